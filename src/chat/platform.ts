@@ -1,0 +1,137 @@
+import { UserError } from "../core/errors.ts";
+import type { Person, Place } from "../core/place.ts";
+import type { View } from "./views.ts";
+
+/** Names one message on its platform with no further context, such as `channel:message`. */
+export type MessageId = string;
+
+/** 👀 ✅ ❌ 👍 👎, whatever a platform calls them and in any skin tone. */
+export type Reaction = "seen" | "yes" | "no" | "up" | "down";
+
+export interface FileData {
+  name: string;
+  bytes: Uint8Array;
+}
+
+export interface Post {
+  /** One piece from `layout`. */
+  text: string;
+  /** What the text was made from, for a platform that draws its own. */
+  view: View;
+  /** At most 25 characters, and the same on every try of one post. */
+  tag: string;
+  /** Notify nobody, where the platform allows that. */
+  silent: boolean;
+  /** The id of the one person to ping. Nothing in `text` may ping or unfurl. */
+  mention?: string;
+  files?: FileData[];
+  /** An earlier try at this time may have arrived: look in the thread before sending. */
+  triedAt?: number;
+}
+
+/** A place, with the name for its thread in case that is still to be created. */
+export interface Destination extends Place {
+  title: string;
+}
+
+/** Outbound calls are tried once and reject with a PlatformError. Delivery owns the retries. */
+export interface Platform {
+  readonly name: string;
+  /** Resolves once connected. Rejects with a UserError that names the fix. */
+  start(inbox: Inbox): Promise<void>;
+  stop(): Promise<void>;
+  /** Standard Markdown in the platform's own markup, as pieces that each fit one message beside a mention. */
+  layout(markdown: string): string[];
+  /** Creates the platform's thread first, when it does not exist yet. */
+  post(to: Destination, post: Post): Promise<MessageId>;
+  /** Keeps the message's files. */
+  edit(id: MessageId, post: Post): Promise<void>;
+  delete(id: MessageId): Promise<void>;
+  /** A reaction that is already there is no error. */
+  react(id: MessageId, reaction: Reaction): Promise<void>;
+  /** Called every few seconds while the bot works, and once with false afterwards. */
+  showWorking(to: Destination, working: boolean): Promise<void>;
+  /** A user's or role's name as plain text, or the id itself when the platform does not know it. */
+  nameOf(id: string, place: Place): Promise<string>;
+}
+
+export class PlatformError extends UserError {
+  /** `temporary`: try again. `missing`: that message is gone. `closed`: the bot cannot write there. `rejected`: not this content. */
+  readonly kind: "temporary" | "missing" | "closed" | "rejected";
+  readonly retryAfterMs: number | undefined;
+
+  constructor(kind: PlatformError["kind"], message: string, retryAfterMs?: number) {
+    super(message);
+    this.kind = kind;
+    this.retryAfterMs = retryAfterMs;
+  }
+}
+
+export interface Member extends Person {
+  /** Ids of the roles or user groups that the person holds. */
+  roles: string[];
+}
+
+/** Markdown for the caller alone, with a file where that would be long. */
+export interface CommandReply {
+  text: string;
+  files?: FileData[];
+}
+
+/** A person's new message. Platforms pass on no edits, no bots' messages and no system messages. */
+export interface Incoming {
+  id: MessageId;
+  /** For a message outside any thread, the thread that would open on it. */
+  place: Place;
+  author: Member;
+  /** Plain text as typed: the bot's own mention removed, other mentions as names. */
+  text: string;
+  /** It mentions the bot or its role, replies to the bot, or is in a DM. */
+  toBot: boolean;
+  /** What people wrote earlier in this thread, its first message included, oldest first and at most the last 100. */
+  earlier(): Promise<Pick<Incoming, "id" | "author" | "text">[]>;
+  /** Answers the author, privately where the platform can. */
+  respond(reply: CommandReply): Promise<void>;
+}
+
+export interface IncomingReaction {
+  message: MessageId;
+  by: Member;
+  reaction: Reaction;
+}
+
+/** A use of `/agent NAME ARGUMENT`. */
+export interface Invocation {
+  /** The platform's id for this use, so that a repeated delivery counts once. */
+  id: string;
+  name: string;
+  /** Plain text, without the thread link. */
+  argument: string;
+  caller: Member;
+  /** The caller's channel. It has `thread` when the command was used in one or was given a link to one. */
+  place: Place;
+  /** The channel itself is the conversation, as in a Discord DM. */
+  threadless?: boolean;
+  /** Posts Markdown in the channel, and returns that message and the id of the thread that would open on it. */
+  announce(markdown: string): Promise<{ id: MessageId; thread: string }>;
+  linkTo(place: Place): string;
+}
+
+export interface CommandInfo {
+  name: string;
+  /** At most 100 characters. */
+  description: string;
+  argument?: { name: string; description: string; required: boolean };
+  /** `none`: needs no thread. `new`: starts one when used outside a thread. The others take a thread link. */
+  thread: "none" | "new" | "latest" | "certain";
+}
+
+/** What a platform hands its events to, in the order they came within a channel. */
+export interface Inbox {
+  readonly commands: readonly CommandInfo[];
+  /** A repeat of the same id is harmless. */
+  message(message: Incoming): Promise<void>;
+  reaction(reaction: IncomingReaction): Promise<void>;
+  /** Never rejects: a failure is described in the reply. */
+  command(invocation: Invocation): Promise<CommandReply>;
+}

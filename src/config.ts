@@ -1,0 +1,108 @@
+import { existsSync, readFileSync } from "node:fs";
+import { parse } from "dotenv";
+import { z } from "zod";
+import { UserError } from "./core/errors.ts";
+
+const text = z.string().optional();
+const url = z.url({ protocol: /^https?$/, error: "an address that starts with http:// or https://" });
+const list = z
+  .string()
+  .transform((value) => value.split(/[\s,;]+/).filter(Boolean))
+  .default([]);
+
+function whole(min: number, max: number): z.ZodType<number, unknown> {
+  const error = `a whole number from ${min} to ${max}`;
+  return z.coerce.number({ error }).int({ error }).min(min, { error }).max(max, { error });
+}
+
+function between(min: number, max: number): z.ZodType<number, unknown> {
+  const error = `a number from ${min} to ${max}`;
+  return z.coerce.number({ error }).min(min, { error }).max(max, { error });
+}
+
+function oneOf<const Value extends string>(...values: [Value, ...Value[]]): z.ZodType<Value, unknown> {
+  return z.preprocess((value) => String(value).toLowerCase(), z.enum(values, `one of ${values.join(", ")}`));
+}
+
+/** Ollama's own convention: the scheme and the port may be left out, and 0.0.0.0 means this machine. */
+const ollamaHost = z
+  .string()
+  .transform((host) => (host.includes("://") ? host : `http://${host}${/:\d+/.test(host) ? "" : ":11434"}`))
+  .transform((host) => host.replace(/\/\/(0\.0\.0\.0|(?=:))/, "//127.0.0.1"))
+  .pipe(url);
+
+export const settingsSchema = z.object({
+  DISCORD_TOKEN: text.transform((token) => token?.replace(/^Bot\s+/i, "")),
+  DISCORD_API_URL: url.default("https://discord.com/api"),
+  SLACK_BOT_TOKEN: text,
+  SLACK_APP_TOKEN: text,
+  SLACK_SIGNING_SECRET: text,
+  SLACK_API_URL: url.default("https://slack.com/api/"),
+  PORT: whole(1, 65_535).optional(),
+
+  MODEL: text,
+  MODEL_URL: url.optional(),
+  MODEL_API_KEY: text,
+  MODEL_PROTOCOL: oneOf("auto", "native", "text").default("auto"),
+  MODEL_CONTEXT: whole(1024, 10_000_000).optional(),
+  MODEL_TEMPERATURE: between(0, 2).optional(),
+  MODEL_CONCURRENCY: whole(1, 10_000).optional(),
+  MODEL_FIRST_TOKEN_SECONDS: between(0.1, 86_400).default(900),
+  MODEL_IDLE_SECONDS: between(0.1, 86_400).default(120),
+  MODEL_RETRIES: whole(0, 10).default(3),
+  FALLBACK_MODEL: text,
+  ALLOWED_MODELS: list,
+  OLLAMA_HOST: ollamaHost.default("http://127.0.0.1:11434"),
+  HF_ENDPOINT: url.default("https://huggingface.co"),
+  OPENAI_API_KEY: text,
+  OPENAI_BASE_URL: url.optional(),
+  OPENAI_ENDPOINT: url.optional(),
+  OPENAI_MODEL: text,
+  AZURE_OPENAI_API_KEY: text,
+  AZURE_OPENAI_ENDPOINT: url.optional(),
+  ANTHROPIC_API_KEY: text,
+  ANTHROPIC_BASE_URL: url.optional(),
+  GEMINI_API_KEY: text,
+  GOOGLE_API_KEY: text,
+  DEEPSEEK_API_KEY: text,
+  OPENROUTER_API_KEY: text,
+
+  DATA_DIR: z.string().default("./data"),
+  SEARXNG_URL: url.optional(),
+  TAVILY_API_KEY: text,
+  SANDBOX: oneOf("auto", "bubblewrap", "host", "off").default("auto"),
+  SHELL_DIR: text,
+  COMMAND_SECONDS: between(0.1, 3600).default(30),
+
+  APPROVERS: list,
+  APPROVAL_MINUTES: between(0.01, 10_080).default(30),
+  ALLOWED_USERS: list,
+  ALLOWED_CHANNELS: list,
+  STEPS: oneOf("replies", "card", "off").default("replies"),
+  MAX_STEPS: whole(1, 10_000).default(42),
+  RUNS_PER_USER_PER_HOUR: whole(1, 1_000_000).default(60),
+  LOG_LEVEL: oneOf("debug", "info", "warn", "error", "silent").optional(),
+});
+
+export type Settings = z.output<typeof settingsSchema>;
+type Variables = Record<string, string | undefined>;
+
+/** Later sources win. An empty value means unset. */
+export function parseSettings(...sources: Variables[]): Settings {
+  const given = sources
+    .flatMap(Object.entries)
+    .flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
+  const parsed = settingsSchema.safeParse(Object.fromEntries(given));
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map((issue) => `${String(issue.path[0])} must be ${issue.message}.`);
+  throw new UserError(`${[...new Set(problems)].join("\n")}\nCorrect it in .env or in the environment.`);
+}
+
+export function loadSettings(): Settings {
+  return parseSettings(existsSync(".env") ? parse(readFileSync(".env")) : {}, process.env);
+}
+
+/** For programs that act for the operator, such as Ollama and its installer. Never for the model's commands. */
+export function operatorEnvironment(): Variables {
+  return process.env;
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import type { ApprovalRequest } from "./events.ts";
+import type { ToolSpec } from "./model.ts";
+import type { ThreadState } from "./state.ts";
+
+export interface ToolResult {
+  /** What the model reads. */
+  text: string;
+  /** What people see, when that differs. */
+  display?: string;
+  /** The tool ran but did not succeed, as with a non-zero exit code. */
+  failed?: boolean;
+}
+
+export interface ToolContext {
+  state: Readonly<ThreadState>;
+  /** Fires when the run is stopped. */
+  signal: AbortSignal;
+}
+
+/** One declaration feeds validation, native calls and the text protocol's prompt. */
+export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+  name: string;
+  /** Every word is paid for in every request. */
+  description: string;
+  schema: Schema;
+  /** `none`: may run beside other calls. `repeatable`: runs in order, and again after a crash. `once`: never again. */
+  effect: "none" | "repeatable" | "once";
+  /** What a person must approve before this call runs, if anything. */
+  approval?(args: z.output<Schema>, state: Readonly<ThreadState>): ApprovalRequest | undefined;
+  /** A thrown error's message becomes the observation. */
+  run(args: z.output<Schema>, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Infers the arguments' types from the schema. */
+export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> {
+  return tool;
+}
+
+export function specOf({ name, description, schema }: Tool): ToolSpec {
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+  return { name, description, parameters };
+}

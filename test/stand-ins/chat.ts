@@ -1,0 +1,78 @@
+/** What every platform's stand-in offers, so that one suite runs on all of them. */
+
+export type User = "ana" | "ben" | "otherBot";
+export type Emoji = "yes" | "no" | "up" | "down" | "upWithSkinTone" | "party";
+
+export interface Thread {
+  id: string;
+  channel: string;
+}
+
+export interface Where {
+  thread?: Thread;
+  /** `direct` is the user's DM with the bot. Only Ana is in `private`. */
+  channel?: "general" | "other" | "private" | "direct";
+}
+
+export interface Sent {
+  id: string;
+  /** The conversation that the message is in, or would start. */
+  thread: Thread;
+}
+
+export interface Reply {
+  id: string;
+  /** The platform's markup, with its escaping of &, < and > undone. */
+  text: string;
+  /** Every text that it has had, the present one last. */
+  versions: string[];
+  files: { name: string; bytes: Buffer }[];
+  /** Who the platform would notify: user ids, role ids, `everyone`. */
+  pings: string[];
+  /** Undefined on a platform that has no silent messages. */
+  silent: boolean | undefined;
+  deleted: boolean;
+}
+
+export interface Fault {
+  /** `any` is every API call. */
+  on: "post" | "edit" | "delete" | "react" | "openThread" | "upload" | "read" | "any";
+  /** `lostReply` does the work and then drops the connection; `reset` drops it first; `hang` does the work and never answers. */
+  kind: "429" | "500" | "reset" | "lostReply" | "hang" | "slow" | "forbidden";
+  times?: number;
+  /** For `429`, the wait that it asks for. For `slow`, the delay. */
+  ms?: number;
+}
+
+export interface ChatStandIn {
+  name: "discord" | "slack";
+  /** The settings that point the bot at it. */
+  env: Record<string, string>;
+  /** What the real platform would refuse, or what would harm people: an over-long message, an unfurl, a mass ping. */
+  violations: string[];
+  connected(): boolean;
+  idOf(user: User): string;
+  /** The id of a role or user group named "reviewers", which only Ben holds. */
+  reviewersRole: string;
+  channelId(name: "general" | "other" | "private"): string;
+  say(user: User, text: string, where?: Where): Sent;
+  mention(user: User, text: string, where?: Where): Sent;
+  edit(message: Sent, text: string): void;
+  /** Sends the message's events again, marked as a retry where the platform marks them. */
+  redeliver(message: Sent): void;
+  react(user: User, message: { id: string }, emoji: Emoji): void;
+  /** The bot's own reactions on a message, by the names of `Reaction`. */
+  reactionsOn(message: { id: string }): string[];
+  /** The bot's messages in a thread, oldest first. Deleted ones are left out unless asked for. */
+  replies(thread: Thread, options?: { deleted?: boolean }): Reply[];
+  /** The bot's messages in a channel, outside any thread, each with the thread that opens on it. */
+  channelPosts(name: "general" | "other" | "private"): (Reply & { thread: Thread })[];
+  /** Text and file contents of the bot's answers to in-thread commands that only this user can see. */
+  whispers(user: User): string[];
+  /** How often the bot has shown that it is working in the thread. */
+  workingSignals(thread: Thread): number;
+  /** Uses `/agent NAME ARGUMENT` (on Slack, a thread is given as a link). Returns a reader of the private reply and its files. */
+  command(user: User, name: string, argument?: string, where?: Where): Promise<() => string>;
+  inject(fault: Fault): void;
+  close(): void;
+}
