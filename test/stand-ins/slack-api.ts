@@ -1,0 +1,222 @@
+import type { Fault } from "./chat.ts";
+import {
+  BOT_IDS,
+  CHANNELS,
+  decode,
+  directChannel,
+  type Message,
+  NAMES,
+  REVIEWERS,
+  TEAM,
+  USERS,
+  type Workspace,
+} from "./slack-workspace.ts";
+
+export type Args = Record<string, string | undefined>;
+
+interface Method {
+  scope?: string;
+  fault?: Fault["on"];
+  /** The fields of a success, or Slack's error code. */
+  run(args: Args): object | string;
+}
+
+/** Slack may return fewer items than were asked for. */
+const PAGE_SIZE = 15;
+
+function pingsIn({ text = "", link_names, parse }: Args) {
+  const pings = [...text.matchAll(/<(?:@|!subteam\^)(\w+)/g)].map((match) => String(match[1]));
+  const readsNames = parse === "full" || ["true", "1"].includes(String(link_names));
+  const everyone = readsNames ? /(<!|@)(here|channel|everyone)/ : /<!(here|channel|everyone)/;
+  return everyone.test(text) ? [...pings, "everyone"] : pings;
+}
+
+/** Notes what Slack would refuse or what would harm people, and returns the error code of a refusal. */
+export function inspectText({ violations }: Workspace, args: Args, limit: number) {
+  if (pingsIn(args).some((id) => !id.startsWith("U"))) violations.push(`a mass ping: ${args.text}`);
+  const refusal = !args.text?.trim() ? "no_text" : args.text.length > limit ? "msg_too_long" : undefined;
+  if (refusal) violations.push(`${refusal}: ${args.text?.length ?? 0} characters`);
+  return refusal;
+}
+
+function hasLiveLink(text = "") {
+  return /<https?:/i.test(text) || /https?:\/\//i.test(text.replace(/```[\s\S]*?```|`[^`\n]+`/g, ""));
+}
+
+export function createApi(workspace: Workspace, host: () => string) {
+  const { messages, violations } = workspace;
+  const uploads = new Map<string, { name: string; length: number; bytes?: Buffer }>();
+  const channels = [...Object.values(CHANNELS), ...Object.values(USERS).map(directChannel)];
+
+  const inChannel = (run: (args: Args, channel: string) => object | string) => (args: Args) => {
+    const channel = args.channel ?? args.channel_id ?? "";
+    return channels.includes(channel) ? run(args, channel) : "channel_not_found";
+  };
+  const onMessage = (run: (args: Args, message: Message) => object | string) =>
+    inChannel((args, channel) => {
+      const message = workspace.find(channel, args.ts ?? args.timestamp);
+      return message ? run(args, message) : "message_not_found";
+    });
+
+  function page(all: Message[], args: Args) {
+    const inRange = ({ ts }: Message) =>
+      Number(ts) > Number(args.oldest ?? 0) && Number(ts) < Number(args.latest ?? Infinity);
+    const found = all.filter((message) => !message.deleted && (message.ts === args.ts || inRange(message)));
+    const start = Number(args.cursor ?? 0);
+    const end = start + Math.min(PAGE_SIZE, Number(args.limit ?? PAGE_SIZE));
+    const withMetadata = ["true", "1"].includes(String(args.include_all_metadata));
+    return {
+      messages: found
+        .slice(start, end)
+        .map((m) => ({ ...workspace.wire(m), metadata: withMetadata ? m.metadata : undefined })),
+      has_more: end < found.length,
+      response_metadata: { next_cursor: end < found.length ? String(end) : "" },
+    };
+  }
+
+  const methods: Record<string, Method> = {
+    "auth.test": {
+      run: () => ({ url: "https://example.slack.com/", team_id: TEAM, user_id: USERS.bot, bot_id: BOT_IDS[USERS.bot] }),
+    },
+    "apps.connections.open": { run: () => ({ url: `ws://${host()}/socket` }) },
+    "users.info": {
+      scope: "users:read",
+      run: ({ user = "" }) => {
+        const profile = { display_name: NAMES[user], real_name: `${NAMES[user]} Example` };
+        return NAMES[user] ? { user: { id: user, is_bot: user in BOT_IDS, profile } } : "user_not_found";
+      },
+    },
+    "usergroups.list": {
+      scope: "usergroups:read",
+      run: () => ({ usergroups: [{ id: REVIEWERS, name: "reviewers", handle: "reviewers" }] }),
+    },
+    "usergroups.users.list": {
+      scope: "usergroups:read",
+      run: ({ usergroup }) => (usergroup === REVIEWERS ? { users: [USERS.ben] } : "no_such_subteam"),
+    },
+    "conversations.info": {
+      scope: "channels:read",
+      run: inChannel((_, id) => {
+        const name = Object.entries(CHANNELS).find(([, known]) => known === id)?.[0];
+        return { channel: name ? { id, name, is_im: false, is_private: name === "private" } : { id, is_im: true } };
+      }),
+    },
+    "conversations.open": {
+      scope: "im:write",
+      run: ({ users = "" }) => (NAMES[users] ? { channel: { id: directChannel(users) } } : "user_not_found"),
+    },
+    "conversations.history": {
+      scope: "channels:history",
+      fault: "read",
+      run: inChannel((args, channel) =>
+        page(messages.filter((m) => m.channel === channel && !m.thread).reverse(), args),
+      ),
+    },
+    "conversations.replies": {
+      scope: "channels:history",
+      fault: "read",
+      run: inChannel((args, channel) => {
+        const thread = messages.filter((m) => m.channel === channel && (m.thread ?? m.ts) === args.ts);
+        return thread.length > 0 ? page(thread, args) : "thread_not_found";
+      }),
+    },
+    "chat.postMessage": {
+      scope: "chat:write",
+      fault: "post",
+      run: inChannel((args, channel) => {
+        // Slack takes more, but splits it into messages whose ids the sender never learns.
+        const refusal = inspectText(workspace, args, 4000);
+        if (refusal) return refusal;
+        const unfurls = args.unfurl_links !== "false" || args.unfurl_media !== "false";
+        if (unfurls && hasLiveLink(args.text)) violations.push(`a link may unfurl: ${args.text}`);
+        const metadata = args.metadata ? JSON.parse(args.metadata) : undefined;
+        if (metadata && !(metadata.event_type && metadata.event_payload)) return "invalid_metadata_format";
+        const content = { versions: [args.text ?? ""], pings: pingsIn(args), metadata };
+        return { channel, ts: workspace.add({ channel, thread: args.thread_ts, user: USERS.bot, ...content }).ts };
+      }),
+    },
+    "chat.update": {
+      scope: "chat:write",
+      fault: "edit",
+      run: onMessage((args, message) => {
+        const refusal = message.user === USERS.bot ? inspectText(workspace, args, 4000) : "cant_update_message";
+        if (refusal) return refusal;
+        if (hasLiveLink(args.text)) violations.push(`a link may unfurl after an edit: ${args.text}`);
+        message.pings = [...new Set([...message.pings, ...pingsIn(args)])];
+        workspace.change(message, args.text ?? "");
+        return { channel: message.channel, ts: message.ts };
+      }),
+    },
+    "chat.delete": {
+      scope: "chat:write",
+      fault: "delete",
+      run: onMessage((_, message) => {
+        if (message.user !== USERS.bot) return "cant_delete_message";
+        workspace.remove(message);
+        return {};
+      }),
+    },
+    "chat.postEphemeral": {
+      scope: "chat:write",
+      run: inChannel((args, channel) => {
+        const refusal = inspectText(workspace, args, 4000);
+        if (refusal) return refusal;
+        const shown = !args.thread_ts || messages.some((m) => m.channel === channel && m.thread === args.thread_ts);
+        if (shown) workspace.whispers.push({ user: args.user ?? "", text: decode(args.text ?? "") });
+        else violations.push("an ephemeral message went to a thread that does not exist yet");
+        return { message_ts: workspace.nextTs() };
+      }),
+    },
+    "assistant.threads.setStatus": {
+      scope: "chat:write",
+      run: inChannel(({ thread_ts, status = "" }, channel) => {
+        if (!thread_ts) return "invalid_thread_ts";
+        workspace.statuses.push({ channel, thread: thread_ts, status });
+        return {};
+      }),
+    },
+    "reactions.add": {
+      scope: "reactions:write",
+      fault: "react",
+      run: onMessage(({ name = "" }, message) => {
+        if (!/^[\w+-]+$/.test(name)) return "invalid_name";
+        if (message.reactions.some((r) => r.name === name && r.user === USERS.bot)) return "already_reacted";
+        workspace.react(message, USERS.bot, name);
+        return {};
+      }),
+    },
+    "files.getUploadURLExternal": {
+      scope: "files:write",
+      run: ({ filename, length }) => {
+        if (!filename || !Number(length)) return "invalid_arguments";
+        const id = `F${uploads.size}`;
+        uploads.set(id, { name: filename, length: Number(length) });
+        return { file_id: id, upload_url: `http://${host()}/upload/${id}` };
+      },
+    },
+    "files.completeUploadExternal": {
+      scope: "files:write",
+      fault: "upload",
+      run: inChannel((args, channel) => {
+        const files: Message["files"] = [];
+        for (const { id } of JSON.parse(args.files ?? "[]")) {
+          const upload = uploads.get(id);
+          if (!upload?.bytes || upload.bytes.length !== upload.length) return "file_not_found";
+          files.push({ name: upload.name, bytes: upload.bytes });
+        }
+        workspace.add({
+          channel,
+          thread: args.thread_ts,
+          user: USERS.bot,
+          versions: [args.initial_comment ?? ""],
+          files,
+        });
+        const user = args.thread_ts ? undefined : Object.values(USERS).find((id) => directChannel(id) === channel);
+        if (user) workspace.whispers.push(...files.map(({ bytes }) => ({ user, text: bytes.toString() })));
+        return { files: JSON.parse(args.files ?? "[]") };
+      }),
+    },
+  };
+
+  return { methods, uploads };
+}

@@ -1,0 +1,217 @@
+import { readFileSync } from "node:fs";
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ChatStandIn, Emoji, Fault, Reply, Sent, User, Where } from "./chat.ts";
+import { eventually, listen, sendJson } from "./loopback.ts";
+import { type Args, createApi, inspectText } from "./slack-api.ts";
+import { APP_TOKEN, httpTransport, socketTransport } from "./slack-transport.ts";
+import {
+  CHANNELS,
+  createWorkspace,
+  decode,
+  directChannel,
+  encode,
+  type Message,
+  permalink,
+  REVIEWERS,
+  TEAM,
+  USERS,
+} from "./slack-workspace.ts";
+
+const BOT_TOKEN = "xoxb-stand-in";
+const EMOJI: Record<Emoji, string> = {
+  yes: "white_check_mark",
+  no: "x",
+  up: "+1",
+  down: "-1",
+  upWithSkinTone: "+1::skin-tone-4",
+  party: "tada",
+};
+const REACTIONS: Record<string, string> = { eyes: "seen", white_check_mark: "yes", x: "no", "+1": "up", "-1": "down" };
+const manifest = JSON.parse(readFileSync(new URL("../../slack-manifest.json", import.meta.url), "utf8"));
+
+export interface SlackStandIn extends ChatStandIn {
+  botId: string;
+  /** What the app was granted: the manifest's scopes, until a test deletes one. */
+  scopes: Set<string>;
+  /** Every Web API call so far, failed ones too. */
+  calls: { method: string; args: Args }[];
+  /** Like `say`, with Slack's own markup left as it is. */
+  sayRaw(user: User, markup: string, where?: Where): Sent;
+  /** Like `command`, with the whole text after `/agent` as Slack would send it. */
+  commandRaw(user: User, markup: string, where?: Where): Promise<() => string>;
+  emit(event: object): void;
+  /** Drops the connection, or with a reason such as `refresh_requested` asks the bot to. */
+  disconnect(reason?: string): void;
+}
+
+/** A strict Slack: its Web API, with events over Socket Mode or, with `http`, as signed requests to the bot's PORT. */
+export async function startSlack(options: { http?: boolean } = {}): Promise<SlackStandIn> {
+  const scopes = new Set<string>(manifest.oauth_config.scopes.bot);
+  const calls: SlackStandIn["calls"] = [];
+  const faults: (Fault & { times: number })[] = [];
+  const responses: string[][] = [];
+  let events = 0;
+
+  const workspace = createWorkspace(emit);
+  const server = await listen(route);
+  const { methods, uploads } = createApi(workspace, () => server.host);
+  const transport = options.http ? await httpTransport() : socketTransport(server.server);
+
+  function emit(event: object, retry?: number) {
+    const payload = { type: "event_callback", team_id: TEAM, event_id: `Ev${++events}`, event };
+    void transport.send("events_api", payload, retry);
+  }
+
+  async function route(request: IncomingMessage, body: Buffer, response: ServerResponse) {
+    const [, kind, name = ""] = (request.url ?? "").split("/");
+    if (kind === "api") return serveApi(name, request, Object.fromEntries(new URLSearchParams(String(body))), response);
+    if (kind === "respond") return response.writeHead(takeResponse(Number(name), JSON.parse(String(body)))).end();
+    const upload = uploads.get(name);
+    if (!upload) return response.writeHead(404).end();
+    const headers = { "content-type": request.headers["content-type"] ?? "" };
+    const form = await new Response(new Uint8Array(body), { headers }).formData();
+    upload.bytes = Buffer.from(await (form.get("body") as Blob).arrayBuffer());
+    return response.end("OK");
+  }
+
+  function takeResponse(use: number, args: Args) {
+    const earlier = responses[use] ?? [];
+    if (args.response_type === "in_channel") workspace.violations.push("a command's reply was shown to the channel");
+    if (earlier.length === 5) workspace.violations.push("a response_url was used more than five times");
+    if (earlier.length === 5 || inspectText(workspace, args, 4000)) return 400;
+    earlier.push(decode(args.text ?? ""));
+    return 200;
+  }
+
+  function call(name: string, token: string | undefined, args: Args) {
+    const method = methods[name];
+    if (!method) return "unknown_method";
+    if (token !== BOT_TOKEN && token !== APP_TOKEN) return token ? "invalid_auth" : "not_authed";
+    if ((token === APP_TOKEN) !== (name === "apps.connections.open")) return "not_allowed_token_type";
+    if (method.scope && !scopes.has(method.scope)) return "missing_scope";
+    if (name === "auth.test") transport.authenticated();
+    return method.run(args);
+  }
+
+  async function serveApi(name: string, request: IncomingMessage, args: Args, response: ServerResponse) {
+    calls.push({ method: name, args });
+    const fault = faults.find(({ on, times }) => times > 0 && (on === "any" || on === methods[name]?.fault));
+    if (fault) fault.times--;
+    if (fault?.kind === "429") {
+      const retryAfter = String(Math.ceil((fault.ms ?? 1000) / 1000));
+      return sendJson(response, { ok: false, error: "ratelimited" }, 429, { "retry-after": retryAfter });
+    }
+    if (fault?.kind === "500") return response.writeHead(500).end("Server error");
+    if (fault?.kind === "reset") return response.destroy();
+    if (fault?.kind === "slow") await sleep(fault.ms ?? 1000);
+    const token = request.headers.authorization?.replace("Bearer ", "") ?? args.token;
+    const result = fault?.kind === "forbidden" ? "not_in_channel" : call(name, token, args);
+    if (fault?.kind === "lostReply") return response.destroy();
+    if (fault?.kind === "hang") return;
+    const needed = result === "missing_scope" ? methods[name]?.scope : undefined;
+    const answer = typeof result === "string" ? { ok: false, error: result, needed } : { ok: true, ...result };
+    sendJson(response, answer, 200, { "x-oauth-scopes": [...scopes].join(",") });
+  }
+
+  const idOf = ({ channel, ts }: Message) => `${channel}:${ts}`;
+  const threadOf = ({ channel, thread, ts }: Message) => ({ id: thread ?? ts, channel });
+  const botMessages = () => workspace.messages.filter(({ user }) => user === USERS.bot);
+  const whispers = (user: User) => workspace.whispers.filter((w) => w.user === USERS[user]).map(({ text }) => text);
+  /** Slack wraps the addresses that people type. */
+  const typed = (text: string) =>
+    text
+      .split(/(https?:\/\/[^\s<>|]+)/)
+      .map((part, i) => (i % 2 ? `<${encode(part)}>` : encode(part)))
+      .join("");
+
+  function messageOf({ id }: { id: string }) {
+    const message = workspace.messages.find((candidate) => idOf(candidate) === id);
+    if (!message) throw new Error(`the stand-in has no message ${id}`);
+    return message;
+  }
+
+  function channelOf(user: User, { thread, channel = "general" }: Where) {
+    return thread?.channel ?? (channel === "direct" ? directChannel(USERS[user]) : CHANNELS[channel]);
+  }
+
+  function replyOf(message: Message): Reply {
+    const { files, pings, deleted } = message;
+    const versions = message.versions.map(decode);
+    return { id: idOf(message), text: versions.at(-1) ?? "", versions, files, pings, silent: undefined, deleted };
+  }
+
+  function sayRaw(user: User, markup: string, where: Where = {}): Sent {
+    const channel = channelOf(user, where);
+    const message = workspace.add({ channel, thread: where.thread?.id, user: USERS[user], versions: [markup] });
+    return { id: idOf(message), thread: threadOf(message) };
+  }
+
+  async function commandRaw(user: User, text: string, where: Where = {}) {
+    const replies: string[] = [];
+    const use = responses.push(replies) - 1;
+    const before = whispers(user).length;
+    const sentAt = Date.now();
+    const acknowledged = await transport.send("slash_commands", {
+      command: "/agent",
+      text,
+      team_id: TEAM,
+      channel_id: channelOf(user, where),
+      user_id: USERS[user],
+      trigger_id: `trigger-${use}`,
+      response_url: `${server.url}/respond/${use}`,
+    });
+    if (!acknowledged) throw new Error(`/agent ${text} was not acknowledged`);
+    if (Date.now() - sentAt > 3000) workspace.violations.push(`/agent ${text} was acknowledged after more than 3 s`);
+    await eventually(`a reply to /agent ${text}`, () => replies.length);
+    return () => [...replies, ...whispers(user).slice(before)].join("\n");
+  }
+
+  return {
+    name: "slack",
+    env: { SLACK_BOT_TOKEN: BOT_TOKEN, SLACK_API_URL: `${server.url}/api/`, ...transport.env },
+    violations: workspace.violations,
+    botId: USERS.bot,
+    reviewersRole: REVIEWERS,
+    scopes,
+    calls,
+    emit,
+    sayRaw,
+    commandRaw,
+    whispers,
+    connected: transport.connected,
+    disconnect: transport.disconnect,
+    idOf: (user) => USERS[user],
+    channelId: (name) => CHANNELS[name],
+    say: (user, text, where) => sayRaw(user, typed(text), where),
+    mention: (user, text, where) => sayRaw(user, `<@${USERS.bot}> ${typed(text)}`, where),
+    edit(sent, text) {
+      const message = messageOf(sent);
+      const mention = `<@${USERS.bot}> `;
+      workspace.change(message, (message.versions[0]?.startsWith(mention) ? mention : "") + typed(text));
+    },
+    redeliver: (sent) => workspace.deliver(messageOf(sent), 1),
+    react: (user, message, emoji) => workspace.react(messageOf(message), USERS[user], EMOJI[emoji]),
+    reactionsOn: (message) =>
+      messageOf(message).reactions.flatMap(({ name, user }) => (user === USERS.bot ? [REACTIONS[name] ?? name] : [])),
+    replies: ({ id, channel }, { deleted } = {}) =>
+      botMessages()
+        .filter((m) => m.channel === channel && m.thread === id && (deleted || !m.deleted))
+        .map(replyOf),
+    channelPosts: (name) =>
+      botMessages()
+        .filter((m) => m.channel === CHANNELS[name] && !m.thread && !m.deleted)
+        .map((message) => ({ ...replyOf(message), thread: threadOf(message) })),
+    workingSignals: ({ id, channel }) =>
+      workspace.statuses.filter((s) => s.channel === channel && s.thread === id && s.status).length,
+    command(user, name, argument = "", where = {}) {
+      const link = where.thread ? permalink(where.thread.channel, where.thread.id) : "";
+      return commandRaw(user, typed([name, argument, link].filter(Boolean).join(" ")), where);
+    },
+    inject: (fault) => void faults.push({ ...fault, times: fault.times ?? 1 }),
+    close() {
+      transport.close();
+      server.close();
+    },
+  };
+}
