@@ -1,0 +1,71 @@
+// Runs before `npm start` and `npm test`, so that both work in a fresh clone. It can rely on nothing but Node.
+import { spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const SOURCE_FOLDERS = ["src", "commands"];
+const BUILD_STAMP = "dist/.built-from";
+
+const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
+const toStderr = { stdio: ["ignore", 2, 2] };
+
+function checkNode() {
+  const needed = readJson("package.json").engines.node.replace(">=", "");
+  if (process.versions.node.localeCompare(needed, "en", { numeric: true }) >= 0) return;
+  throw new Error(
+    `Threadwright needs Node.js ${needed} or later, and this is ${process.versions.node}.\n` +
+      "Install a newer one from https://nodejs.org and try again.",
+  );
+}
+
+/** npm records what it installed only once it has finished, so an interrupted install does not count. */
+function isInstalled() {
+  if (!existsSync("node_modules/.package-lock.json")) return false;
+  const installed = readJson("node_modules/.package-lock.json").packages;
+  return Object.entries(readJson("package-lock.json").packages).every(([path, locked]) =>
+    installed[path] ? installed[path].version === locked.version : path === "" || locked.optional,
+  );
+}
+
+function install() {
+  console.error("Installing dependencies...");
+  // Through a shell, because on Windows npm is a batch file.
+  if (spawnSync("npm ci --include=dev --no-audit --no-fund", { ...toStderr, shell: true }).status === 0) return;
+  throw new Error("The dependencies could not be installed.\nFix what npm reports above, then try again.");
+}
+
+function filesIn(folder, ending) {
+  const names = existsSync(folder) ? readdirSync(folder, { recursive: true }) : [];
+  return names.filter((name) => name.endsWith(ending)).map((name) => join(folder, name));
+}
+
+function build() {
+  const sources = SOURCE_FOLDERS.flatMap((folder) => filesIn(folder, ".ts")).filter((path) => !path.endsWith(".d.ts"));
+  const outputs = sources.map((path) => join("dist", path.replace(/ts$/, "js")));
+  const hash = createHash("sha256");
+  for (const path of ["tsconfig.json", "package-lock.json", ...sources]) hash.update(path).update(readFileSync(path));
+  const stamp = hash.digest("hex");
+  if ([BUILD_STAMP, ...outputs].every(existsSync) && readFileSync(BUILD_STAMP, "utf8") === stamp) return;
+
+  console.error("Building...");
+  rmSync(BUILD_STAMP, { force: true });
+  if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"], toStderr).status !== 0) {
+    throw new Error("The build failed.\nFix what the compiler reports above, then try again.");
+  }
+  // The compiler leaves behind the output of a deleted source.
+  const built = SOURCE_FOLDERS.flatMap((folder) => filesIn(join("dist", folder), ".js"));
+  for (const path of built) if (!outputs.includes(path)) rmSync(path);
+  writeFileSync(BUILD_STAMP, stamp);
+}
+
+try {
+  process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+  checkNode();
+  if (!isInstalled()) install();
+  build();
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+}
