@@ -1,0 +1,129 @@
+import type { ChatStandIn, Reply, Sent, Thread, User, Where } from "./chat.ts";
+import { BOT, CHANNELS, DIRECT, FLAG, GUILD, type Message, PEOPLE, PERMISSIONS, ROLES, TYPE } from "./discord-guild.ts";
+import { startServer, TOKEN } from "./discord-server.ts";
+import { eventually } from "./loopback.ts";
+
+const EMOJI = { seen: "👀", yes: "✅", no: "❌", up: "👍", down: "👎", upWithSkinTone: "👍🏽", party: "🎉" };
+
+/** `voice` cannot hold threads, and `most` is hidden from one role. `type` is Discord's message type. */
+interface DiscordWhere {
+  thread?: Thread;
+  channel?: Where["channel"] | "voice" | "most";
+  replyTo?: { id: string };
+  type?: number;
+}
+
+/** A strict Discord on loopback. In a DM or a voice channel, a `Thread` has the channel's id. */
+export async function startDiscord({ messageContentIntent = true } = {}) {
+  const { guild, api, emit, ...server } = await startServer(messageContentIntent);
+  const stored = ({ id }: { id: string }) => guild.messages.get(id) as Message;
+  const channelOf = (user: User, { thread, channel = "general" }: DiscordWhere) =>
+    thread?.id ?? (channel === "direct" ? DIRECT[user] : CHANNELS[channel]);
+
+  function say(user: User, text: string, where: DiscordWhere = {}): Sent {
+    const { thread, replyTo, type } = where;
+    // Writing under a message that has no thread yet starts one, as a person would.
+    if (thread && !guild.channels.has(thread.id)) guild.openThread(thread.id, thread.channel, "A thread");
+    const channel = channelOf(user, where);
+    const { id } = guild.add(channel, user, text, { replyTo: replyTo?.id, ...(type && { type }) });
+    const holdsThreads = guild.channels.get(channel)?.type === TYPE.text;
+    return { id, thread: thread ?? { id: holdsThreads ? id : channel, channel } };
+  }
+
+  function botMessages(channel: string, deleted = false): Reply[] {
+    return [...guild.messages.values()]
+      .filter((message) => message.channel === channel && message.author === "bot" && (deleted || !message.deleted))
+      .map(({ id, versions, files, pings, flags, deleted }) => {
+        const silent = Boolean(flags & FLAG.silent);
+        return { id, text: versions.at(-1) ?? "", versions: [...versions], files, pings, silent, deleted };
+      });
+  }
+
+  async function command(user: User, name: string, argument = "", where: DiscordWhere & { link?: string } = {}) {
+    await eventually("/agent to be registered", () => api.commands.length);
+    const declared = api.commands.find((command) => command.name === name);
+    if (!declared) throw new Error(`/agent ${name} is not registered`);
+    const argumentName = declared.options?.find((option) => option.name !== "thread")?.name;
+    const options = [
+      ...(argument ? [{ type: 3, name: argumentName, value: argument }] : []),
+      ...(where.link ? [{ type: 3, name: "thread", value: where.link }] : []),
+    ];
+    if (options.some(({ name }) => !declared.options?.some((option) => option.name === name))) {
+      throw new Error(`/agent ${name} has no such option`);
+    }
+    const id = guild.nextId();
+    const use = { at: Date.now(), acknowledged: false, replies: [] };
+    api.interactions.set(`token-${id}`, use);
+    const channel = guild.channels.get(channelOf(user, where));
+    const member = { ...PEOPLE[user], permissions: PERMISSIONS };
+    emit("INTERACTION_CREATE", {
+      id,
+      type: 2,
+      token: `token-${id}`,
+      application_id: BOT,
+      channel,
+      channel_id: channel?.id,
+      ...(channel?.guild_id ? { guild_id: GUILD, member } : { user: member.user }),
+      app_permissions: PERMISSIONS,
+      entitlements: [],
+      authorizing_integration_owners: {},
+      data: { id, type: 1, name: "agent", options: [{ type: 1, name, options }] },
+    });
+    await eventually(`a reply to /agent ${name}`, () => use.replies.length);
+    return () => use.replies.join("\n");
+  }
+
+  const common = {
+    name: "discord",
+    env: { DISCORD_TOKEN: TOKEN, DISCORD_API_URL: `${server.url}/api` },
+    violations: server.violations,
+    connected: server.connected,
+    close: server.close,
+    idOf: (user) => PEOPLE[user].user.id,
+    reviewersRole: ROLES.reviewers,
+    channelId: (name) => CHANNELS[name],
+    say,
+    mention: (user: User, text: string, where?: DiscordWhere) => say(user, `<@${BOT}> ${text}`, where),
+    edit(message, text) {
+      stored(message).versions.push(text);
+      guild.dispatch("MESSAGE_UPDATE", stored(message));
+    },
+    redeliver: (message) => guild.dispatch("MESSAGE_CREATE", stored(message)),
+    react: (user, message, emoji) => guild.react(user, stored(message), EMOJI[emoji]),
+    reactionsOn: (message) =>
+      [...stored(message).reactions].map((sign) => Object.entries(EMOJI).find(([, is]) => is === sign)?.[0] ?? sign),
+    replies: (thread, options?) => botMessages(thread.id, options?.deleted),
+    channelPosts: (name) =>
+      botMessages(CHANNELS[name]).map((post) => ({ ...post, thread: { id: post.id, channel: CHANNELS[name] } })),
+    // Only a slash command can be answered privately on Discord.
+    whispers: (_user): string[] => [],
+    workingSignals: (thread) => api.typing.filter((id) => id === thread.id).length,
+    command,
+    inject: (fault) => void server.faults.push({ ...fault, times: fault.times ?? 1 }),
+  } satisfies ChatStandIn;
+
+  return {
+    ...common,
+    requests: server.requests,
+    registered: api.commands,
+    threadName: (thread: Thread) => guild.channels.get(thread.id)?.name,
+    linkTo: (thread: Thread) => `https://discord.com/channels/${GUILD}/${thread.id}`,
+    /** As if Discord's few minutes had passed. */
+    forgetNonces: () => api.nonces.clear(),
+    archive(thread: Thread, { locked = false } = {}) {
+      Object.assign(guild.channels.get(thread.id)?.thread_metadata ?? {}, { archived: true, locked });
+    },
+    forumPost(user: User, text: string): Sent {
+      const { id } = guild.openThread(guild.nextId(), CHANNELS.forum, "A post");
+      guild.add(id, user, text, { id });
+      return { id, thread: { id, channel: CHANNELS.forum } };
+    },
+    privateThread(...members: User[]): Thread {
+      const { id } = guild.openThread(guild.nextId(), CHANNELS.general, "Between us", TYPE.privateThread);
+      guild.threadMembers.set(id, members.map(common.idOf));
+      return { id, channel: CHANNELS.general };
+    },
+  };
+}
+
+export type DiscordStandIn = Awaited<ReturnType<typeof startDiscord>>;
