@@ -1,0 +1,50 @@
+import type { Settings } from "../config.ts";
+import type { Model } from "../core/model.ts";
+import type { Log } from "../core/ports.ts";
+import type { Adapter } from "./adapter.ts";
+import { type Endpoint, endpointOf } from "./endpoint.ts";
+import { createFairQueue, type FairQueue } from "./fair-queue.ts";
+import { fullModelName, type Provider, parseModelName } from "./names.ts";
+import { wireModel } from "./wire-model.ts";
+
+const HOSTED_CONCURRENCY = 64;
+
+function loadAdapter(provider: Provider): Promise<{ createAdapter(endpoint: Endpoint, settings: Settings): Adapter }> {
+  if (provider === "ollama") return import("./ollama.ts");
+  return import("./chat-completions.ts");
+}
+
+function onFirstUse(name: string, load: () => Promise<Model>): Model {
+  let loading: Promise<Model> | undefined;
+  const loaded = (): Promise<Model> => (loading ??= load());
+  return {
+    name,
+    profile: async () => (await loaded()).profile(),
+    wire: async (request) => (await loaded()).wire(request),
+    complete: async (request, signal, onText) => (await loaded()).complete(request, signal, onText),
+  };
+}
+
+/** Returns the model of each name. Nothing is loaded, checked or contacted until a model is used. */
+export function createModels(settings: Settings, log: Log): (name: string) => Model {
+  const models = new Map<string, Model>();
+  const queues = new Map<Provider, FairQueue>();
+
+  async function connect(name: string): Promise<Model> {
+    const endpoint = endpointOf(name, settings);
+    const { provider } = parseModelName(name);
+    // Ollama accepts any number of requests and works on one, in no fair order.
+    const limit = settings.MODEL_CONCURRENCY ?? (provider === "ollama" ? 1 : HOSTED_CONCURRENCY);
+    const queue = queues.get(provider) ?? createFairQueue(limit);
+    queues.set(provider, queue);
+    const { createAdapter } = await loadAdapter(provider);
+    return wireModel(endpoint, createAdapter(endpoint, settings), queue, settings, log);
+  }
+
+  return (given) => {
+    const name = fullModelName(given);
+    const model = models.get(name) ?? onFirstUse(name, () => connect(name));
+    models.set(name, model);
+    return model;
+  };
+}
