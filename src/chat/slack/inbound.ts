@@ -1,0 +1,81 @@
+import { z } from "zod";
+import type { Place } from "../../core/place.ts";
+import type { Incoming } from "../platform.ts";
+import { attempt, fail } from "./errors.ts";
+import { type Message, messageSchema, readMessages } from "./history.ts";
+import { messageId, reactionNamed } from "./ids.ts";
+import { plainText } from "./plain-text.ts";
+import { preparePrivateReply } from "./private-reply.ts";
+import { placeOf, type Session } from "./session.ts";
+
+const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
+const MAX_EARLIER = 100;
+
+const messageEvent = messageSchema.extend({ channel: z.string(), edited: z.unknown().optional() });
+const reactionEvent = z.object({
+  user: z.string(),
+  reaction: z.string(),
+  item: z.object({ channel: z.string(), ts: z.string() }),
+});
+
+type Said = Pick<Incoming, "id" | "author" | "text">;
+type HumanMessage = Message & { user: string };
+
+function isHuman(message: Message, { botId }: Session): message is HumanMessage {
+  const { user, bot_id, subtype } = message;
+  return user !== undefined && user !== botId && user !== "USLACKBOT" && !bot_id && SUBTYPES.includes(subtype);
+}
+
+async function describe(session: Session, channel: string, message: HumanMessage): Promise<Said> {
+  const { botId, directory } = session;
+  const [author, text] = await Promise.all([directory.member(message.user), plainText(message.text, botId, directory)]);
+  return { id: messageId(channel, message.ts), author, text };
+}
+
+async function readEarlier(session: Session, place: Place, latest: string): Promise<Said[]> {
+  if (place.thread === latest) return [];
+  const messages = await readMessages(session.client, place, { latest }).catch(fail);
+  const before = messages.filter(({ ts }) => Number(ts) < Number(latest)).filter((each) => isHuman(each, session));
+  return Promise.all(before.slice(-MAX_EARLIER).map((message) => describe(session, place.channel, message)));
+}
+
+/** For both `message` and `app_mention`. It reads only fields that they share, so a mention looks the same in each. */
+export async function onMessage(session: Session, event: unknown): Promise<void> {
+  const { data: message } = messageEvent.safeParse(event);
+  if (!message || message.edited || !isHuman(message, session)) return;
+  const { client, botId } = session;
+  const { channel, ts, thread_ts, user, text } = message;
+  const toBot = channel.startsWith("D") || text.includes(`<@${botId}>`) || text.includes(`<@${botId}|`);
+  if (!toBot && !thread_ts) return;
+
+  await session.inOrder(channel, async () => {
+    const [place, said] = await Promise.all([
+      placeOf(session, channel, thread_ts ?? ts),
+      describe(session, channel, message),
+    ]);
+    await session.inbox.message({
+      ...said,
+      place,
+      toBot,
+      earlier: () => readEarlier(session, place, ts),
+      async respond(reply) {
+        // Not in place.thread: Slack hides an ephemeral message in a thread that has no replies yet.
+        for (const piece of await preparePrivateReply(client, user, reply)) {
+          await attempt(client.chat.postEphemeral({ channel, user, thread_ts, text: piece }));
+        }
+      },
+    });
+  });
+}
+
+export async function onReaction(session: Session, event: unknown): Promise<void> {
+  const { data } = reactionEvent.safeParse(event);
+  const reaction = data && reactionNamed(data.reaction);
+  if (!reaction || data.user === session.botId) return;
+  const { user, item } = data;
+  await session.inOrder(item.channel, async () => {
+    if (await session.directory.isBot(user)) return;
+    const by = await session.directory.member(user);
+    await session.inbox.reaction({ message: messageId(item.channel, item.ts), by, reaction });
+  });
+}

@@ -1,0 +1,100 @@
+import type { RequestListener } from "node:http";
+import { App, webApi } from "@slack/bolt";
+import type { Settings } from "../../config.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
+import type { Log } from "../../core/ports.ts";
+import type { Platform } from "../platform.ts";
+import { type Connection, httpConnection, sdkLogger, socketConnection } from "./connection.ts";
+import { GROUP_SCOPE, identify, REQUIRED_SCOPES } from "./credentials.ts";
+import { createDirectory, isGroupId } from "./directory.ts";
+import { onMessage, onReaction } from "./inbound.ts";
+import { layoutForSlack } from "./markup.ts";
+import { createOutbound } from "./outbound.ts";
+import type { Session } from "./session.ts";
+import { onCommand } from "./slash-command.ts";
+
+const TIMEOUT_MS = 15_000;
+const UPLOAD_TIMEOUT_MS = 120_000;
+
+function clientOptions(settings: Settings, log: Log): webApi.WebClientOptions {
+  return {
+    slackApiUrl: settings.SLACK_API_URL,
+    logger: sdkLogger(log),
+    // The SDK's retries could double a post, and its wait after a 429 would hold up every other call.
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    // Unlike the `timeout` option, this also covers a command's response_url.
+    fetch: (url, init) =>
+      fetch(url, {
+        ...init,
+        signal: AbortSignal.timeout(init?.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
+      }),
+  };
+}
+
+function connectionFor(settings: Settings, log: Log): Connection | undefined {
+  if (settings.SLACK_APP_TOKEN) return socketConnection(settings.SLACK_APP_TOKEN, clientOptions(settings, log), log);
+  if (settings.SLACK_SIGNING_SECRET && settings.PORT) return httpConnection(settings.SLACK_SIGNING_SECRET, log);
+  return undefined;
+}
+
+/** With HTTP events, the caller serves `handleRequest` at /slack/events. */
+export function createSlack(settings: Settings, log: Log): Platform & { handleRequest?: RequestListener } {
+  const client = new webApi.WebClient(settings.SLACK_BOT_TOKEN, clientOptions(settings, log));
+  const groups = [...new Set([...settings.APPROVERS, ...settings.ALLOWED_USERS])].filter(isGroupId);
+  const directory = createDirectory(client, groups, log);
+  const connection = connectionFor(settings, log);
+  const lastJobs = new Map<string, Promise<unknown>>();
+  let botId: string | undefined;
+
+  function inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result> {
+    const result = (lastJobs.get(channel) ?? Promise.resolve()).then(job);
+    const done: Promise<void> = Promise.allSettled([result]).then(() => {
+      if (lastJobs.get(channel) === done) lastJobs.delete(channel);
+    });
+    lastJobs.set(channel, done);
+    return result;
+  }
+
+  function listen({ receiver }: Connection, session: Session): void {
+    const app = new App({
+      receiver,
+      authorize: async () => ({ botUserId: session.botId }),
+      clientOptions: clientOptions(settings, log),
+      logger: sdkLogger(log),
+      convoStore: false,
+    });
+    app.event("message", ({ event }) => onMessage(session, event));
+    app.event("app_mention", ({ event }) => onMessage(session, event));
+    app.event("reaction_added", ({ event }) => onReaction(session, event));
+    app.command("/agent", async ({ ack, command, respond }) => {
+      await ack();
+      await onCommand(session, command, respond);
+    });
+    app.error(async (error) => log.error({ error: messageOf(error) }, "Could not handle an event from Slack"));
+  }
+
+  return {
+    name: "slack",
+    ...createOutbound(client, () => botId, log),
+    layout: layoutForSlack,
+    nameOf: directory.nameOf,
+    handleRequest: connection?.handleRequest,
+    async start(inbox) {
+      if (!connection) {
+        throw new UserError(
+          "Slack has no way to send events. Set SLACK_APP_TOKEN for Socket Mode, or both SLACK_SIGNING_SECRET and PORT for HTTP. See docs/slack.md.",
+        );
+      }
+      const identity = await identify(client, groups.length > 0 ? [...REQUIRED_SCOPES, GROUP_SCOPE] : REQUIRED_SCOPES);
+      botId = identity.botId;
+      listen(connection, { ...identity, client, directory, inbox, inOrder });
+      await connection.open();
+    },
+    async stop() {
+      await connection?.close();
+      // These events are acknowledged, so Slack would not send them again.
+      await Promise.all(lastJobs.values());
+    },
+  };
+}

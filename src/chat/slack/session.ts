@@ -1,0 +1,26 @@
+import type { webApi } from "@slack/bolt";
+import type { Place } from "../../core/place.ts";
+import type { Inbox } from "../platform.ts";
+import type { Directory } from "./directory.ts";
+
+export interface Identity {
+  /** The bot's user id, as in mentions. */
+  botId: string;
+  team: string;
+  /** Such as https://example.slack.com/ */
+  teamUrl: string;
+}
+
+/** What handling an event needs. */
+export interface Session extends Identity {
+  client: webApi.WebClient;
+  directory: Directory;
+  inbox: Inbox;
+  /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
+  inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
+}
+
+export async function placeOf({ team, directory }: Session, channel: string, thread?: string): Promise<Place> {
+  const visibility = await directory.visibility(channel);
+  return { platform: "slack", server: team, channel, ...(thread && { thread }), visibility };
+}

@@ -1,0 +1,76 @@
+import type { RespondFn, SlashCommand } from "@slack/bolt";
+import type { CommandReply, Invocation } from "../platform.ts";
+import { fail } from "./errors.ts";
+import { messageId } from "./ids.ts";
+import { layoutForSlack } from "./markup.ts";
+import { NO_UNFURLS } from "./outbound.ts";
+import { decodeEntities, plainText } from "./plain-text.ts";
+import { preparePrivateReply } from "./private-reply.ts";
+import { placeOf, type Session } from "./session.ts";
+
+const PERMALINK = /^<?https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?([^\s<>|]*))?(?:\|[^<>]*)?>?$/;
+
+/** A link to a message at the end of the text, and the text before it. */
+function trailingLink(text: string): { channel: string; thread: string; before: string } | undefined {
+  const start = text.endsWith(">") ? text.lastIndexOf("<") : text.search(/(?<!\S)\S+$/);
+  const [, channel, seconds, micros, query = ""] = PERMALINK.exec(text.slice(start)) ?? [];
+  if (!channel) return undefined;
+  // A link to a reply names its thread in the query.
+  const parent = new URLSearchParams(decodeEntities(query)).get("thread_ts") ?? "";
+  return {
+    channel,
+    thread: /^\d+\.\d{6}$/.test(parent) ? parent : `${seconds}.${micros}`,
+    before: text.slice(0, start),
+  };
+}
+
+async function announce({ client }: Session, channel: string, markdown: string): ReturnType<Invocation["announce"]> {
+  let thread: string | undefined;
+  for (const text of layoutForSlack(markdown)) {
+    const { ts } = await client.chat.postMessage({ channel, thread_ts: thread, text, ...NO_UNFURLS }).catch(fail);
+    thread ??= ts;
+  }
+  return { id: messageId(channel, String(thread)), thread: String(thread) };
+}
+
+/** What the command asks for, or the reply that refuses it. */
+async function interpret(session: Session, command: SlashCommand): Promise<Invocation | CommandReply> {
+  const { directory, inbox } = session;
+  const channel = command.channel_id;
+  const [word = ""] = command.text.trim().split(/\s/, 1);
+  const name = word.toLowerCase() || "help";
+  const rest = command.text.trim().slice(word.length);
+
+  const link = trailingLink(rest);
+  const target = link?.channel === channel ? link : undefined;
+  const wants = inbox.commands.find((info) => info.name === name)?.thread;
+  // Being in this channel is the only proof that the caller may read the thread.
+  if (link && !target && (wants === "latest" || wants === "certain")) {
+    return { text: "That link is to a thread in another channel. Use the command in that channel." };
+  }
+
+  const [argument, caller, place] = await Promise.all([
+    plainText(target?.before ?? rest, session.botId, directory),
+    directory.member(command.user_id),
+    placeOf(session, channel, target?.thread),
+  ]);
+  return {
+    id: command.trigger_id,
+    name,
+    argument,
+    caller,
+    place,
+    announce: (markdown) => announce(session, channel, markdown),
+    linkTo: (to) => `${session.teamUrl}archives/${to.channel}${to.thread ? `/p${to.thread.replace(".", "")}` : ""}`,
+  };
+}
+
+/** Handles `/agent NAME [argument] [thread link]`, once it is acknowledged. */
+export async function onCommand(session: Session, command: SlashCommand, respond: RespondFn): Promise<void> {
+  // It takes its turn in the channel but runs outside it, because it may take minutes.
+  const meaning = await session.inOrder(command.channel_id, () => interpret(session, command));
+  const reply = "text" in meaning ? meaning : await session.inbox.command(meaning);
+  for (const text of await preparePrivateReply(session.client, command.user_id, reply)) {
+    await respond({ response_type: "ephemeral", text, ...NO_UNFURLS });
+  }
+}
