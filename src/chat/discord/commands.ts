@@ -1,0 +1,117 @@
+import {
+  type APIMessage,
+  ChannelType,
+  type Client,
+  type ChatInputCommandInteraction as Interaction,
+  InteractionContextType,
+  MessageFlags,
+  ApplicationCommandOptionType as OptionType,
+  PermissionFlagsBits,
+  Routes,
+} from "discord.js";
+import { messageOf, UserError } from "../../core/errors.ts";
+import type { Place } from "../../core/place.ts";
+import type { CommandInfo, Inbox, Invocation, Member } from "../platform.ts";
+import { retrying } from "./errors.ts";
+import { layoutForDiscord } from "./markup.ts";
+import { messageId, plainText } from "./names.ts";
+import { payload, replyMessages, sentOnce } from "./payload.ts";
+import { linkTo, locate, placeOf } from "./places.ts";
+
+const THREAD_OPTION = { name: "thread", description: "A link to a thread of this channel", required: false };
+
+export async function registerCommands(client: Client<true>, commands: readonly CommandInfo[]): Promise<void> {
+  const options = commands.map(({ name, description, argument, thread }) => {
+    const takes = [argument ?? [], thread === "latest" || thread === "certain" ? THREAD_OPTION : []].flat();
+    return {
+      type: OptionType.Subcommand,
+      name,
+      description,
+      options: takes.map((option) => ({ type: OptionType.String, ...option })),
+    };
+  });
+  const contexts = [InteractionContextType.Guild, InteractionContextType.BotDM];
+  const body = { name: "agent", description: "Work with the agent", contexts, options };
+  await retrying("the applications.commands scope", () =>
+    client.rest.post(Routes.applicationCommands(client.application.id), { body }),
+  );
+}
+
+/** The link may be to the thread, to a message in it or to its first message, or be a #mention. */
+async function linkedThread(interaction: Interaction, here: Place, link: string): Promise<Place> {
+  const ids = link.match(/\d{17,20}/g) ?? [];
+  const id = ids.slice(-2).find((candidate) => candidate !== here.server && candidate !== here.channel);
+  const thread = id ? await interaction.client.channels.fetch(id).catch(() => null) : null;
+  const { ReadMessageHistory, ManageThreads } = PermissionFlagsBits;
+  if (
+    thread?.isThread() &&
+    thread.parentId === here.channel &&
+    interaction.memberPermissions?.has(ReadMessageHistory)
+  ) {
+    const open = thread.type !== ChannelType.PrivateThread || interaction.memberPermissions.has(ManageThreads);
+    const membership = Routes.threadMembers(thread.id, interaction.user.id);
+    if (open || (await interaction.client.rest.get(membership).catch(() => false))) return placeOf(thread);
+  }
+  throw new UserError(
+    "That is not a link to a thread that you can see in this channel. Use the command inside the thread, or use its Copy Link.",
+  );
+}
+
+function callerOf({ user, member, guildId }: Interaction): Member {
+  if (!member) return { id: user.id, name: user.displayName, roles: [] };
+  if (!("displayName" in member)) return { id: user.id, name: member.nick ?? user.displayName, roles: member.roles };
+  return {
+    id: user.id,
+    name: member.displayName,
+    roles: [...member.roles.cache.keys()].filter((id) => id !== guildId),
+  };
+}
+
+async function announce(interaction: Interaction, markdown: string): ReturnType<Invocation["announce"]> {
+  let thread = "";
+  for (const [index, text] of layoutForDiscord(markdown).entries()) {
+    const request = payload({ text }, 0, sentOnce(`${interaction.id}-${index}`));
+    const send = (): Promise<unknown> =>
+      interaction.client.rest.post(Routes.channelMessages(interaction.channelId), request);
+    thread = ((await retrying("View Channel and Send Messages", send)) as APIMessage).id;
+  }
+  return { id: messageId(interaction.channelId, thread), thread };
+}
+
+async function invocationOf(interaction: Interaction, commands: readonly CommandInfo[]): Promise<Invocation> {
+  const { client, options } = interaction;
+  const name = options.getSubcommand();
+  const argument = commands.find((command) => command.name === name)?.argument;
+  const link = options.getString(THREAD_OPTION.name);
+  const { place, threadless, channel } = await locate(client, interaction.channelId, interaction.guildId ?? undefined);
+  return {
+    id: interaction.id,
+    name,
+    argument: plainText(client, channel?.guild, (argument && options.getString(argument.name)) ?? ""),
+    caller: callerOf(interaction),
+    place: link ? await linkedThread(interaction, place, link) : place,
+    threadless,
+    announce: (markdown) => announce(interaction, markdown),
+    linkTo,
+  };
+}
+
+export async function answerCommand(interaction: Interaction, inbox: Inbox): Promise<void> {
+  const { client, applicationId, token } = interaction;
+  // Discord allows three seconds for this. If it fails the caller is told so, and the command must not run.
+  await interaction.deferReply({ flags: MessageFlags.Ephemeral });
+  const reply = await invocationOf(interaction, inbox.commands).then(
+    (invocation) => inbox.command(invocation),
+    (error: unknown) => ({ text: messageOf(error) }),
+  );
+  for (const [index, content] of replyMessages(reply).entries()) {
+    await retrying("Attach Files", () =>
+      index === 0
+        ? client.rest.patch(Routes.webhookMessage(applicationId, token), { ...payload(content), auth: false })
+        : client.rest.post(Routes.webhook(applicationId, token), {
+            ...payload(content, MessageFlags.Ephemeral),
+            auth: false,
+          }),
+    );
+  }
+}

@@ -1,0 +1,89 @@
+import {
+  type APIUser,
+  type Client,
+  GatewayDispatchEvents,
+  type GatewayMessageCreateDispatchData as MessageEvent,
+  MessageFlags,
+  type GatewayMessageReactionAddDispatchData as ReactionEvent,
+  Routes,
+} from "discord.js";
+import { messageOf } from "../../core/errors.ts";
+import type { Log } from "../../core/ports.ts";
+import type { CommandReply, Inbox } from "../platform.ts";
+import { retrying } from "./errors.ts";
+import { earlierIn, isFromPerson } from "./history.ts";
+import { memberOf, messageId, ownRole, plainText, reactionOf } from "./names.ts";
+import { payload, replyMessages, sentOnce } from "./payload.ts";
+import { locate } from "./places.ts";
+
+function addressesBot(client: Client, message: MessageEvent): boolean {
+  if (!message.guild_id) return true;
+  const role = ownRole(client, client.guilds.cache.get(message.guild_id));
+  const addressed = [...message.mentions, message.referenced_message?.author];
+  return addressed.some((user) => user?.id === client.user?.id) || message.mention_roles.some((id) => id === role);
+}
+
+/** Only a slash command can be answered privately, so this replies in place and notifies nobody. */
+async function respond(client: Client, { id, channel_id }: MessageEvent, reply: CommandReply): Promise<void> {
+  const message_reference = { message_id: id, fail_if_not_exists: false };
+  const replyId = Math.random().toString(36).slice(2);
+  for (const [index, content] of replyMessages(reply).entries()) {
+    const fields = { message_reference, ...sentOnce(`${replyId}-${index}`) };
+    await retrying("Send Messages, Send Messages in Threads, Read Message History and Attach Files", () =>
+      client.rest.post(
+        Routes.channelMessages(channel_id),
+        payload(content, MessageFlags.SuppressNotifications, fields),
+      ),
+    );
+  }
+}
+
+async function passMessage(client: Client, inbox: Inbox, message: MessageEvent): Promise<void> {
+  if (!isFromPerson(message)) return;
+  const toBot = addressesBot(client, message);
+  const { place, threadless, channel } = await locate(client, message.channel_id, message.guild_id);
+  if (!toBot && !place.thread) return;
+  await inbox.message({
+    id: messageId(message.channel_id, message.id),
+    place: threadless ? place : { ...place, thread: place.thread ?? message.id },
+    author: memberOf(message.author, message.member),
+    text: plainText(client, channel?.guild, message.content, message.mentions),
+    toBot,
+    earlier: async () => (channel?.isThread() ? earlierIn(channel, message.id) : []),
+    respond: (reply) => respond(client, message, reply),
+  });
+}
+
+async function passReaction(client: Client, inbox: Inbox, event: ReactionEvent): Promise<void> {
+  const reaction = reactionOf(event.emoji.name ?? "");
+  if (!reaction || event.user_id === client.user?.id) return;
+  const user =
+    event.member?.user ??
+    ((await retrying("View Channel", () => client.rest.get(Routes.user(event.user_id)))) as APIUser);
+  if (user.bot) return;
+  await inbox.reaction({
+    message: messageId(event.channel_id, event.message_id),
+    by: memberOf(user, event.member),
+    reaction,
+  });
+}
+
+/** Takes the gateway's raw events, because the SDK drops those about anything that it has not cached since it started. */
+export function listen(client: Client, inbox: Inbox, ready: Promise<unknown>, log: Log): void {
+  const lastInChannel = new Map<string, Promise<void>>();
+
+  function inTurn(channel: string, pass: () => Promise<void>): void {
+    const turn = (lastInChannel.get(channel) ?? ready)
+      .then(pass)
+      .catch((error: unknown) => log.error({ channel }, `A Discord event was not handled: ${messageOf(error)}`))
+      .finally(() => lastInChannel.get(channel) === turn && lastInChannel.delete(channel));
+    lastInChannel.set(channel, turn);
+  }
+
+  client.ws.on(GatewayDispatchEvents.MessageCreate, (message: MessageEvent) =>
+    inTurn(message.channel_id, () => passMessage(client, inbox, message)),
+  );
+  client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event: ReactionEvent) =>
+    inTurn(event.channel_id, () => passReaction(client, inbox, event)),
+  );
+}

@@ -1,0 +1,88 @@
+import {
+  type APIMessage,
+  type Client,
+  RESTJSONErrorCodes as Code,
+  MessageFlags,
+  Routes,
+  SnowflakeUtil,
+} from "discord.js";
+import { LRUCache } from "lru-cache";
+import type { Destination, MessageId, Platform, Post } from "../platform.ts";
+import { hasCode, once } from "./errors.ts";
+import { EMOJI, messageId, partsOf } from "./names.ts";
+import { contentOf, payload, sentOnce } from "./payload.ts";
+import { threadOpener } from "./threads.ts";
+
+type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking">;
+
+function neededToWrite({ thread }: Destination, post?: Post): string {
+  const send = thread ? "Send Messages in Threads" : "Send Messages";
+  return `View Channel, Read Message History${post?.files?.length ? ", Attach Files" : ""} and ${send}`;
+}
+
+export function createOutbound(client: Client): Outbound {
+  const { rest } = client;
+  const channelFor = threadOpener(client);
+  /** Tags by message id, so that another post with the same words is not taken for a lost one. */
+  const tags = new LRUCache<string, string>({ max: 10_000 });
+
+  /** Fetched messages carry no nonce, so an earlier try is recognised by its time and its words. */
+  async function findEarlierTry(channel: string, post: Post): Promise<APIMessage | undefined> {
+    if (post.triedAt === undefined) return undefined;
+    const after = String((BigInt(Math.floor(post.triedAt)) - SnowflakeUtil.epoch) << 22n);
+    const query = new URLSearchParams({ after, limit: "100" });
+    const since = (await rest.get(Routes.channelMessages(channel), { query })) as APIMessage[];
+    const words = contentOf(post).trim();
+    return since.findLast(
+      ({ id, author, content }) =>
+        author.id === client.user?.id && content.trim() === words && (tags.get(id) ?? post.tag) === post.tag,
+    );
+  }
+
+  async function send(to: Destination, post: Post): Promise<MessageId> {
+    const channel = await channelFor(to);
+    const request = payload(post, post.silent ? MessageFlags.SuppressNotifications : 0, sentOnce(post.tag));
+    const message =
+      (await findEarlierTry(channel, post)) ??
+      ((await rest.post(Routes.channelMessages(channel), request)) as APIMessage);
+    tags.set(message.id, post.tag);
+    const id = messageId(channel, message.id);
+    // The nonce can bring back an earlier try whose text has since grown.
+    if (post.triedAt !== undefined && message.content.trim() !== contentOf(post).trim()) await edit(id, post);
+    return id;
+  }
+
+  /** A post reopens an archived thread by itself. Other changes have to ask. */
+  function change(
+    id: MessageId,
+    needs: string,
+    call: (channel: string, message: string) => Promise<unknown>,
+  ): Promise<void> {
+    const [channel, message] = partsOf(id);
+    return once(needs, async () => {
+      await call(channel, message).catch(async (error: unknown) => {
+        if (!hasCode(error, Code.InvalidActionOnArchivedThread)) throw error;
+        await rest.patch(Routes.channel(channel), { body: { archived: false } });
+        await call(channel, message);
+      });
+    });
+  }
+
+  function edit(id: MessageId, { text, mention }: Post): Promise<void> {
+    return change(id, "View Channel", (...at) => rest.patch(Routes.channelMessage(...at), payload({ text, mention })));
+  }
+
+  return {
+    post: (to, post) => once(neededToWrite(to, post), () => send(to, post)),
+    edit,
+    delete: (id) => change(id, "View Channel", (...at) => rest.delete(Routes.channelMessage(...at))),
+    react: (id, reaction) =>
+      change(id, "Add Reactions and Read Message History", (...at) =>
+        rest.put(Routes.channelMessageOwnReaction(...at, encodeURIComponent(EMOJI[reaction]))),
+      ),
+    async showWorking(to, working) {
+      // Typing cannot be turned off. It ends with the next post, or after ten seconds.
+      if (working) await once(neededToWrite(to), async () => rest.post(Routes.channelTyping(await channelFor(to))));
+    },
+  };
+}

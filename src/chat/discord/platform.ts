@@ -1,0 +1,80 @@
+import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitField } from "discord.js";
+import type { Settings } from "../../config.ts";
+import { messageOf } from "../../core/errors.ts";
+import type { Log } from "../../core/ports.ts";
+import type { Inbox, Platform } from "../platform.ts";
+import { answerCommand, registerCommands } from "./commands.ts";
+import { connectionError } from "./errors.ts";
+import { listen } from "./inbound.ts";
+import { layoutForDiscord } from "./markup.ts";
+import { nameOf } from "./names.ts";
+import { createOutbound } from "./outbound.ts";
+
+/** The SDK sits out a shorter rate limit. A longer one goes back to delivery, which can merge what is waiting. */
+const LONGEST_WAIT_MS = 2000;
+
+export function inviteLink(applicationId: string): string {
+  const permissions = PermissionsBitField.resolve([
+    "ViewChannel",
+    "SendMessages",
+    "SendMessagesInThreads",
+    "CreatePublicThreads",
+    "AddReactions",
+    "ReadMessageHistory",
+    "AttachFiles",
+  ]);
+  return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
+}
+
+export function createDiscord(settings: Settings, log: Log): Platform {
+  const client = new Client({
+    intents: [
+      Intent.Guilds,
+      Intent.GuildMessages,
+      Intent.GuildMessageReactions,
+      Intent.DirectMessages,
+      Intent.DirectMessageReactions,
+      Intent.MessageContent,
+    ],
+    makeCache: Options.cacheWithLimits({ MessageManager: 0 }),
+    rest: {
+      api: settings.DISCORD_API_URL.replace(/\/(v\d+\/?)?$/, ""),
+      retries: 0,
+      rejectOnRateLimit: ({ retryAfter, timeToReset }) => Math.max(retryAfter, timeToReset) > LONGEST_WAIT_MS,
+    },
+  });
+
+  function warn(what: string): (error: unknown) => void {
+    return (error) => log.warn({}, `${what}: ${messageOf(error)}`);
+  }
+
+  async function start(inbox: Inbox): Promise<void> {
+    const ready = new Promise<Client<true>>((resolve) => client.once(Events.ClientReady, resolve));
+    listen(client, inbox, ready, log);
+    client.on(Events.Error, warn("Discord's client failed"));
+    client.on(Events.InteractionCreate, (interaction) => {
+      if (!interaction.isChatInputCommand() || interaction.commandName !== "agent") return;
+      answerCommand(interaction, inbox).catch(warn("Could not answer /agent on Discord"));
+    });
+    await client.login(settings.DISCORD_TOKEN).catch((error: unknown) => {
+      throw connectionError(error);
+    });
+    client.on(Events.ShardError, (error) => log.error({}, connectionError(error).message));
+    const online = await ready;
+    log.info(
+      {},
+      `Connected to Discord as ${online.user.username}. Add it to a server: ${inviteLink(online.application.id)}`,
+    );
+    // Mentions work without the command, so start-up does not wait for it.
+    registerCommands(online, inbox.commands).catch(warn("Could not register /agent on Discord"));
+  }
+
+  return {
+    name: "discord",
+    start,
+    stop: () => client.destroy(),
+    layout: layoutForDiscord,
+    nameOf: (id, place) => nameOf(client, id, place.server),
+    ...createOutbound(client),
+  };
+}
