@@ -1,0 +1,104 @@
+import { type ChildProcess, fork } from "node:child_process";
+import PQueue from "p-queue";
+import type { JobInput, JobName, JobOutput, JobReply, JobRequest } from "./jobs.ts";
+
+// The built file, whether this module runs from src/ (in tests) or from dist/src/.
+const CHILD = new URL(
+  import.meta.url.endsWith(".ts") ? "../../dist/src/isolate/child.js" : "child.js",
+  import.meta.url,
+);
+const MAX_CHILDREN = 4;
+const HEAP_MB = 256;
+const LOAD_MS = 60_000;
+
+export interface JobLimits {
+  signal: AbortSignal;
+  /** Counted from when the job's code has loaded, so a slow start is not held against it. */
+  timeoutMs: number;
+}
+
+/** Runs jobs in killable child processes. A child holds one job at a time, so a killed job fails alone. */
+export interface Isolate {
+  run<Job extends JobName>(job: Job, input: JobInput<Job>, limits: JobLimits): Promise<JobOutput<Job>>;
+  /** Ends every child, and fails the jobs that are running or waiting. */
+  close(): void;
+}
+
+export function createIsolate(idleMs = 60_000): Isolate {
+  const queue = new PQueue({ concurrency: MAX_CHILDREN });
+  const idle = new Map<ChildProcess, NodeJS.Timeout>();
+  const closed = new AbortController();
+
+  function leaveIdle(child: ChildProcess): void {
+    clearTimeout(idle.get(child));
+    idle.delete(child);
+  }
+
+  function end(child: ChildProcess): void {
+    leaveIdle(child);
+    child.kill("SIGKILL");
+  }
+
+  function start(): ChildProcess {
+    const child = fork(CHILD, [String(process.pid)], {
+      env: {},
+      execArgv: [`--max-old-space-size=${HEAP_MB}`],
+      serialization: "advanced",
+      stdio: ["ignore", "ignore", "ignore", "ipc"],
+    });
+    child.on("exit", () => leaveIdle(child)).on("error", () => leaveIdle(child));
+    // Only a running job's timer keeps the bot alive.
+    child.unref();
+    child.channel?.unref();
+    return child;
+  }
+
+  async function runInChild(request: JobRequest, limits: JobLimits): Promise<unknown> {
+    limits.signal.throwIfAborted();
+    // The most recently used child, so that spare ones time out.
+    const child = [...idle.keys()].at(-1) ?? start();
+    leaveIdle(child);
+    const reply = await exchange(child, request, limits).catch((error: unknown) => {
+      end(child);
+      throw error;
+    });
+    idle.set(child, setTimeout(end, idleMs, child).unref());
+    if (reply.type === "failed") throw new Error(reply.message);
+    return reply.output;
+  }
+
+  return {
+    run<Job extends JobName>(job: Job, input: JobInput<Job>, limits: JobLimits): Promise<JobOutput<Job>> {
+      const signal = AbortSignal.any([limits.signal, closed.signal]);
+      return queue.add(() => runInChild({ job, input }, { ...limits, signal })) as Promise<JobOutput<Job>>;
+    },
+    close(): void {
+      closed.abort(new Error("The bot is shutting down."));
+      for (const child of idle.keys()) end(child);
+    },
+  };
+}
+
+type Outcome = Exclude<JobReply, { type: "loaded" }>;
+
+/** Rejects when the child cannot be used again. */
+function exchange(child: ChildProcess, request: JobRequest, { signal, timeoutMs }: JobLimits): Promise<Outcome> {
+  const listening = new AbortController();
+  return new Promise<Outcome>((resolve, reject) => {
+    const fail = (message: string): void => reject(new Error(message));
+    let timer = setTimeout(fail, LOAD_MS, "Its process did not start. The machine may be overloaded.");
+    const onExit = (): void => fail("It was stopped: it ran out of memory or crashed.");
+    const onMessage = (reply: JobReply): void => {
+      clearTimeout(timer);
+      if (reply.type !== "loaded") resolve(reply);
+      else timer = setTimeout(fail, timeoutMs, `It was stopped: it took more than ${timeoutMs / 1000} s.`);
+    };
+    child.on("message", onMessage).on("exit", onExit).on("error", reject);
+    signal.addEventListener("abort", () => reject(signal.reason), { signal: listening.signal });
+    listening.signal.addEventListener("abort", () => {
+      clearTimeout(timer);
+      child.off("message", onMessage).off("exit", onExit).off("error", reject);
+    });
+    child.send(request);
+  }).finally(() => listening.abort());
+}
