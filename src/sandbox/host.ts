@@ -1,0 +1,26 @@
+import { homedir } from "node:os";
+import { dirname } from "node:path";
+import type { Settings } from "../config.ts";
+import type { Sandbox } from "../core/sandbox.ts";
+import { runProcess } from "./process.ts";
+import { openWorkspace } from "./workspace.ts";
+
+const PATH = `${dirname(process.execPath)}:/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`;
+
+/** Stdin closes when the bot dies, even by kill -9. A watcher then ends the command's process group. */
+const TIED_TO_BOT = 'exec 3<&0 </dev/null; (read -u 3; kill -KILL 0) &>/dev/null & exec bash -c -- "$1" 3<&-';
+
+/** No walls: a command can do whatever the bot's user can. */
+export function hostSandbox(settings: Pick<Settings, "DATA_DIR" | "SHELL_DIR" | "COMMAND_SECONDS">): Sandbox {
+  return {
+    isolated: false,
+    network: () => "open",
+    async run(thread, command, { signal }) {
+      const cwd = settings.SHELL_DIR ?? (await openWorkspace(settings.DATA_DIR, thread));
+      const env = { PATH, HOME: homedir(), LANG: "C.UTF-8" };
+      // Without --norc, bash takes a socket on stdin for a remote login and reads ~/.bashrc, where secrets often are.
+      const args = ["--norc", "-c", TIED_TO_BOT, "bash", command];
+      return runProcess("bash", args, { cwd, env, seconds: settings.COMMAND_SECONDS, signal });
+    },
+  };
+}

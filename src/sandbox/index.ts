@@ -1,0 +1,32 @@
+import { statSync } from "node:fs";
+import type { Settings } from "../config.ts";
+import { UserError } from "../core/errors.ts";
+import type { Sandbox } from "../core/sandbox.ts";
+import { bubblewrapProblem, bubblewrapSandbox } from "./bubblewrap.ts";
+import { hostSandbox } from "./host.ts";
+
+export interface SandboxChoice {
+  sandbox?: Sandbox;
+  /** How to get a sandbox, when `auto` found none. */
+  advice?: string;
+}
+
+/** Fails closed: commands run on the host only when SANDBOX says so. */
+export async function chooseSandbox(settings: Settings, bwrap = "bwrap"): Promise<SandboxChoice> {
+  if (settings.SANDBOX === "off") return {};
+  if (settings.SANDBOX === "host") {
+    checkHost(settings);
+    return { sandbox: hostSandbox(settings) };
+  }
+  const problem = await bubblewrapProblem(bwrap);
+  if (!problem) return { sandbox: bubblewrapSandbox(settings, bwrap) };
+  if (settings.SANDBOX === "bubblewrap") throw new UserError(`SANDBOX is bubblewrap, but ${problem}`);
+  return { advice: `The shell tool is off: ${problem} Or set SANDBOX=host to run approved commands unsandboxed.` };
+}
+
+function checkHost({ SHELL_DIR }: Settings): void {
+  if (process.platform === "win32") throw new UserError("SANDBOX=host needs Linux or macOS. Use WSL, or SANDBOX=off.");
+  if (SHELL_DIR && !statSync(SHELL_DIR, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(`SHELL_DIR (${SHELL_DIR}) is not a folder. Create it, or unset SHELL_DIR.`);
+  }
+}
