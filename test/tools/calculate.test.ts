@@ -51,6 +51,8 @@ it.each([
   ["90 min to hours", "1.5 hours"],
   ["1 GiB to MB", "1073.741824 MB"],
   ["sum(1:100)", "5050"],
+  ["3 ft x 4 ft", "12 ft^2"],
+  ["1e-500 + 1e-500", "≈ 2e-500"],
 ])("reads %s as %s", async (expression, result) => {
   expect(await calculate(expression)).toBe(result);
 });

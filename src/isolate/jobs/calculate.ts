@@ -49,7 +49,7 @@ export function run(expression: string): string {
   const result: unknown = watched(tree).evaluate(scope);
   const value = math.isResultSet(result) ? result.entries.at(-1) : result;
   if (value === undefined || typeof value === "function") throw new Error("Give an expression, such as 2 * (3 + 4).");
-  return show(value, outOfRange);
+  return show(inOwnUnit(value), outOfRange);
 }
 
 /** So that floor(1/3 * 3) is 1. */
@@ -80,9 +80,23 @@ function watched(node: MathNode): MathNode {
       return new math.OperatorNode("*", "multiply", [watched(base), factor]);
     }
   }
-  const step = math.isOperatorNode(node) ? node.fn : math.isFunctionNode(node) ? node.fn.name : undefined;
+  const step = stepOf(node);
   const inner = node.map(watched);
   return step ? new math.FunctionNode("watch", [inner, new math.ConstantNode(step)]) : inner;
+}
+
+function stepOf(node: MathNode): string | undefined {
+  if (math.isOperatorNode(node)) return node.fn;
+  if (math.isFunctionNode(node)) return node.fn.name;
+  return math.isConstantNode(node) ? "constant" : undefined;
+}
+
+/** Left alone, mathjs gives 3 ft * 4 ft in whichever unit of area it saw last. */
+function inOwnUnit(value: unknown): unknown {
+  if (!math.isUnit(value) || value.units.length < 2) return value;
+  const names = new Set(value.formatUnits().match(/[a-z]\w*/gi));
+  const power = value.units.reduce((sum, part) => sum + Number(part.power), 0);
+  return names.size === 1 && power !== 0 ? value.to(`${[...names][0]}^${power}`) : value;
 }
 
 function show(value: unknown, outOfRange: boolean): string {
