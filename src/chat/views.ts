@@ -31,5 +31,6 @@ export type View =
   | { kind: "steps"; steps: StepView[] }
   | { kind: "draft"; text: string }
   | { kind: "answer"; text: string }
-  | { kind: "notice"; text: string }
+  /** Plain text. A `loud` one stands in for an answer, so it notifies people. */
+  | { kind: "notice"; text: string; loud?: boolean }
   | ApprovalView;

@@ -20,10 +20,10 @@ export type Outcome = "answered" | "limit" | "stopped" | "failed";
 export type InboundEvent =
   /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
   | { type: "message"; id: string; place: Place; author: Person; text: string; addressed: boolean; mode?: Mode }
-  | { type: "command"; name: string; by: Person }
-  | { type: "decision"; callId: string; verdict: Verdict; by: Person }
+  | { type: "command"; id: string; place: Place; name: string; by: Person }
+  | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
   /** An approval request reached the thread, so its clock runs. */
-  | { type: "posted"; callId: string }
+  | { type: "posted"; id: string; callId: string }
   | { type: "stop"; by: Person }
   | { type: "clear"; by: Person }
   /** For people only. The model never sees it. */
@@ -32,7 +32,7 @@ export type InboundEvent =
 /** What the agent did. Appended by the thread's one driver. */
 export type DriverEvent =
   /** `message` is the position of the message that asked for the run. */
-  | { type: "run"; message: number }
+  | { type: "run"; message: number; mode: Mode; owner: Person }
   /** `seen` is the last position in the prompt, and `instruction` what the strategy added after it. */
   | ({ type: "reply"; purpose: string; model: string; seen: number; instruction?: string } & ModelReply)
   | { type: "approval"; callId: string; request: ApprovalRequest }

@@ -12,8 +12,8 @@ export type Hint =
 /** Each append is atomic, makes the thread due on both lanes, and sends a hint. */
 export interface Journal {
   read(thread: ThreadId, after?: number): Promise<Entry[]>;
-  /** Returns false, and appends nothing, when the thread already holds `key`. */
-  append(thread: ThreadId, events: InboundEvent[], key?: string): Promise<boolean>;
+  /** Returns false, and appends nothing, when the thread already holds an event whose id is `unless`. */
+  append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
   /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
   commit(thread: ThreadId, events: DriverEvent[], seen: number): Promise<Entry[] | undefined>;
   /** Says when the lane must next look at the thread, if ever. Ignored when there are entries after `seen`. */

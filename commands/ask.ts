@@ -1,0 +1,9 @@
+import type { Command } from "../src/chat/command.ts";
+
+export const ask: Command = {
+  name: "ask",
+  description: "Answer a question, step by step",
+  argument: { name: "question", description: "What you want to know", required: true },
+  thread: "new",
+  mode: "ask",
+};

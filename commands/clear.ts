@@ -1,0 +1,8 @@
+import type { Command } from "../src/chat/command.ts";
+
+export const clear: Command = {
+  name: "clear",
+  description: "Make the model forget this thread so far",
+  thread: "certain",
+  run: ({ caller }) => ({ text: "Cleared.", events: [{ type: "clear", by: caller }] }),
+};

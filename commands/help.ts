@@ -1,0 +1,16 @@
+import { type Command, usageOf } from "../src/chat/command.ts";
+
+export const help: Command = {
+  name: "help",
+  description: "List these commands",
+  thread: "none",
+  run: ({ desk }) => ({
+    text: [
+      "Mention me with a question, and I work on it in a thread. I ask before I run any command.",
+      "",
+      ...desk.commands.map((command) => `- \`${usageOf(command)}\`: ${command.description}`),
+      "",
+      "Use them as `/agent clear`. Inside a thread, say `clear` to me, or `/ask why` for one that takes words.",
+    ].join("\n"),
+  }),
+};

@@ -1,0 +1,12 @@
+import type { Command } from "../src/chat/command.ts";
+import { isBusy } from "../src/core/state.ts";
+
+export const stop: Command = {
+  name: "stop",
+  description: "Stop the run in this thread",
+  thread: "latest",
+  run: ({ state, caller }) =>
+    isBusy(state)
+      ? { text: "Stopping.", events: [{ type: "stop", by: caller }] }
+      : { text: "Nothing is running here." },
+};

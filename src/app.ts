@@ -1,0 +1,148 @@
+import { EventEmitter, once } from "node:events";
+import { commands } from "../commands/index.ts";
+import type { Access } from "./chat/access.ts";
+import { Delivery } from "./chat/delivery.ts";
+import type { Desk } from "./chat/desk.ts";
+import { handleMessage } from "./chat/inbox.ts";
+import type { Inbox, Platform } from "./chat/platform.ts";
+import { handleReaction } from "./chat/reactions.ts";
+import { handleSlash } from "./chat/slash.ts";
+import type { Settings } from "./config.ts";
+import { Driver } from "./core/driver.ts";
+import { threadFold } from "./core/fold.ts";
+import { Folds } from "./core/folds.ts";
+import type { ThreadId } from "./core/place.ts";
+import type { Lane, Log } from "./core/ports.ts";
+import type { Sandbox } from "./core/sandbox.ts";
+import { Toolbox } from "./core/toolbox.ts";
+import { createIsolate } from "./isolate/index.ts";
+import { createModels } from "./models/index.ts";
+import { localQueue } from "./store/local-queue.ts";
+import { openSqlite } from "./store/sqlite.ts";
+import { react } from "./strategies/react.ts";
+import { calculateTool } from "./tools/calculate.ts";
+import { searchTool } from "./tools/search.ts";
+import { shellTool } from "./tools/shell.ts";
+import { think } from "./tools/think.ts";
+import { createSearch } from "./web/search.ts";
+
+/** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
+const POLL_MS = 1000;
+
+export interface AppOptions {
+  settings: Settings;
+  /** `provider/name`. */
+  model: string;
+  sandbox?: Sandbox;
+  platforms: Platform[];
+  access: Access;
+  /** The threads that this process looks after. Others in the same data are left alone. */
+  serves(thread: ThreadId): boolean;
+  log: Log;
+}
+
+export interface App {
+  desk: Desk;
+  /** Resolves once everything journalled so far has been shown. */
+  delivered(thread: ThreadId): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The only wiring: it hands every port its implementation, and connects the platforms. */
+export async function startApp({ settings, model, sandbox, platforms, access, serves, log }: AppOptions): Promise<App> {
+  const store = await openSqlite(settings.DATA_DIR);
+  const { journal, records } = store;
+  const threads = new Folds(journal, threadFold);
+  const isolate = createIsolate();
+  const tools = [
+    think,
+    calculateTool(isolate),
+    searchTool(createSearch(settings)),
+    ...(sandbox ? [shellTool(sandbox)] : []),
+  ];
+
+  const driver = new Driver({
+    journal,
+    threads,
+    log,
+    model: createModels(settings, log)(model),
+    tools: new Toolbox(tools),
+    strategies: { ask: react(settings.MAX_STEPS) },
+    approvalMs: settings.APPROVAL_MINUTES * 60_000,
+    startedAt: Date.now(),
+  });
+  const delivery = new Delivery({
+    journal,
+    records,
+    platforms,
+    log,
+    approvers: access.approvers,
+    steps: settings.STEPS,
+  });
+  const desk: Desk = { journal, records, threads, access, commands, platforms, log };
+  const inbox: Inbox = {
+    commands,
+    message: (message) => handleMessage(desk, message),
+    reaction: (reaction) => handleReaction(desk, reaction),
+    command: (invocation) => handleSlash(desk, invocation),
+  };
+
+  const passes = new EventEmitter().setMaxListeners(0);
+  const queues = {
+    work: localQueue((thread) => driver.drive(thread), log),
+    delivery: localQueue(async (thread) => void passes.emit(thread, await delivery.deliver(thread)), log),
+  };
+  const wake = (lane: Lane, thread: ThreadId): void => {
+    if (!serves(thread)) return;
+    if (lane === "work")
+      driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));
+    queues[lane].wake(thread);
+  };
+  const poll = async (): Promise<void> => {
+    try {
+      for (const lane of ["work", "delivery"] as const) {
+        for (const thread of await journal.due(lane, Date.now())) wake(lane, thread);
+      }
+    } catch (err) {
+      log.error({ err }, "cannot read the journal");
+    }
+  };
+
+  let timer: NodeJS.Timeout | undefined;
+  const stop = async (): Promise<void> => {
+    clearInterval(timer);
+    driver.close();
+    await queues.work.close();
+    await queues.delivery.close();
+    await Promise.allSettled(platforms.map((platform) => platform.stop()));
+    isolate.close();
+    await store.close();
+  };
+
+  try {
+    await Promise.all(platforms.map((platform) => platform.start(inbox)));
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  journal.subscribe((hint) => {
+    if (hint.type === "draft") delivery.draft(hint);
+    else if (hint.inbound) wake("work", hint.thread);
+    wake("delivery", hint.thread);
+  });
+  timer = setInterval(poll, POLL_MS);
+  await poll();
+
+  return {
+    desk,
+    stop,
+    async delivered(thread) {
+      const { seq } = await threads.current(thread);
+      for (let shown = -1; shown < seq; ) {
+        const pass = once(passes, thread);
+        wake("delivery", thread);
+        [shown] = await pass;
+      }
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { randomUUID } from "node:crypto";
+import type { Mode, Verdict } from "../core/events.ts";
+import { type Place, type ThreadId, threadIdOf } from "../core/place.ts";
+import { personOf } from "./access.ts";
+import type { Desk } from "./desk.ts";
+import { type AgentEvent, follow } from "./follow.ts";
+import { accept, handleMessage } from "./inbox.ts";
+import type { CommandReply, Incoming, Member } from "./platform.ts";
+import { decideApproval } from "./reactions.ts";
+
+export function localPlace(name: string): Place {
+  return { platform: "terminal", server: "local", channel: "local", thread: name, visibility: "public" };
+}
+
+/** One person's thread from inside this process: the terminal's, or a program's. */
+export class Conversation {
+  readonly thread: ThreadId;
+  readonly #desk: Desk;
+  readonly #place: Place;
+  readonly #member: Member;
+
+  constructor(desk: Desk, place: Place, name: string) {
+    this.thread = threadIdOf(place);
+    this.#desk = desk;
+    this.#place = place;
+    this.#member = { id: "local", name, roles: [] };
+  }
+
+  /** Sends a request, which is never taken for a command, and yields what happens. */
+  async *ask(text: string, mode: Mode): AsyncGenerator<AgentEvent> {
+    const state = await this.#desk.threads.current(this.thread);
+    const before = state.seq;
+    await accept(this.#desk, state, this.#message(text), true, mode);
+    yield* follow(this.#desk, this.thread, before);
+  }
+
+  /** The same for a line as typed in a chat, which may be a command. */
+  async *say(text: string, onReply: (reply: CommandReply) => void): AsyncGenerator<AgentEvent> {
+    const { seq } = await this.#desk.threads.current(this.thread);
+    await handleMessage(this.#desk, { ...this.#message(text), toBot: true, respond: async (reply) => onReply(reply) });
+    yield* follow(this.#desk, this.thread, seq);
+  }
+
+  /** Yields the rest of a run that a restart interrupted, if there is one. */
+  async *resume(): AsyncGenerator<AgentEvent> {
+    yield* follow(this.#desk, this.thread, (await this.#desk.threads.current(this.thread)).seq);
+  }
+
+  decide(callId: string, verdict: Verdict): Promise<void> {
+    return decideApproval(this.#desk, { thread: this.thread, callId }, verdict, this.#member);
+  }
+
+  async stop(): Promise<void> {
+    await this.#desk.journal.append(this.thread, [{ type: "stop", by: personOf(this.#member) }]);
+  }
+
+  #message(text: string): Omit<Incoming, "respond" | "toBot"> {
+    return { id: randomUUID(), place: this.#place, author: this.#member, text, earlier: async () => [] };
+  }
+}

@@ -1,0 +1,21 @@
+import { threadIdOf } from "../core/place.ts";
+import { personOf } from "./access.ts";
+import { type Command, type CommandResult, usageOf } from "./command.ts";
+import type { Desk } from "./desk.ts";
+import type { Invocation } from "./platform.ts";
+
+/** Runs a command on the thread at `place`. Gives nothing when this use was already handled. */
+export async function runCommand(
+  desk: Desk,
+  command: Command,
+  { id, argument, caller, place }: Pick<Invocation, "id" | "argument" | "caller" | "place">,
+): Promise<CommandResult | undefined> {
+  const state = await desk.threads.current(threadIdOf(place));
+  const by = personOf(caller);
+  const result: CommandResult =
+    "run" in command && (argument || !command.argument?.required)
+      ? await command.run({ desk, state, caller: by, argument })
+      : { text: `That needs more: \`/${usageOf(command)}\`` };
+  const events = [{ type: "command", id, place, name: command.name, by } as const, ...(result.events ?? [])];
+  return (await desk.journal.append(state.id, events, id)) ? result : undefined;
+}

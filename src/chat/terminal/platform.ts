@@ -1,0 +1,69 @@
+import colors from "picocolors";
+import type { Platform, Post } from "../platform.ts";
+import { previewOf, RESULT_ICONS, shorten } from "../render.ts";
+import type { StepView, View } from "../views.ts";
+import { printable, type Screen } from "./screen.ts";
+
+/** A terminal cannot edit what it has printed, so an edit prints only the parts that are new. */
+export function createTerminal(screen: Screen | undefined): Platform {
+  const printed = new Set<string>();
+
+  function draw({ view, tag }: Post): void {
+    screen?.status(view.kind === "draft" ? view.text : "");
+    for (const [key, text] of partsOf(view, tag)) {
+      if (!printed.has(key)) screen?.print(text, view.kind === "answer" ? process.stdout : process.stderr);
+      printed.add(key);
+    }
+  }
+
+  const nothing = async (): Promise<void> => {};
+  return {
+    name: "terminal",
+    start: nothing,
+    stop: nothing,
+    layout: (markdown) => [markdown],
+    async post(_to, post) {
+      draw(post);
+      return `terminal:${post.tag}`;
+    },
+    edit: async (_id, post) => draw(post),
+    delete: async () => screen?.status(""),
+    react: nothing,
+    showWorking: nothing,
+    nameOf: async (id) => id,
+  };
+}
+
+type Part = [key: string, text: string];
+
+function partsOf(view: View, tag: string): Part[] {
+  switch (view.kind) {
+    case "steps":
+      return view.steps.flatMap(stepParts);
+    // A draft is the spinner's text, and an approval request is printed with its y/N prompt.
+    case "draft":
+    case "approval":
+      return [];
+    case "answer":
+      return [[tag, printable(view.text)]];
+    case "notice":
+      return [[tag, colors.yellow(printable(view.text))]];
+  }
+}
+
+function stepParts({ id, thought, actions }: StepView): Part[] {
+  const parts: Part[] = thought ? [[`thought:${id}`, colors.magenta(`💭 ${printable(thought)}`)]] : [];
+  for (const { callId, tool, input, result } of actions) {
+    parts.push([`action:${callId}`, `🔧 ${colors.cyan(printable(tool))} ${printable(shorten(input, 300, 8))}`]);
+    // The next action waits for this result, so that each result is printed under its own action.
+    if (!result) break;
+    const paint = result.status === "ok" ? colors.dim : colors.red;
+    const preview = indent(printable(previewOf(result.preview))).trimStart();
+    parts.push([`result:${callId}`, paint(` ${RESULT_ICONS[result.status]} ${preview}`)]);
+  }
+  return parts;
+}
+
+export function indent(text: string): string {
+  return text.replace(/^/gm, "   ");
+}

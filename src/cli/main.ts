@@ -1,0 +1,53 @@
+#!/usr/bin/env node
+import { Option, program } from "commander";
+import { loadSettings } from "../config.ts";
+import { messageOf } from "../core/errors.ts";
+
+const MAIN_THREAD = "main";
+
+// Each command is imported when it is used, so that none pays for another's libraries.
+program
+  .name("threadwright")
+  .description(
+    "A research agent for Discord, Slack and the terminal.\nWith no command: `start` when a platform's token is set, otherwise `chat`.",
+  )
+  .option("-y, --yes", "agree to set up a local model; with `ask`, approve its commands too")
+  .action(async ({ yes }) => {
+    const settings = loadSettings();
+    if (settings.DISCORD_TOKEN || settings.SLACK_BOT_TOKEN || settings.SLACK_APP_TOKEN)
+      await (await import("./start.ts")).start(settings);
+    else await (await import("./chat.ts")).chat(settings, { thread: MAIN_THREAD, yes });
+  })
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("Run `threadwright --help` to see the commands.");
+
+program
+  .command("start")
+  .description("run the bot on every configured platform")
+  .action(async () => (await import("./start.ts")).start(loadSettings()));
+
+program
+  .command("chat")
+  .description("talk to the agent in this terminal")
+  .option("--thread <name>", "the conversation to carry on", MAIN_THREAD)
+  .action(async (_, command) => (await import("./chat.ts")).chat(loadSettings(), command.optsWithGlobals()));
+
+program
+  .command("ask")
+  .description("one run: the answer goes to stdout, the steps to stderr")
+  .argument("<question...>")
+  .addOption(new Option("--mode <mode>", "how to work on it").choices(["ask"]).default("ask"))
+  .option("--thread <name>", "the conversation to carry on (default: a new one)")
+  .option("--json", "print one event a line")
+  .action(async (words: string[], _, command) =>
+    (await import("./ask.ts")).ask(loadSettings(), words.join(" "), command.optsWithGlobals()),
+  );
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`${messageOf(error)}\n`);
+  process.exitCode = 1;
+}
+// An SDK may still hold a socket or a timer, so leave once the output is flushed.
+process.stdout.write("", () => process.stderr.write("", () => process.exit()));

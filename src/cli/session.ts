@@ -1,0 +1,126 @@
+import { userInfo } from "node:os";
+import { join } from "node:path";
+import { confirm } from "@clack/prompts";
+import colors from "picocolors";
+import { type App, startApp } from "../app.ts";
+import { OPEN_ACCESS } from "../chat/access.ts";
+import { Conversation, localPlace } from "../chat/conversation.ts";
+import type { AgentEvent } from "../chat/follow.ts";
+import { conditionsOf, spelledOut } from "../chat/render.ts";
+import { Keyboard } from "../chat/terminal/keyboard.ts";
+import { createTerminal, indent } from "../chat/terminal/platform.ts";
+import { Screen } from "../chat/terminal/screen.ts";
+import type { Settings } from "../config.ts";
+import { UserError } from "../core/errors.ts";
+import type { ApprovalRequest } from "../core/events.ts";
+import { threadIdOf } from "../core/place.ts";
+import type { Sandbox } from "../core/sandbox.ts";
+import { createLog } from "../log.ts";
+import { chooseSandbox } from "../sandbox/index.ts";
+import { prepareModel } from "./prepare.ts";
+
+export interface SessionOptions {
+  thread: string;
+  /** Agree to set up a local model. */
+  yes?: boolean;
+  approveAll?: boolean;
+  /** Print events as JSON lines, in place of steps and answers. */
+  json?: boolean;
+}
+
+/** The agent on one thread in this terminal. `chat` and `ask` both use it. */
+export class Session {
+  readonly conversation: Conversation;
+  readonly keyboard: Keyboard;
+  readonly screen: Screen;
+  readonly model: string;
+  readonly #app: App;
+  readonly #options: SessionOptions;
+  #onInterrupt = (): void => this.keyboard.close();
+
+  private constructor(app: App, screen: Screen, model: string, settings: Settings, options: SessionOptions) {
+    this.#app = app;
+    this.#options = options;
+    this.screen = screen;
+    this.model = model;
+    this.conversation = new Conversation(app.desk, localPlace(options.thread), userInfo().username);
+    this.keyboard = new Keyboard(join(settings.DATA_DIR, "line-history"), () => this.#onInterrupt());
+    process.on("SIGINT", () => this.#onInterrupt());
+  }
+
+  static async open(settings: Settings, options: SessionOptions): Promise<Session> {
+    if (!options.thread.trim() || encodeURIComponent(options.thread).length > 200) {
+      throw new UserError("--thread needs a name, and a short one.");
+    }
+    const screen = new Screen();
+    const tell = (note: string): void => screen.print(colors.dim(note));
+    const model = await prepareModel(settings, options.yes ? "yes" : process.stdin.isTTY ? "ask" : "never", tell);
+    const app = await startApp({
+      settings,
+      model,
+      sandbox: await sandboxOrHost(settings, tell, process.stdin.isTTY && !options.yes),
+      platforms: [createTerminal(options.json ? undefined : screen)],
+      access: OPEN_ACCESS,
+      serves: (thread) => thread === threadIdOf(localPlace(options.thread)),
+      log: createLog(settings.LOG_LEVEL ?? "silent"),
+    });
+    return new Session(app, screen, model, settings, options);
+  }
+
+  /** Sees a run through, asking for its approvals. Returns false when it failed or was stopped. */
+  async attend(events: AsyncIterable<AgentEvent>): Promise<boolean> {
+    const { conversation, screen } = this;
+    const whenIdle = this.#onInterrupt;
+    const interrupted = new Promise<void>((resolve) => {
+      this.#onInterrupt = () => {
+        // A second Ctrl-C does not wait for the run to wind down.
+        this.#onInterrupt = () => process.exit(130);
+        resolve(conversation.stop());
+      };
+    });
+    let succeeded = true;
+    screen.spin();
+    for await (const event of events) {
+      if (this.#options.json) screen.print(JSON.stringify(event), process.stdout);
+      if (event.type === "error") succeeded = false;
+      if (event.type === "approval") await this.#approve(event, interrupted);
+    }
+    await this.#app.delivered(conversation.thread);
+    screen.rest();
+    this.#onInterrupt = whenIdle;
+    return succeeded;
+  }
+
+  async close(): Promise<void> {
+    this.keyboard.close();
+    await this.#app.stop();
+  }
+
+  async #approve(
+    { callId, ...request }: ApprovalRequest & { callId: string },
+    interrupted: Promise<void>,
+  ): Promise<void> {
+    await this.#app.delivered(this.conversation.thread);
+    this.screen.rest();
+    this.screen.print(colors.yellow(`Run this? (${conditionsOf(request).replaceAll("**", "")})`));
+    this.screen.print(colors.bold(indent(spelledOut(request.command))));
+    const answer = this.#options.approveAll
+      ? "y"
+      : await this.keyboard.read(colors.yellow("Approve? [y/N] "), interrupted);
+    await this.conversation.decide(callId, /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied");
+    this.screen.spin();
+  }
+}
+
+async function sandboxOrHost(
+  settings: Settings,
+  tell: (note: string) => void,
+  mayAsk: boolean,
+): Promise<Sandbox | undefined> {
+  const { sandbox, advice } = await chooseSandbox(settings);
+  if (advice) tell(advice);
+  if (!advice || !mayAsk || process.platform === "win32") return sandbox;
+  const message = "Run commands straight on this machine instead? Each one still needs your approval.";
+  const agreed = await confirm({ message, initialValue: false, output: process.stderr });
+  return agreed === true ? (await chooseSandbox({ ...settings, SANDBOX: "host" })).sandbox : undefined;
+}

@@ -1,0 +1,59 @@
+import type { EventOf, ResultStatus } from "./events.ts";
+import type { Call } from "./model.ts";
+import type { OpenCall, RunningState } from "./state.ts";
+import { type ReadyCall, record, type Step } from "./step.ts";
+import type { Toolbox } from "./toolbox.ts";
+
+export interface CallRules {
+  tools: Toolbox;
+  approvalMs: number;
+  /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */
+  startedAt: number;
+}
+
+export function failure(call: Call, status: ResultStatus, message: string): EventOf<"result"> {
+  return { type: "result", callId: call.id, status, text: `Error from ${call.name}: ${message}`, display: message };
+}
+
+/** The result of a call that a stop or a crash cut short. */
+export function interrupted({ call, started }: OpenCall): EventOf<"result"> {
+  return started
+    ? failure(call, "unknown", "the bot restarted while this ran, so its outcome is unknown. It was not run again.")
+    : failure(call, "stopped", "the run was stopped first.");
+}
+
+/** What to do about the first open call. Nothing that needs approval gets past here without it. */
+export function stepForCall(state: RunningState, open: OpenCall, rules: CallRules, now: number): Step {
+  const { call, approval } = open;
+  if (open.started) return record(interrupted(open));
+
+  const ready = rules.tools.check(call);
+  if (typeof ready === "string") return record(failure(call, "invalid", ready));
+
+  if (!approval) {
+    const request = ready.tool.approval?.(ready.args, state);
+    if (request) return record({ type: "approval", callId: call.id, request });
+    return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules.tools) : [ready] };
+  }
+  if (approval.verdict === "approved") return { do: "tools", calls: [ready] };
+  if (approval.verdict === "denied") {
+    return record(
+      failure(call, "denied", `${approval.by?.name} denied this, so it did not run. Do not try it another way.`),
+    );
+  }
+  if (approval.postedAt === undefined) return { do: "wait" };
+  const until = Math.max(approval.postedAt, rules.startedAt) + rules.approvalMs;
+  if (now < until) return { do: "wait", until };
+  return record(failure(call, "expired", "nobody approved this in time, so it did not run."));
+}
+
+/** The leading calls that change nothing and need no approval. They run together. */
+function independentCalls(state: RunningState, tools: Toolbox): ReadyCall[] {
+  const calls: ReadyCall[] = [];
+  for (const { call } of state.run.open) {
+    const ready = tools.check(call);
+    if (typeof ready === "string" || ready.tool.effect !== "none" || ready.tool.approval?.(ready.args, state)) break;
+    calls.push(ready);
+  }
+  return calls;
+}

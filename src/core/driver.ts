@@ -1,0 +1,105 @@
+import { askModel } from "./ask-model.ts";
+import { decide, type Rules } from "./decide.ts";
+import type { DriverEvent } from "./events.ts";
+import type { Folds } from "./folds.ts";
+import type { Model } from "./model.ts";
+import type { ThreadId } from "./place.ts";
+import type { Journal, Log } from "./ports.ts";
+import { runTool } from "./run-tool.ts";
+import type { ThreadState } from "./state.ts";
+import type { FinishStep, Step } from "./step.ts";
+
+export interface Agent extends Rules {
+  journal: Journal;
+  threads: Folds<ThreadState>;
+  model: Model;
+  log: Log;
+}
+
+/** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
+export class Driver {
+  readonly #agent: Agent;
+  readonly #effects = new Map<ThreadId, { step: Step; run?: number; controller: AbortController }>();
+  #closing = false;
+
+  constructor(agent: Agent) {
+    this.#agent = agent;
+  }
+
+  /** Takes steps until the thread has to wait, or another driver has taken it over. */
+  async drive(thread: ThreadId): Promise<void> {
+    const { journal, threads, log } = this.#agent;
+    const state = await threads.current(thread);
+    let seen = state.seq;
+
+    const commit = async (events: DriverEvent[]): Promise<boolean> => {
+      if (events.length === 0) return true;
+      const written = await journal.commit(thread, events, seen);
+      if (!written) return false;
+      seen = written.at(-1)?.seq ?? seen;
+      await threads.advance(thread, state, written);
+      return true;
+    };
+
+    while (!this.#closing) {
+      const step = decide(state, this.#agent, Date.now());
+      if (step.do === "wait") return journal.settle("work", thread, state.seq, step.until);
+      log.debug({ thread, run: state.run?.id }, `step: ${step.do}`);
+
+      const controller = new AbortController();
+      this.#effects.set(thread, { step, run: state.run?.id, controller });
+      try {
+        if (!(await commit(startsOf(step)))) return;
+        this.#abortIfStopped(state);
+        if (!(await commit(await this.#perform(step, state, controller.signal)))) return;
+        if (controller.signal.aborted) await threads.advance(thread, state, []);
+      } finally {
+        this.#effects.delete(thread);
+      }
+    }
+  }
+
+  /** Reads a busy thread's tail, which is how `stop` and `clear` reach it in the middle of a step. */
+  async check(thread: ThreadId): Promise<void> {
+    if (this.#effects.has(thread)) this.#abortIfStopped(await this.#agent.threads.current(thread));
+  }
+
+  /** Takes no further step. Model calls are dropped, to be made again; tools get to finish. */
+  close(): void {
+    this.#closing = true;
+    for (const { step, controller } of this.#effects.values()) if (step.do === "model") controller.abort();
+  }
+
+  async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<DriverEvent[]> {
+    switch (step.do) {
+      case "model":
+        return askModel(this.#agent, state, step, signal);
+      case "tools":
+        return Promise.all(step.calls.map((call) => runTool(call, { state, signal })));
+      case "record":
+        return step.events;
+      case "finish":
+        return finish(step, state);
+    }
+  }
+
+  #abortIfStopped(state: ThreadState): void {
+    const effect = this.#effects.get(state.id);
+    if (effect?.run !== undefined && (state.run?.id !== effect.run || state.run.stoppedBy)) effect.controller.abort();
+  }
+}
+
+/** A tool that must not run twice starts only once that is on disk. */
+function startsOf(step: Step): DriverEvent[] {
+  if (step.do !== "tools") return [];
+  return step.calls
+    .filter(({ tool }) => tool.effect === "once")
+    .map(({ call }) => ({ type: "started", callId: call.id }));
+}
+
+/** An answer is always given, but the run goes on while a message to the bot is still unseen. */
+function finish({ outcome, answer }: FinishStep, state: ThreadState): DriverEvent[] {
+  const given: DriverEvent = { type: "answer", text: answer };
+  const unseen = outcome === "answered" && state.waiting.some((heard) => heard.addressed);
+  return unseen ? [given] : [given, { type: "finished", outcome }];
+}
