@@ -1,5 +1,5 @@
 // The templates are Go templates, which Ollama renders. It takes the first text inside `if .ToolCalls` as the tag
-// that opens a call. Each family gets the wording and the layout that its makers trained it on.
+// that opens a call. Each family gets the layout that its makers trained it on.
 
 const CHATML = `{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
@@ -35,16 +35,19 @@ For each function call, return a json object with function name and arguments wi
 {{ end }}{{ end }}<|im_start|>assistant
 `;
 
+/** Unless it is told otherwise, SmolLM2 refuses a question that no tool fits. It has no role for a tool's result. */
 const SMOLLM_TOOLS = `{{ if or .System .Tools }}<|im_start|>system
 {{ .System }}{{ if .Tools }}
 
 You have access to the following tools:
 <tools>{{ json .Tools }}</tools>
 
-To call a tool, use this format. If no tool is needed, answer in plain text.
+To call a tool, use this format:
 <tool_call>[
 {"name": "func_name1", "arguments": {"argument1": "value1", "argument2": "value2"}}
-]</tool_call>{{ end }}<|im_end|>
+]</tool_call>
+
+The tools are optional. Answer any other question yourself, from your own knowledge.{{ end }}<|im_end|>
 {{ end }}{{ range .Messages }}{{ if eq .Role "user" }}<|im_start|>user
 {{ .Content }}<|im_end|>
 {{ else if eq .Role "assistant" }}<|im_start|>assistant

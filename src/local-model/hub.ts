@@ -13,12 +13,12 @@ function addressOf(settings: Settings, repository: string, file: string): string
 
 /** The hub states a large file's checksum and size on its redirect. A mirror states them on the file itself. */
 export async function findWeights(settings: Settings, repository: string): Promise<Weights | undefined> {
-  const { ok, status, headers } = await fetch(addressOf(settings, repository, WEIGHTS_FILE), {
+  const { status, headers } = await fetch(addressOf(settings, repository, WEIGHTS_FILE), {
     method: "HEAD",
     redirect: "manual",
     signal: AbortSignal.timeout(20_000),
   });
-  if (!ok && status >= 400) return undefined;
+  if (status >= 400) return undefined;
   const { data } = weightsSchema.safeParse({
     sha256: (headers.get("x-linked-etag") ?? headers.get("etag"))?.replaceAll('"', ""),
     bytes: headers.get("x-linked-size") ?? headers.get("content-length"),

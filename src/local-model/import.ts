@@ -21,9 +21,13 @@ function withQwenSplitting(tokenizer: string): string {
   return JSON.stringify({ ...z.looseObject({}).parse(JSON.parse(tokenizer)), pre_tokenizer });
 }
 
+function blobAddress(settings: Settings, sha256: string): string {
+  return `${settings.OLLAMA_HOST.replace(/\/$/, "")}/api/blobs/sha256:${sha256}`;
+}
+
 /** Ollama keeps a blob only if it matches its checksum, so a partial download is never taken for a whole one. */
 async function upload(settings: Settings, sha256: string, body: RequestInit["body"]): Promise<string> {
-  const address = `${settings.OLLAMA_HOST.replace(/\/$/, "")}/api/blobs/sha256:${sha256}`;
+  const address = blobAddress(settings, sha256);
   // If it may follow a redirect, fetch keeps a copy of the whole body in memory.
   const response = await fetch(address, { method: "POST", body, duplex: "half", redirect: "error" });
   if (!response.ok) throw new Error(`Ollama refused the download: ${await response.text()}`);
@@ -37,7 +41,7 @@ async function copyFiles(settings: Settings, { repository, sha256, bytes }: Weig
     const text = file === "tokenizer.json" ? withQwenSplitting(original) : original;
     files[file] = await upload(settings, createHash("sha256").update(text).digest("hex"), text);
   }
-  const kept = await fetch(`${settings.OLLAMA_HOST.replace(/\/$/, "")}/api/blobs/sha256:${sha256}`, { method: "HEAD" });
+  const kept = await fetch(blobAddress(settings, sha256), { method: "HEAD" });
   if (kept.ok) return files;
   await withProgress(`Downloading ${repository}`, bytes, async (report) => {
     let done = 0;
@@ -85,8 +89,9 @@ export async function importFromHub(settings: Settings, repository: string): Pro
     if (isThisMachine(settings.OLLAMA_HOST)) await removeUploads(ollama, model, Object.values(files));
     return model;
   } catch (error) {
+    const reason = messageOf((error instanceof Error && error.cause) || error).replace(/\s+/g, " ");
     throw new UserError(
-      `Could not import ${repository}: ${messageOf(error)}.\nCheck the network and the free disk space, then try again.`,
+      `Could not import ${repository}: ${reason}.\nCheck the network and the free disk space, then try again.`,
     );
   }
 }

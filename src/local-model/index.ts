@@ -51,5 +51,5 @@ async function offerImport(settings: Settings, failure: string, consent: Consent
   say(failure);
   const question = `Import the smaller ${weights.repository} (${formatSize(weights.bytes)}) from Hugging Face instead?`;
   if (await agrees(consent, question)) return importFromHub(settings, weights.repository);
-  throw new UserError(`There is no model to use.\nSet MODEL in .env to a model of yours, or try again and say yes.`);
+  throw new UserError("There is no model to use.\nSet MODEL in .env to a model of yours, or try again and say yes.");
 }
