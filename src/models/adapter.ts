@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import type { Message, ModelProfile, ModelReply, ModelRequest, Usage } from "../core/model.ts";
 
 export type Body = Record<string, unknown>;
@@ -33,4 +34,9 @@ export type AssistantMessage = Extract<Message, { role: "assistant" }>;
 /** Signatures and encrypted reasoning are valid only for the model that wrote them. */
 export function opaqueFor<Data>(name: string, { opaque }: AssistantMessage): Data | undefined {
   return opaque?.model === name ? (opaque.data as Data) : undefined;
+}
+
+/** A call's id or name may come from another provider or a confused model, and OpenAI and Anthropic are strict. */
+export function plainName(name: string): string {
+  return /^[\w-]{1,64}$/.test(name) ? name : createHash("sha256").update(name).digest("hex").slice(0, 24);
 }

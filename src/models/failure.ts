@@ -67,10 +67,11 @@ export function failureOf(error: unknown): Failure {
     const failure = fromBody(json, body.trimStart().startsWith("<") ? "" : body);
     return { ...failure, status: status === 200 ? failure.status : status, retryAfterMs: wait > 0 ? wait : undefined };
   }
-  if (error instanceof Error && error.cause) return failureOf(error.cause);
-  const { error: inStream, code } = Object(error) as { error?: unknown; code?: unknown };
-  const failure = fromBody(typeof inStream === "string" ? { error: inStream } : inStream, messageOf(error));
-  return !inStream && typeof code === "string" ? { ...failure, network: code } : failure;
+  const { cause, error: inStream } = Object(error) as { cause?: NodeJS.ErrnoException; error?: unknown };
+  // This is how fetch reports every network failure.
+  if (error instanceof TypeError && cause) return { message: "", labels: "", network: cause.code ?? cause.message };
+  if (cause) return failureOf(cause);
+  return fromBody(typeof inStream === "string" ? { error: inStream } : inStream, messageOf(error));
 }
 
 const OVERFLOW =
@@ -86,10 +87,17 @@ const HOPELESS = /must be of type|invalid JSON schema|requires more system memor
 /** The one of `fields` that the server objects to, if any. */
 export function rejectedField({ status, message, labels, param }: Failure, fields: string[]): string | undefined {
   if ((status !== 400 && status !== 422) || OVERFLOW.test(`${labels} ${message}`)) return undefined;
-  if (param) return fields.find((field) => field === param.split(/\W/)[0]);
+  // Anthropic has no `param`, and starts its message with the field's path.
+  const named = fields.find((field) => field === (param ?? message).split(/[.:[]/)[0]);
+  if (named || param) return named;
   const words = REJECTION.test(message) ? message.split(/\W+/) : [];
   // "text" is a field of the Responses API, and also a word in many other complaints.
   return fields.find((field) => field !== "text" && words.includes(field));
+}
+
+/** A provider refuses its own earlier reasoning once the account, or the history before it, has changed. */
+export function rejectsReasoning({ status, message }: Failure): boolean {
+  return status === 400 && /signature|encrypted.content/i.test(message);
 }
 
 export function explain(failure: Failure, endpoint: Endpoint): ModelError {

@@ -8,8 +8,14 @@ const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeo
 export async function modelFetch(url: string | URL | Request, init?: RequestInit): Promise<Response> {
   // A redirect would take the key along to another address.
   const response = await fetch(String(url), { ...(init as object), dispatcher, redirect: "manual" });
-  if (response.ok) return response as unknown as Response;
-  throw new HttpFailure(response.status, await response.text(), Object.fromEntries(response.headers));
+  // A web page means that the address is not the API's.
+  const isPage = response.headers.get("content-type")?.includes("text/html");
+  if (response.ok && !isPage) return response as unknown as Response;
+  throw new HttpFailure(
+    response.ok ? 404 : response.status,
+    await response.text(),
+    Object.fromEntries(response.headers),
+  );
 }
 
 /** For the `openai` and Anthropic clients: no retries, timeouts or logging of their own. */

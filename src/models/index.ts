@@ -4,13 +4,15 @@ import type { Log } from "../core/ports.ts";
 import type { Adapter } from "./adapter.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { createFairQueue, type FairQueue } from "./fair-queue.ts";
-import { fullModelName, type Provider, parseModelName } from "./names.ts";
+import { fullModelName, type Provider } from "./names.ts";
 import { wireModel } from "./wire-model.ts";
 
 const HOSTED_CONCURRENCY = 64;
 
 function loadAdapter(provider: Provider): Promise<{ createAdapter(endpoint: Endpoint, settings: Settings): Adapter }> {
   if (provider === "ollama") return import("./ollama.ts");
+  if (provider === "anthropic") return import("./anthropic.ts");
+  if (provider === "openai" || provider === "azure") return import("./responses.ts");
   return import("./chat-completions.ts");
 }
 
@@ -32,7 +34,7 @@ export function createModels(settings: Settings, log: Log): (name: string) => Mo
 
   async function connect(name: string): Promise<Model> {
     const endpoint = endpointOf(name, settings);
-    const { provider } = parseModelName(name);
+    const { provider } = endpoint;
     // Ollama accepts any number of requests and works on one, in no fair order.
     const limit = settings.MODEL_CONCURRENCY ?? (provider === "ollama" ? 1 : HOSTED_CONCURRENCY);
     const queue = queues.get(provider) ?? createFairQueue(limit);

@@ -21,7 +21,9 @@ function parse(json: string, mayRepair: boolean): unknown {
     if (!mayRepair || endsMidValue(json)) return undefined;
   }
   try {
-    return JSON.parse(jsonrepair(json));
+    const repaired = jsonrepair(json);
+    // It gives null to a key that has no value.
+    return repaired.split("null").length > json.split(/null|None/).length ? undefined : JSON.parse(repaired);
   } catch {
     return undefined;
   }

@@ -4,7 +4,7 @@ import { type Message, type Model, ModelError, type ModelProfile, type ModelRequ
 import type { Log } from "../core/ports.ts";
 import type { Adapter, Body, Output } from "./adapter.ts";
 import type { Endpoint } from "./endpoint.ts";
-import { explain, type Failure, failureOf, NoToolsError, rejectedField } from "./failure.ts";
+import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsReasoning } from "./failure.ts";
 import type { FairQueue } from "./fair-queue.ts";
 import { usageOf } from "./prices.ts";
 import { replyOf } from "./reply.ts";
@@ -16,6 +16,15 @@ const LONGEST_WAIT_MS = 60_000;
 function withoutImages(message: Message): Message {
   if (message.role !== "user" || !message.images?.length) return message;
   return { role: "user", text: `${message.text}\n[An image was attached, but you cannot see images.]` };
+}
+
+function withoutOpaque(message: Message): Message {
+  return message.role === "assistant" ? { ...message, opaque: undefined } : message;
+}
+
+/** Providers refuse an assistant turn that holds nothing. */
+function hasContent(message: Message): boolean {
+  return message.role !== "assistant" || message.text.trim() !== "" || message.calls.length > 0;
 }
 
 /** Gives an adapter what every provider needs alike: a turn in the queue, retries, and errors in plain words. */
@@ -50,10 +59,10 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
 
   async function wire(request: ModelRequest): Promise<Body> {
     const current = await profile();
-    let messages = current.vision ? request.messages : request.messages.map(withoutImages);
+    const messages = (current.vision ? request.messages : request.messages.map(withoutImages)).filter(hasContent);
     if (request.schema && rejected.has(adapter.schemaField)) {
       const text = `Reply with only JSON that fits this schema: ${JSON.stringify(request.schema)}`;
-      messages = [...messages, { role: "user", text }];
+      messages.push({ role: "user", text });
     }
     const temperature = request.temperature ?? settings.MODEL_TEMPERATURE;
     const body = adapter.body({ ...request, messages, temperature }, current);
@@ -80,8 +89,10 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
       shown = true;
       onText(piece);
     }
-    for (let retries = 0; ; ) {
-      const body = await wire(request);
+    let sending = request;
+    let retries = 0;
+    while (true) {
+      const body = await wire(sending);
       try {
         return await queue(request.thread, signal, () => sendWatched(name, adapter, body, settings, signal, show));
       } catch (error) {
@@ -90,7 +101,10 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
         const failure = failureOf(error);
         // A second try would show its text after the first's.
         if (shown) throw explain(failure, endpoint);
-        if (!learn(failure, body)) await backOff(failure, retries++, signal);
+        if (learn(failure, body)) continue;
+        if (sending === request && rejectsReasoning(failure)) {
+          sending = { ...request, messages: request.messages.map(withoutOpaque) };
+        } else await backOff(failure, retries++, signal);
       }
     }
   }

@@ -1,9 +1,11 @@
 // A scripted model that speaks every provider's protocol, and refuses what that provider refuses.
 import type { ServerResponse } from "node:http";
 import { listen, sendJson } from "./loopback.ts";
+import { anthropic } from "./models/anthropic.ts";
 import { chatCompletions } from "./models/chat-completions.ts";
 import type { Dialect, Json, Reply, Said, Turn } from "./models/dialect.ts";
 import { ollama } from "./models/ollama.ts";
+import { responses } from "./models/responses.ts";
 
 export type { Reply, Turn };
 
@@ -21,6 +23,9 @@ export interface ModelOptions {
 const ROUTES: Record<string, [provider: string, dialect: Dialect]> = {
   "/api/chat": ["ollama", ollama],
   "/v1/chat/completions": ["custom", chatCompletions],
+  "/openai/responses": ["openai", responses],
+  "/azure/openai/v1/responses": ["azure", responses],
+  "/anthropic/v1/messages": ["anthropic", anthropic],
   "/gemini/chat/completions": ["gemini", chatCompletions],
   "/deepseek/chat/completions": ["deepseek", chatCompletions],
   "/openrouter/chat/completions": ["openrouter", chatCompletions],
@@ -156,6 +161,9 @@ export async function startModel(options: ModelOptions = {}) {
   const env = {
     ollama: { MODEL: "ollama/scripted", OLLAMA_HOST: url },
     custom: at("custom/scripted", "/v1"),
+    openai: at("openai/gpt-5.4-mini", "/openai"),
+    azure: at("azure/our-deployment", "/azure"),
+    anthropic: at("anthropic/claude-sonnet-5-5", "/anthropic"),
     gemini: at("gemini/gemini-3.8-flash", "/gemini"),
     deepseek: at("deepseek/deepseek-flash", "/deepseek"),
     openrouter: at("openrouter/anthropic/claude-sonnet-5.5", "/openrouter"),

@@ -59,7 +59,7 @@ export const chatCompletions: Dialect = {
     return { status: 400, error: wording[provider] ?? `This model's maximum context length is ${window} tokens.` };
   },
 
-  async *stream({ turn, pieces, reasoning, calls, failure, breaks, cutOff, output, sign }) {
+  async *stream({ turn, pieces, reasoning, calls, failure, breaks, cutOff, cached, output, sign }) {
     const { provider, body, tokens } = turn;
     if (provider === "openrouter") yield ": OPENROUTER PROCESSING\n\n";
     yield delta({ role: "assistant", content: "" });
@@ -83,7 +83,12 @@ export const chatCompletions: Dialect = {
     if (failure) yield event(failure);
     if (failure || breaks) return;
     yield delta({}, cutOff ? "length" : calls.length > 0 && provider !== "gemini" ? "tool_calls" : "stop");
-    const usage = { prompt_tokens: tokens, completion_tokens: output, total_tokens: tokens + output };
+    const usage = {
+      prompt_tokens: tokens,
+      completion_tokens: output,
+      total_tokens: tokens + output,
+      prompt_tokens_details: { cached_tokens: cached ?? 0 },
+    };
     if (body.stream_options?.include_usage) yield event({ choices: [], usage });
     yield "data: [DONE]\n\n";
   },

@@ -43,6 +43,8 @@ export interface Reply {
   reasoning?: string;
   /** Arguments given as a string are sent as they are, broken or not. */
   calls?: [name: string, args: Json][];
+  /** How many of the prompt's tokens came from the provider's cache. */
+  cached?: number;
   /** Ends at the output limit. */
   cutOff?: boolean;
   /** An HTTP failure, with `error` as its message. */
@@ -59,7 +61,7 @@ export interface Reply {
 }
 
 /** A reply, ready to be written in a provider's own events. */
-export interface Answer extends Pick<Reply, "reasoning" | "cutOff" | "breaks"> {
+export interface Answer extends Pick<Reply, "reasoning" | "cached" | "cutOff" | "breaks"> {
   turn: Turn;
   pieces: AsyncIterable<string>;
   calls: { id: string; name: string; json: string }[];

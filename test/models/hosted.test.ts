@@ -1,0 +1,96 @@
+import { expect, it } from "vitest";
+import type { Reply } from "../stand-ins/model.ts";
+import { event } from "../stand-ins/models/dialect.ts";
+import { afterRestart, connect, failureOf, type Provider, question } from "./harness.ts";
+
+const PRICED: Provider[] = ["openai", "anthropic", "gemini", "deepseek", "openrouter"];
+
+it.each(PRICED)("knows the window and price of %s, and charges less for cached tokens", async (provider) => {
+  const { model, ask, replies } = await connect(provider);
+  replies({ text: "Paris" }, { text: "Paris", cached: 30 });
+  const [cold, warm] = [(await ask()).usage, (await ask()).usage];
+  expect(warm).toMatchObject({ input: cold.input, cached: 30 });
+  expect(warm.cost).toBeGreaterThan(0);
+  expect(warm.cost).toBeLessThan(cold.cost ?? 0);
+  expect(await model.profile()).toMatchObject({ small: false, window: expect.toSatisfy((size) => size > 128_000) });
+});
+
+it("gives an Azure deployment no price and a safe window, which MODEL_CONTEXT overrides", async () => {
+  const { model, ask } = await connect("azure");
+  expect((await ask()).usage).not.toHaveProperty("cost");
+  expect((await model.profile()).window).toBe(128_000);
+  expect((await (await connect("azure", { MODEL_CONTEXT: "32000" })).model.profile()).window).toBe(32_000);
+});
+
+it.each(PRICED)("sends %s no temperature, and no cap that would starve its reasoning", async (provider) => {
+  const { server, ask } = await connect(provider);
+  await ask({ maxTokens: 777, stop: ["Observation:", "\n"] });
+  expect(JSON.stringify(server.turns[0]?.body)).not.toMatch(/777|temperature/);
+});
+
+it("marks Anthropic's prompt for caching, after the system prompt and at the end", async () => {
+  const { server, ask } = await connect("anthropic");
+  await ask();
+  const mark = { cache_control: { type: "ephemeral" } };
+  expect(server.turns[0]?.body).toMatchObject({ ...mark, system: [mark] });
+});
+
+it.each<[Provider, string, Reply]>([
+  ["openai", "temperature", { error: "Not with this model.", details: { param: "temperature" } }],
+  ["openai", "reasoning", { error: "Your organization must be verified.", details: { param: "reasoning.summary" } }],
+  ["anthropic", "temperature", { error: "`temperature` is deprecated for this model." }],
+  ["anthropic", "cache_control", { error: "cache_control: Extra inputs are not permitted" }],
+  ["gemini", "stream_options", { error: 'Invalid JSON payload received. Unknown name "stream_options"' }],
+  ["custom", "stop", { error: "Unsupported parameter: 'stop' is not supported with this model." }],
+  ["custom", "max_tokens", { error: "Use 'max_completion_tokens' instead.", details: { param: "max_tokens" } }],
+])("drops what %s rejects (%s), and remembers", async (provider, field, rejection) => {
+  const { server, ask } = await connect(provider, { MODEL_TEMPERATURE: "0.2", MODEL_RETRIES: "0" });
+  server.script = ({ body }) => (field in body ? { status: 400, ...rejection } : { text: "Paris" });
+  for (const _ of [1, 2]) expect((await ask({ stop: ["Observation:"], maxTokens: 99 })).text).toBe("Paris");
+  expect(server.turns.map(({ body }) => field in body)).toEqual([true, false, false]);
+});
+
+it("puts the schema in the prompt for a provider that cannot enforce one", async () => {
+  const { server, ask, replies } = await connect("deepseek");
+  replies({ status: 400, error: "This response_format type is unavailable now" }, { text: "{}" });
+  await ask({ schema: { type: "object", required: ["city"] } });
+  expect(server.turns[1]).toMatchObject({ schema: undefined, latest: expect.stringContaining('"required":["city"]') });
+});
+
+it.each<[Provider, string]>([
+  ["anthropic", "messages.1.content.0: Invalid `signature` in `thinking` block"],
+  ["openai", "The encrypted content for item rs_1 could not be verified."],
+])("goes on without earlier reasoning that %s no longer accepts", async (provider, error) => {
+  const { server, ask, replies } = await connect(provider);
+  replies({ reasoning: "Hm.", calls: [["web_search", { query: "x" }]] }, { status: 400, error }, { text: "Paris" });
+  expect((await ask({ messages: [question, ...afterRestart(await ask())] })).text).toBe("Paris");
+  expect(server.turns.map(({ body }) => /signature_\d/.test(JSON.stringify(body)))).toEqual([false, true, false]);
+});
+
+it.each<[Provider, Reply, string, RegExp]>([
+  ["openai", { status: 429, details: { type: "insufficient_quota" } }, "permanent", /out of credit/],
+  ["azure", { status: 429, details: { code: "project_spend_limit_exceeded" } }, "permanent", /spending limit/],
+  ["azure", { status: 404, error: "The deployment does not exist." }, "permanent", /Check its name/],
+  ["openai", { status: 429, headers: { "retry-after": "3600" } }, "temporary", /rate limit/],
+  ["anthropic", { status: 400, error: "Your credit balance is too low." }, "permanent", /out of credit/],
+  ["anthropic", { status: 413, details: { type: "request_too_large" } }, "overflow", /too long/],
+  ["gemini", { status: 400, error: "API key not valid." }, "permanent", /MODEL_API_KEY/],
+  ["openrouter", { status: 403, error: "Input was flagged." }, "permanent", /flagged/],
+  ["openrouter", { error: "The maximum context length is 8 tokens.", details: { code: 400 } }, "overflow", /too long/],
+  [
+    "gemini",
+    { raw: { type: "text/event-stream", body: event({ choices: [{ finish_reason: "content_filter" }] }) } },
+    "permanent",
+    /content filter/,
+  ],
+])("does not retry when %s answers %j", async (provider, reply, kind, words) => {
+  const { ask, replies } = await connect(provider);
+  replies(reply, { text: "Paris" });
+  expect(await failureOf(ask())).toMatchObject({ kind, message: expect.stringMatching(words) });
+});
+
+it("retries an error inside the stream when no text has been shown", async () => {
+  const { ask, replies } = await connect("anthropic");
+  replies({ reasoning: "Hm.", error: "Overloaded" }, { text: "Paris" });
+  expect((await ask()).text).toBe("Paris");
+});
