@@ -3,8 +3,10 @@ import type { Model } from "../core/model.ts";
 import type { Log } from "../core/ports.ts";
 import type { Adapter } from "./adapter.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
+import { NoToolsError } from "./failure.ts";
 import { createFairQueue, type FairQueue } from "./fair-queue.ts";
 import { fullModelName, type Provider } from "./names.ts";
+import { withProtocol } from "./protocol/index.ts";
 import { wireModel } from "./wire-model.ts";
 
 const HOSTED_CONCURRENCY = 64;
@@ -14,6 +16,18 @@ function loadAdapter(provider: Provider): Promise<{ createAdapter(endpoint: Endp
   if (provider === "anthropic") return import("./anthropic.ts");
   if (provider === "openai" || provider === "azure") return import("./responses.ts");
   return import("./chat-completions.ts");
+}
+
+/** A refusal of tools corrects the model's profile, so the second try speaks the text protocol. */
+function withTextFallback(model: Model): Model {
+  return {
+    ...model,
+    complete: (request, signal, onText) =>
+      model.complete(request, signal, onText).catch((error: unknown) => {
+        if (!(error instanceof NoToolsError)) throw error;
+        return model.complete(request, signal, onText);
+      }),
+  };
 }
 
 function onFirstUse(name: string, load: () => Promise<Model>): Model {
@@ -40,7 +54,9 @@ export function createModels(settings: Settings, log: Log): (name: string) => Mo
     const queue = queues.get(provider) ?? createFairQueue(limit);
     queues.set(provider, queue);
     const { createAdapter } = await loadAdapter(provider);
-    return wireModel(endpoint, createAdapter(endpoint, settings), queue, settings, log);
+    const wired = wireModel(endpoint, createAdapter(endpoint, settings), queue, settings, log);
+    const model = withProtocol(wired, settings.MODEL_PROTOCOL);
+    return settings.MODEL_PROTOCOL === "auto" ? withTextFallback(model) : model;
   }
 
   return (given) => {

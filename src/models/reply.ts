@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import type { Call, ModelReply, ModelRequest } from "../core/model.ts";
+import type { Call, ModelReply } from "../core/model.ts";
 import type { Output } from "./adapter.ts";
 
 /** True when the JSON stops inside a string or where a value should be, which a repair would have to invent. */
@@ -38,7 +38,7 @@ function argumentsOf(json: string, cutOff: boolean): Call["args"] | undefined {
 }
 
 /** One unreadable call voids the whole reply, so that nothing runs on half of a plan. */
-export function replyOf(output: Output, request: ModelRequest, model: string): Omit<ModelReply, "usage"> {
+export function replyOf(output: Output, model: string): Omit<ModelReply, "usage"> {
   const cutOff = output.end === "length";
   const reply = {
     text: output.text,
@@ -46,7 +46,6 @@ export function replyOf(output: Output, request: ModelRequest, model: string): O
     ...(cutOff && { cutOff }),
   };
   if (output.problem) return { ...reply, calls: [], problem: output.problem };
-  if (request.toolChoice === "none" && output.calls.length > 0) return { ...reply, calls: [] };
 
   const calls: Call[] = [];
   for (const { id, name, json } of output.calls) {

@@ -118,7 +118,7 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
       if (output.end === "refused") {
         throw new ModelError("permanent", `The content filter of ${name} stopped the reply. Try other words.`);
       }
-      return { ...replyOf(output, request, name), usage: await usageOf(endpoint, request, output) };
+      return { ...replyOf(output, name), usage: await usageOf(endpoint, request, output) };
     },
   };
 }

@@ -84,6 +84,25 @@ describe.each(PROVIDERS)("%s", (provider) => {
     expect(server.turns[0]?.all).toMatch(/France.*Well\?.*Spain/s);
   });
 
+  it("moves to the text protocol by itself when the server has no tools, and stays there", async () => {
+    const { server, model, ask, replies } = await connect(provider, {}, { tools: false });
+    replies(
+      { text: "Thought: I will look.\nAction: web_search[France]\nObservation: invented" },
+      { text: "Action: finish[Paris]" },
+    );
+    const reply = await ask();
+    expect(reply.calls).toMatchObject([{ name: "web_search", args: { query: "France" } }]);
+    expect((await ask({ messages: [question, ...afterRestart(reply)] })).text).toBe("Paris");
+    expect((await model.profile()).nativeTools).toBe(false);
+    expect(server.turns).toHaveLength(provider === "ollama" ? 2 : 3);
+    expect(server.turns.at(-1)?.results).toEqual([expect.stringMatching(/^Observation: result/)]);
+  });
+
+  it("names the fix when native calls are demanded of a server that has none", async () => {
+    const { ask } = await connect(provider, { MODEL_PROTOCOL: "native" }, { tools: false });
+    expect((await failureOf(ask())).message).toContain("MODEL_PROTOCOL=text");
+  });
+
   it("asks for JSON under a schema", async () => {
     const { server, ask, replies } = await connect(provider);
     const schema = { type: "object", properties: { city: { type: "string" } } };
