@@ -4,6 +4,7 @@ import { getDefaults, Lexer, type Token, Tokenizer, type Tokens } from "marked";
 const MAX_DEPTH = 8;
 const MAX_MARKS = 400;
 const MAX_TABLE_HEADER = 1000;
+const OVERLONG_ADDRESS = /^(?:http|ftp|www)\S{2000}/i;
 
 export function parse(markdown: string): Token[] {
   return new BoundedLexer({ ...getDefaults(), tokenizer: new ChatTokenizer() }).lex(markdown);
@@ -14,6 +15,15 @@ class ChatTokenizer extends Tokenizer {
   override html(): undefined {}
   override tag(): undefined {}
   override def(): undefined {}
+
+  /** As in a chat, a quote ends at the first line with no `>`. */
+  override blockquote(source: string): Tokens.Blockquote | undefined {
+    return super.blockquote(/^(?: {0,3}>[^\n]*\n?)+/.exec(source)?.[0] ?? "");
+  }
+
+  override url(source: string): Tokens.Link | undefined {
+    return OVERLONG_ADDRESS.test(source) ? undefined : super.url(source);
+  }
 
   override table(source: string): Tokens.Table | undefined {
     if (source.indexOf("\n") > MAX_TABLE_HEADER) return undefined;
