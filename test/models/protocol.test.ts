@@ -67,6 +67,8 @@ const sums = [
   `I'll add them.\n\`\`\`json\n${SUM}\n\`\`\`\nOne moment.`,
   `${SUM}\nThe result is 4.`,
   "calculate[1+2]",
+  `Sure! ${SUM}`,
+  "```\nAction: calculate\nAction Input: 1+2\n```",
   "Thought: Add. Action: calculate[1+2]",
   "Thought 1: Add.\nAction 1: `calculate(1+2)`",
   'Action: calculate["1+2"]',
@@ -90,6 +92,7 @@ const prose = [
   "Question: why?\nAnswer: because.",
   "See [1] and [the docs](https://example.org), where a < b.",
   "[1, 2, 3]",
+  '{"answer": "yes"}',
   "Let me think (briefly)",
 ];
 const unusable = [
@@ -122,6 +125,8 @@ const cases = [
     "<thought>draft</thought>Paris": "Paris",
     "[THINK]draft[/THINK]Paris<|im_end|>": "Paris",
     "Thought: Easy.\n\nParis": "Paris",
+    "Thought: Easy.\nAction: None\nFinal Answer: Paris": "Paris",
+    "Paris <think>draft": "Paris",
     "Thought: Easy.\nAnswer: Paris": "Paris",
     '{"action": "Final Answer", "action_input": "Paris"}': "Paris",
     "Action: finish[Paris [1]]\nObservation: done": "Paris [1]",

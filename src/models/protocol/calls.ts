@@ -34,7 +34,7 @@ const INPUT_LABEL = new RegExp(
   "iy",
 );
 const UP_TO_LABEL = new RegExp(
-  `[^]*?(?=\\n[ #]{0,8}(?:${syntax.OBSERVATION}|${syntax.THOUGHT}|${syntax.ACTION}|${syntax.FINAL_ANSWER})|$)`,
+  `[^]*?(?=\\n\`{3}\\s{0,4}$|\\n[ #]{0,8}(?:${syntax.OBSERVATION}|${syntax.THOUGHT}|${syntax.ACTION}|${syntax.FINAL_ANSWER})|$)`,
   "iy",
 );
 const MAX_CALLS = 64;

@@ -1,7 +1,7 @@
 import type { Model, ModelReply, ModelRequest, ToolSpec } from "../../core/model.ts";
 import { callSpan } from "./locate.ts";
 import { correctionFor, Mistake, type Protocol } from "./mistakes.ts";
-import { type Reading, readPlain, readReply } from "./read.ts";
+import { answerOf, type Reading, readPlain, readReply } from "./read.ts";
 import { type Separated, separateReasoning } from "./reasoning.ts";
 import { asConstrained, asText } from "./request.ts";
 import { withoutReasoning, withoutSyntax } from "./stream.ts";
@@ -88,6 +88,8 @@ function read(raw: ModelReply, content: Separated, request: ModelRequest, protoc
   if (tools.length === 0) return readPlain(content, raw);
   const reading = readReply(content, raw, tools, protocol);
   if (isConstrained(request) && reading.text.startsWith("{") && reading.text === content.visible.trim()) {
+    const answer = answerOf(reading.text);
+    if (answer.text !== reading.text) return answer;
     throw new Mistake({ kind: raw.cutOff ? "cutOff" : "noAction" });
   }
   if (request.toolChoice !== "none" || reading.calls.length === 0) return reading;

@@ -18,6 +18,7 @@ const THOUGHT = new RegExp(syntax.LINE_START + syntax.THOUGHT, "im");
 const INVENTED = new RegExp(`^(?:$|${syntax.OBSERVATION}|${syntax.FINAL_ANSWER})`, "i");
 const LOOKS_LIKE_ACTION = new RegExp(`^[\\s\`*]*(?:[\\w.-]{1,80}(?:\\[|\\(|\\s*${syntax.ACTION_INPUT})|\\{)`, "i");
 const OPENING = new RegExp(`(?:${syntax.SPECIAL_TOKEN}|\`{3}\\w{0,12}|print\\(|[\\s[\`*])*$`);
+const ANSWER_INSTEAD = new RegExp(`^ ?(?:none|n/a)\\b.{0,80}\\s{1,4}${syntax.FINAL_ANSWER}`, "i");
 const EXAMPLE = /\b(?:example|instance|e\.g|such as|looks? like|like this|format|syntax|would|could|you can|how to)\b/i;
 export const INTENT = /\b(?:I(?:'ll|'m going| will| need| should| must| am going)|let(?: me|'s| us))\b/i;
 
@@ -45,6 +46,7 @@ export function firstMove(text: string, tools: ToolSpec[], cutOff: boolean): Mov
       if (!labelled || isQuoted(before)) continue;
       return { start: match.index, end: text.length, answer: text.slice(match.index + answer.length) };
     }
+    if (action && ANSWER_INSTEAD.test(text.slice(match.index + action.length))) continue;
     const cursor = new Cursor(text, match.index + (action?.length ?? 0), cutOff);
     const move = readMove(cursor, match.index, tools);
     if (action || marker !== undefined) {
@@ -87,8 +89,7 @@ function readMove(cursor: Cursor, start: number, tools: ToolSpec[]): Move {
 function isQuoted(before: string): boolean {
   const parts = before.split("```");
   if (parts.length % 2 === 0) return EXAMPLE.test(parts.at(-2)?.slice(-200) ?? "") && !THOUGHT.test(parts[0] ?? "");
-  const line = before.slice(before.lastIndexOf("\n") + 1);
-  return line.split("`").length % 2 === 0;
+  return /[^\n]`$/.test(before.slice(-2)) && !before.endsWith("```");
 }
 
 /** Minutes of a meeting also have lines such as "Action: think about the budget". */
@@ -98,7 +99,8 @@ function isAction(move: Move, text: string, label: string, tools: ToolSpec[]): b
   const call = "calls" in move ? move.calls[0] : undefined;
   if (call?.input !== undefined) return true;
   const word = after.trim().split("\n")[0] ?? "";
-  return Boolean(findTool(tools, word)) || (move.start === 0 && /^(?:none|n\/a|[\w.]*$)/i.test(word));
+  if (findTool(tools, word)) return true;
+  return move.start === 0 && (/^(?:none|n\/a|[\w.]*$)/i.test(word) || Boolean(findTool(tools, call?.name ?? "")));
 }
 
 /** With no label or marker, only its place tells a call from an answer that shows JSON or code. */
@@ -120,5 +122,5 @@ function isUnmarkedCall(move: Move, text: string, tools: ToolSpec[]): boolean {
   const sentence = lead.slice(-200).split("\n").at(-1) ?? "";
   const inProgram = lead.split("```").length % 2 === 0 || /```(?!json|xml|text|\s)/.test(opening);
   if (inProgram || EXAMPLE.test(sentence) || !endsLine) return false;
-  return INTENT.test(sentence) || (opening.includes("\n") && INVENTED.test(after));
+  return INTENT.test(sentence) || ((opening.includes("\n") || written.startsWith("{")) && INVENTED.test(after));
 }

@@ -56,7 +56,7 @@ function readProse(content: Separated, reply: ModelReply): Reading {
   const text = readPlain(content, reply).text.replace(TOKEN, "").trim();
   if (/^(?:```(?:json)?)?[\s{}[\]]*(?:```)?$/.test(text)) throw new Mistake({ kind: "empty" });
   const thought = LEADING_THOUGHT.exec(text)?.[0];
-  if (!thought) return answerOf(text);
+  if (!thought) return { text, calls: [] };
   const rest = text.slice(thought.length).trim();
   const stillThinking = rest.search(THOUGHT) >= 0 || OBSERVATION.test(rest) || INTENT.test(rest.slice(0, 200));
   if (!rest || stillThinking) throw new Mistake({ kind: "onlyThought" });
@@ -90,7 +90,7 @@ function finishes(name: string, tools: ToolSpec[]): boolean {
   return isFinish(name) && !findTool(tools, name);
 }
 
-function answerOf(input: unknown): Reading {
+export function answerOf(input: unknown): Reading {
   const wrapped = typeof input === "string" && /^\s*\{\s*"answer"/.test(input) ? parseLiteral(input) : undefined;
   const fields = typeof input === "string" ? undefined : input;
   const holder = isRecord(wrapped) && Object.keys(wrapped).length === 1 ? wrapped : fields;

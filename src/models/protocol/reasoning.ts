@@ -45,7 +45,7 @@ export function separateReasoning(
   }
   const rest = content.slice(from);
   // Never closed and in the middle of a sentence, it is only a word: "the <think> tag".
-  const mentioned = opened && /\w $/.test(result.visible.slice(-2));
+  const mentioned = opened && /\w $/.test(result.visible.slice(-2)) && /^[ ,.]/.test(rest);
   if (opened && !mentioned) return { ...result, unclosed: rest };
   return { ...result, visible: result.visible + (opened?.[0] ?? "") + rest };
 }
