@@ -8,19 +8,23 @@ import type { Inbox, Platform } from "./chat/platform.ts";
 import { handleReaction } from "./chat/reactions.ts";
 import { handleSlash } from "./chat/slash.ts";
 import type { Settings } from "./config.ts";
+import type { Agent } from "./core/agent.ts";
 import { Driver } from "./core/driver.ts";
 import { threadFold } from "./core/fold.ts";
 import { Folds } from "./core/folds.ts";
 import type { ThreadId } from "./core/place.ts";
 import type { Lane, Log } from "./core/ports.ts";
 import type { Sandbox } from "./core/sandbox.ts";
+import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
 import { createIsolate } from "./isolate/index.ts";
 import { createModels } from "./models/index.ts";
+import { fullModelName } from "./models/names.ts";
 import { localQueue } from "./store/local-queue.ts";
 import { openSqlite } from "./store/sqlite.ts";
 import { react } from "./strategies/react.ts";
 import { calculateTool } from "./tools/calculate.ts";
+import { readMoreTool } from "./tools/read-more.ts";
 import { searchTool } from "./tools/search.ts";
 import { shellTool } from "./tools/shell.ts";
 import { think } from "./tools/think.ts";
@@ -38,6 +42,9 @@ export interface AppOptions {
   access: Access;
   /** The threads that this process looks after. Others in the same data are left alone. */
   serves(thread: ThreadId): boolean;
+  /** Chooses the tools, given the built-in ones. */
+  tools?(builtIn: Tool[]): Tool[];
+  pause?: Agent["pause"];
   log: Log;
 }
 
@@ -49,37 +56,46 @@ export interface App {
 }
 
 /** The only wiring: it hands every port its implementation, and connects the platforms. */
-export async function startApp({ settings, model, sandbox, platforms, access, serves, log }: AppOptions): Promise<App> {
+export async function startApp(options: AppOptions): Promise<App> {
+  const { settings, model, sandbox, platforms, access, serves, log } = options;
   const store = await openSqlite(settings.DATA_DIR);
   const { journal, records } = store;
   const threads = new Folds(journal, threadFold);
   const isolate = createIsolate();
-  const tools = [
+  const builtIn = (): Tool[] => [
     think,
     calculateTool(isolate),
     searchTool(createSearch(settings)),
     ...(sandbox ? [shellTool(sandbox)] : []),
+    readMoreTool(records),
   ];
 
-  const driver = new Driver({
+  const agent: Agent = {
     journal,
+    records,
     threads,
     log,
-    model: createModels(settings, log)(model),
-    tools: new Toolbox(tools),
+    models: createModels(settings, log),
+    fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
+    compactionPrompt: settings.COMPACTION_PROMPT_FILE,
+    tools: new Toolbox(options.tools?.(builtIn()) ?? builtIn()),
+    defaults: () => ({ model, steps: settings.STEPS }),
     strategies: { ask: react(settings.MAX_STEPS) },
     approvalMs: settings.APPROVAL_MINUTES * 60_000,
     startedAt: Date.now(),
-  });
+    pause: options.pause,
+  };
+  const driver = new Driver(agent);
   const delivery = new Delivery({
     journal,
     records,
     platforms,
     log,
     approvers: access.approvers,
-    steps: settings.STEPS,
+    defaults: agent.defaults,
   });
-  const desk: Desk = { journal, records, threads, access, commands, platforms, log };
+  const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
+  const desk: Desk = { agent, allowedModels, journal, records, threads, access, commands, platforms, log };
   const inbox: Inbox = {
     commands,
     message: (message) => handleMessage(desk, message),

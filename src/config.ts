@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "./core/errors.ts";
@@ -20,9 +20,20 @@ function between(min: number, max: number): z.ZodType<number, unknown> {
   return z.coerce.number({ error }).min(min, { error }).max(max, { error });
 }
 
+function limit(usual: number): z.ZodType<number, unknown> {
+  const error = "a number, or 0 for no limit";
+  return z.coerce.number({ error }).min(0, { error }).default(usual);
+}
+
 function oneOf<const Value extends string>(...values: [Value, ...Value[]]): z.ZodType<Value, unknown> {
   return z.preprocess((value) => String(value).toLowerCase(), z.enum(values, `one of ${values.join(", ")}`));
 }
+
+/** A setting that names a file, whose value is the file's text. */
+const fileText = z
+  .string()
+  .refine((path) => statSync(path, { throwIfNoEntry: false })?.isFile(), "the path of a text file")
+  .transform((path) => readFileSync(path, "utf8").trim());
 
 /** Ollama's own convention: the scheme and the port may be left out, and 0.0.0.0 means this machine. */
 const ollamaHost = z
@@ -38,6 +49,8 @@ export const settingsSchema = z.object({
   SLACK_APP_TOKEN: text,
   SLACK_SIGNING_SECRET: text,
   SLACK_API_URL: url.default("https://slack.com/api/"),
+  CATCH_UP_HOURS: between(0, 720).default(24),
+  DM_ACCESS: oneOf("members", "anyone", "off").default("members"),
   PORT: whole(1, 65_535).optional(),
 
   MODEL: text,
@@ -51,7 +64,9 @@ export const settingsSchema = z.object({
   MODEL_IDLE_SECONDS: between(0.1, 86_400).default(120),
   MODEL_RETRIES: whole(0, 10).default(3),
   FALLBACK_MODEL: text,
+  EMBEDDING_MODEL: text,
   ALLOWED_MODELS: list,
+  COMPACTION_PROMPT_FILE: fileText.optional(),
   OLLAMA_HOST: ollamaHost.default("http://127.0.0.1:11434"),
   HF_ENDPOINT: url.default("https://huggingface.co"),
   OPENAI_API_KEY: text,
@@ -70,9 +85,16 @@ export const settingsSchema = z.object({
   DATA_DIR: z.string().default("./data"),
   SEARXNG_URL: url.optional(),
   TAVILY_API_KEY: text,
-  SANDBOX: oneOf("auto", "bubblewrap", "host", "off").default("auto"),
+  ALLOW_PRIVATE_HOSTS: list,
+  SANDBOX: oneOf("auto", "bubblewrap", "e2b", "host", "off").default("auto"),
   SHELL_DIR: text,
   COMMAND_SECONDS: between(0.1, 3600).default(30),
+  WORKSPACE_MB: whole(1, 1_000_000).default(500),
+  PIP_INDEX_URL: url.optional(),
+  E2B_API_KEY: text,
+  E2B_TEMPLATE_ID: text,
+  E2B_API_URL: url.optional(),
+  E2B_SANDBOX_URL: url.optional(),
 
   APPROVERS: list,
   APPROVAL_MINUTES: between(0.01, 10_080).default(30),
@@ -81,6 +103,16 @@ export const settingsSchema = z.object({
   STEPS: oneOf("replies", "card", "off").default("replies"),
   MAX_STEPS: whole(1, 10_000).default(42),
   RUNS_PER_USER_PER_HOUR: whole(1, 1_000_000).default(60),
+  RUN_DOLLARS: limit(2),
+  RUN_TOKENS: limit(0),
+  RESEARCH_CYCLES: limit(10),
+  RESEARCH_TOOL_CALLS: limit(100),
+  RESEARCH_MINUTES: limit(0),
+  USER_DAILY_DOLLARS: limit(0),
+  USER_DAILY_TOKENS: limit(0),
+  CHANNEL_DAILY_DOLLARS: limit(0),
+  CHANNEL_DAILY_TOKENS: limit(0),
+  QUESTION_MINUTES: between(0.01, 10_080).default(30),
   LOG_LEVEL: oneOf("debug", "info", "warn", "error", "silent").optional(),
 });
 

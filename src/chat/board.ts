@@ -1,4 +1,4 @@
-import type { Entry, EventOf } from "../core/events.ts";
+import type { Entry, Event, EventOf } from "../core/events.ts";
 import { threadFold } from "../core/fold.ts";
 import type { Fold } from "../core/folds.ts";
 import type { Call } from "../core/model.ts";
@@ -75,6 +75,8 @@ function showRun(board: Board, run: Run, entry: Entry): void {
     };
     put(board, entry, `notice:${entry.seq}`, view);
   }
+  const upkeep = upkeepNotice(event);
+  if (upkeep) notice(board, entry, upkeep);
   if (!open) return;
   if (event.type === "approval") {
     const { callId, request } = event;
@@ -91,6 +93,17 @@ function showRun(board: Board, run: Run, entry: Entry): void {
     closeApproval(board, entry, event.callId, outcome);
   }
   if (event.type === "result") showResult(board, entry, event);
+}
+
+/** Nothing leaves the model's view, and no other model takes over, without the thread being told. */
+function upkeepNotice(event: Event): string | undefined {
+  if (event.type === "fallback") return `🔁 ${event.model} takes over for this run. ${event.reason}`;
+  if (event.type === "clipped")
+    return "✂️ One message is too long for the model to see at once. It sees both ends, and can read the rest in parts.";
+  if (event.type !== "compaction") return undefined;
+  if (event.dropped)
+    return `⚠️ I could not summarise the oldest messages, so I dropped them from the model's context. ${event.dropped}`;
+  return "🗜️ I summarised the oldest messages to make room.";
 }
 
 function showStep(board: Board, run: Run, entry: Entry, reply: EventOf<"reply">): void {

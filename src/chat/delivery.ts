@@ -1,9 +1,11 @@
+import { configOf, type Rules } from "../core/agent.ts";
+import type { StepDisplay } from "../core/events.ts";
 import { Folds } from "../core/folds.ts";
 import type { ThreadId } from "../core/place.ts";
 import type { Hint, Journal, Log, Records } from "../core/ports.ts";
 import { awaitsDecision, isBusy } from "../core/state.ts";
 import { type Board, boardFold, type Item } from "./board.ts";
-import { liveReplies, replyFor, type StepDisplay, viewOf } from "./grouping.ts";
+import { liveReplies, replyFor, viewOf } from "./grouping.ts";
 import { type Content, Outbox, type Reply } from "./outbox.ts";
 import { type Destination, type MessageId, type Platform, PlatformError } from "./platform.ts";
 import { type Reactable, reactableKey } from "./reactions.ts";
@@ -21,7 +23,7 @@ export interface DeliveryOptions {
   records: Records;
   platforms: Platform[];
   approvers: string[];
-  steps: StepDisplay;
+  defaults: Rules["defaults"];
   log: Log;
 }
 
@@ -32,6 +34,7 @@ interface Pass {
   platform: Platform;
   to: Destination;
   outbox: Outbox;
+  steps: StepDisplay;
 }
 
 /** Follows the journal and shows it in the chat. It never holds the agent up. */
@@ -64,7 +67,8 @@ export class Delivery {
     if (!place || !platform) return journal.settle("delivery", thread, board.seq);
 
     const to = { ...place, title: board.title };
-    const pass = { thread, board, platform, to, outbox: await Outbox.open(thread, records, platform, to) };
+    const { steps } = configOf(this.#options, board.state);
+    const pass = { thread, board, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
     const working = isBusy(board.state) && !run?.open.some(awaitsDecision);
     try {
       if (working) this.#signalWorking(pass, true);
@@ -80,8 +84,8 @@ export class Delivery {
     await journal.settle("delivery", thread, board.seq);
   }
 
-  #unshown({ board, outbox }: Pass): Item[] {
-    const hidden = (item: Item): boolean => item.step !== undefined && this.#options.steps === "off";
+  #unshown({ board, outbox, steps }: Pass): Item[] {
+    const hidden = (item: Item): boolean => item.step !== undefined && steps === "off";
     return [...board.items.values()].filter((item) => item.changed > outbox.ledger.through && !hidden(item));
   }
 
@@ -91,7 +95,7 @@ export class Delivery {
     const shown = new Set<string>();
     for (const [index, item] of items.entries()) {
       if (shown.has(item.key)) continue;
-      const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, board, this.#options.steps);
+      const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, board, pass.steps);
       for (const key of reply.items) shown.add(key);
       const view = viewOf(reply, board) ?? item.view;
       const message = await this.#show(pass, reply, view);
@@ -159,7 +163,9 @@ export class Delivery {
     const draft = this.#drafts.get(thread);
     if (!draft?.text.trim() || draft.after < board.draftsFrom) {
       this.#drafts.delete(thread);
-      return this.#removeDraft(pass);
+      // An answer is journalled just after its reply. The draft stays until then, so the thread is never blank.
+      const last = board.state.run?.log.at(-1);
+      return last?.type === "reply" && last.calls.length === 0 ? undefined : this.#removeDraft(pass);
     }
     outbox.ledger.draft ??= { items: [], pieces: [] };
     await this.#show(pass, outbox.ledger.draft, { kind: "draft", text: draft.text });

@@ -1,9 +1,8 @@
+import type { StepDisplay } from "../core/events.ts";
 import type { Board, Item } from "./board.ts";
 import type { Ledger, Reply } from "./outbox.ts";
 import { render } from "./render.ts";
 import type { View } from "./views.ts";
-
-export type StepDisplay = "replies" | "card" | "off";
 
 const OWN_REPLY_STEPS = 8;
 /** A step that has waited this long is behind a rate limit or an outage. */

@@ -7,7 +7,6 @@ const THOUGHT_CHARS = 900;
 const INPUT_CHARS = 300;
 const PREVIEW_CHARS = 450;
 const PREVIEW_LINES = 8;
-const DRAFT_CHARS = 1500;
 const COMMAND_CHARS = 1200;
 
 export const RESULT_ICONS: Record<ResultStatus, string> = {
@@ -31,7 +30,7 @@ export function render(view: View, approvers: string[] = []): Rendered {
     case "steps":
       return { markdown: view.steps.map(renderStep).join("\n\n") };
     case "draft":
-      return { markdown: `✍️ ${disableLinks(tail(view.text, DRAFT_CHARS))}` };
+      return { markdown: `✍️ ${disableLinks(view.text)}` };
     case "answer":
       return { markdown: view.text };
     case "notice":
@@ -81,10 +80,6 @@ export function shorten(text: string, chars: number, lines = Number.POSITIVE_INF
     .join("\n")
     .replace(/[\uD800-\uDBFF]$/, "");
   return kept.length === whole.length ? whole : `${kept}… (+${whole.length - kept.length} characters)`;
-}
-
-function tail(text: string, chars: number): string {
-  return text.length > chars ? `…${text.slice(-chars).replace(/^[\uDC00-\uDFFF]/, "")}` : text;
 }
 
 /** Spells out what a chat client would hide, reorder or take for the end of a code block. */

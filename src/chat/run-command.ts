@@ -1,3 +1,4 @@
+import { UserError } from "../core/errors.ts";
 import { threadIdOf } from "../core/place.ts";
 import { personOf } from "./access.ts";
 import { type Command, type CommandResult, usageOf } from "./command.ts";
@@ -14,8 +15,17 @@ export async function runCommand(
   const by = personOf(caller);
   const result: CommandResult =
     "run" in command && (argument || !command.argument?.required)
-      ? await command.run({ desk, state, caller: by, argument })
+      ? await explained(async () => command.run({ desk, state, caller: by, argument }))
       : { text: `That needs more: \`/${usageOf(command)}\`` };
   const events = [{ type: "command", id, place, name: command.name, by } as const, ...(result.events ?? [])];
   return (await desk.journal.append(state.id, events, id)) ? result : undefined;
+}
+
+async function explained(run: () => Promise<CommandResult>): Promise<CommandResult> {
+  try {
+    return await run();
+  } catch (error) {
+    if (error instanceof UserError) return { text: error.message };
+    throw error;
+  }
 }

@@ -30,6 +30,7 @@ program
   .command("chat")
   .description("talk to the agent in this terminal")
   .option("--thread <name>", "the conversation to carry on", MAIN_THREAD)
+  .option("--step", "pause before and after each model call and tool, to read the prompt and the reply")
   .action(async (_, command) => (await import("./chat.ts")).chat(loadSettings(), command.optsWithGlobals()));
 
 program

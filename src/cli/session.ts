@@ -11,12 +11,14 @@ import { Keyboard } from "../chat/terminal/keyboard.ts";
 import { createTerminal, indent } from "../chat/terminal/platform.ts";
 import { Screen } from "../chat/terminal/screen.ts";
 import type { Settings } from "../config.ts";
+import type { Agent } from "../core/agent.ts";
 import { UserError } from "../core/errors.ts";
 import type { ApprovalRequest } from "../core/events.ts";
 import { threadIdOf } from "../core/place.ts";
 import type { Sandbox } from "../core/sandbox.ts";
 import { createLog } from "../log.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
+import { pauseAt } from "./debugger.ts";
 import { prepareModel } from "./prepare.ts";
 
 export interface SessionOptions {
@@ -26,6 +28,8 @@ export interface SessionOptions {
   approveAll?: boolean;
   /** Print events as JSON lines, in place of steps and answers. */
   json?: boolean;
+  /** Pause before and after each model call and tool. */
+  step?: boolean;
 }
 
 /** The agent on one thread in this terminal. `chat` and `ask` both use it. */
@@ -36,6 +40,7 @@ export class Session {
   readonly model: string;
   readonly #app: App;
   readonly #options: SessionOptions;
+  #interrupted: Promise<void> | undefined;
   #onInterrupt = (): void => this.keyboard.close();
 
   private constructor(app: App, screen: Screen, model: string, settings: Settings, options: SessionOptions) {
@@ -55,23 +60,31 @@ export class Session {
     const screen = new Screen();
     const tell = (note: string): void => screen.print(colors.dim(note));
     const model = await prepareModel(settings, options.yes ? "yes" : process.stdin.isTTY ? "ask" : "never", tell);
-    const app = await startApp({
+    // A run that a restart interrupted may reach its first pause before the session exists.
+    let onOpen: (session: Session) => void = () => {};
+    const opened = new Promise<Session>((resolve) => {
+      onOpen = resolve;
+    });
+    const app: App = await startApp({
       settings,
       model,
       sandbox: await sandboxOrHost(settings, tell, process.stdin.isTTY && !options.yes),
       platforms: [createTerminal(options.json ? undefined : screen)],
       access: OPEN_ACCESS,
       serves: (thread) => thread === threadIdOf(localPlace(options.thread)),
+      pause: options.step ? async (...point) => (await opened).#pause(...point) : undefined,
       log: createLog(settings.LOG_LEVEL ?? "silent"),
     });
-    return new Session(app, screen, model, settings, options);
+    const session = new Session(app, screen, model, settings, options);
+    onOpen(session);
+    return session;
   }
 
   /** Sees a run through, asking for its approvals. Returns false when it failed or was stopped. */
   async attend(events: AsyncIterable<AgentEvent>): Promise<boolean> {
     const { conversation, screen } = this;
     const whenIdle = this.#onInterrupt;
-    const interrupted = new Promise<void>((resolve) => {
+    this.#interrupted = new Promise<void>((resolve) => {
       this.#onInterrupt = () => {
         // A second Ctrl-C does not wait for the run to wind down.
         this.#onInterrupt = () => process.exit(130);
@@ -83,7 +96,7 @@ export class Session {
     for await (const event of events) {
       if (this.#options.json) screen.print(JSON.stringify(event), process.stdout);
       if (event.type === "error") succeeded = false;
-      if (event.type === "approval") await this.#approve(event, interrupted);
+      if (event.type === "approval") await this.#approve(event);
     }
     await this.#app.delivered(conversation.thread);
     screen.rest();
@@ -96,18 +109,29 @@ export class Session {
     await this.#app.stop();
   }
 
-  async #approve(
-    { callId, ...request }: ApprovalRequest & { callId: string },
-    interrupted: Promise<void>,
-  ): Promise<void> {
+  async #approve({ callId, ...request }: ApprovalRequest & { callId: string }): Promise<void> {
+    await this.#takeTheScreen(async () => {
+      this.screen.print(colors.yellow(`Run this? (${conditionsOf(request).replaceAll("**", "")})`));
+      this.screen.print(colors.bold(indent(spelledOut(request.command))));
+      const answer = this.#options.approveAll ? "y" : await this.#read(colors.yellow("Approve? [y/N] "));
+      await this.conversation.decide(callId, /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied");
+    });
+  }
+
+  #pause(...point: Parameters<NonNullable<Agent["pause"]>>): Promise<void> {
+    const io = { print: (text: string) => this.screen.print(text), read: (prompt: string) => this.#read(prompt) };
+    return this.#takeTheScreen(() => pauseAt(this.#app.desk.agent, io, ...point));
+  }
+
+  #read(prompt: string): Promise<string | undefined> {
+    return this.keyboard.read(prompt, this.#interrupted);
+  }
+
+  /** Lets the steps so far be printed first, and keeps the spinner out of the way. */
+  async #takeTheScreen(talk: () => Promise<void>): Promise<void> {
     await this.#app.delivered(this.conversation.thread);
     this.screen.rest();
-    this.screen.print(colors.yellow(`Run this? (${conditionsOf(request).replaceAll("**", "")})`));
-    this.screen.print(colors.bold(indent(spelledOut(request.command))));
-    const answer = this.#options.approveAll
-      ? "y"
-      : await this.keyboard.read(colors.yellow("Approve? [y/N] "), interrupted);
-    await this.conversation.decide(callId, /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied");
+    await talk();
     this.screen.spin();
   }
 }

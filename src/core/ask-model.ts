@@ -1,58 +1,66 @@
-import type { Agent } from "./driver.ts";
+import { type Agent, configOf } from "./agent.ts";
+import { compact } from "./compaction.ts";
+import { streamDraft } from "./draft.ts";
 import { messageOf } from "./errors.ts";
 import type { DriverEvent } from "./events.ts";
 import { type Call, ModelError } from "./model.ts";
-import type { Journal } from "./ports.ts";
-import { requestFor } from "./prompt.ts";
+import { type Prompt, promptFor } from "./prompt.ts";
 import type { ThreadState } from "./state.ts";
 import type { ModelStep } from "./step.ts";
 
-/** A quick reply needs no draft at all, and platforms allow about one edit a second. */
-const FIRST_DRAFT_MS = 400;
-const NEXT_DRAFT_MS = 1300;
+const SMALLEST_ROOM = 250;
+/** After an overflow the history is halved, but not below this. */
+const ROOM_AFTER_OVERFLOW = 1000;
 
-/** Gives the reply, the end of the run when the model fails, or nothing when the call was cancelled. */
+/**
+ * Makes one model call. When the history does not fit, that call is a summary, and the strategy asks again.
+ * Gives nothing when the call was cancelled.
+ */
 export async function askModel(
-  { model, tools, journal, log }: Agent,
+  agent: Agent,
   state: ThreadState,
   step: ModelStep,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
-  const seen = state.seq;
-  const draft = streamDraft(journal, state);
+  const draft = streamDraft(agent.journal, state);
+  let prompt: Prompt | undefined;
   try {
-    const reply = await model.complete(requestFor(state, step, tools), signal, draft.add);
+    prompt = await promptFor(agent, state, step);
+    const { model, request, estimate, history, room, window } = prompt;
+    if (history > room || state.run?.overflow === "reported") {
+      const smaller = room >= SMALLEST_ROOM && (await compact(agent, state, prompt, signal));
+      if (smaller) return [smaller];
+      if (history > room)
+        throw new ModelError(
+          "permanent",
+          `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
+        );
+    }
+    const reply = await model.complete(request, signal, step.unstreamed ? () => {} : draft.add);
     const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
     const { purpose, instruction } = step;
-    return [{ type: "reply", purpose, instruction, model: model.name, seen, ...reply, calls }];
+    return [
+      { type: "reply", purpose, instruction, model: model.name, seen: prompt.seen, estimate, room, ...reply, calls },
+    ];
   } catch (error) {
     if (signal.aborted) return [];
-    log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
-    const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
-    return [{ type: "finished", outcome: "failed", reason }];
+    agent.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
+    return [afterFailure(agent, state, error, prompt)];
   } finally {
     draft.end();
   }
 }
 
-function streamDraft(
-  journal: Journal,
-  { id: thread, seq: after }: ThreadState,
-): { add(piece: string): void; end(): void } {
-  let text = "";
-  let delay = FIRST_DRAFT_MS;
-  let timer: NodeJS.Timeout | undefined;
-  const send = (): void => {
-    [timer, delay] = [undefined, NEXT_DRAFT_MS];
-    journal.notify({ type: "draft", thread, after, text });
-  };
-  return {
-    add(piece) {
-      text += piece;
-      timer ??= setTimeout(send, delay);
-    },
-    end: () => clearTimeout(timer),
-  };
+/** The model's own adapter has already retried what was temporary. */
+function afterFailure(agent: Agent, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
+  const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
+  if (error instanceof ModelError && error.kind === "overflow" && prompt && !state.run?.overflow) {
+    return { type: "overflow", room: Math.max(Math.floor(prompt.history / 2), ROOM_AFTER_OVERFLOW) };
+  }
+  const model = agent.fallbackModel;
+  if (model && !state.run?.fallback && model !== configOf(agent, state).model)
+    return { type: "fallback", model, reason };
+  return { type: "finished", outcome: "failed", reason, seen: prompt?.seen };
 }
 
 /** An approval is bound to a call's id, so no two calls of a thread may share one. */
@@ -60,10 +68,6 @@ function withUniqueIds(calls: Call[], { callIds }: ThreadState): Call[] {
   return calls.map((call, index) => {
     const usable = /^[\w-]{1,40}$/.test(call.id) && !callIds.has(call.id);
     const first = calls.findIndex(({ id }) => id === call.id) === index;
-    return usable && first ? call : { ...call, id: newCallId() };
+    return usable && first ? call : { ...call, id: `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}` };
   });
-}
-
-function newCallId(): string {
-  return `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}`;
 }

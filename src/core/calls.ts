@@ -1,15 +1,8 @@
+import { configOf, type Rules } from "./agent.ts";
 import type { EventOf, ResultStatus } from "./events.ts";
 import type { Call } from "./model.ts";
 import type { OpenCall, RunningState } from "./state.ts";
 import { type ReadyCall, record, type Step } from "./step.ts";
-import type { Toolbox } from "./toolbox.ts";
-
-export interface CallRules {
-  tools: Toolbox;
-  approvalMs: number;
-  /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */
-  startedAt: number;
-}
 
 export function failure(call: Call, status: ResultStatus, message: string): EventOf<"result"> {
   return { type: "result", callId: call.id, status, text: `Error from ${call.name}: ${message}`, display: message };
@@ -23,17 +16,17 @@ export function interrupted({ call, started }: OpenCall): EventOf<"result"> {
 }
 
 /** What to do about the first open call. Nothing that needs approval gets past here without it. */
-export function stepForCall(state: RunningState, open: OpenCall, rules: CallRules, now: number): Step {
+export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, now: number): Step {
   const { call, approval } = open;
   if (open.started) return record(interrupted(open));
 
-  const ready = rules.tools.check(call);
+  const ready = rules.tools.check(call, configOf(rules, state).tools);
   if (typeof ready === "string") return record(failure(call, "invalid", ready));
 
   if (!approval) {
     const request = ready.tool.approval?.(ready.args, state);
     if (request) return record({ type: "approval", callId: call.id, request });
-    return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules.tools) : [ready] };
+    return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules) : [ready] };
   }
   if (approval.verdict === "approved") return { do: "tools", calls: [ready] };
   if (approval.verdict === "denied") {
@@ -48,10 +41,10 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: CallRule
 }
 
 /** The leading calls that change nothing and need no approval. They run together. */
-function independentCalls(state: RunningState, tools: Toolbox): ReadyCall[] {
+function independentCalls(state: RunningState, rules: Rules): ReadyCall[] {
   const calls: ReadyCall[] = [];
   for (const { call } of state.run.open) {
-    const ready = tools.check(call);
+    const ready = rules.tools.check(call, configOf(rules, state).tools);
     if (typeof ready === "string" || ready.tool.effect !== "none" || ready.tool.approval?.(ready.args, state)) break;
     calls.push(ready);
   }

@@ -1,13 +1,9 @@
-import { type CallRules, interrupted, stepForCall } from "./calls.ts";
-import type { Mode } from "./events.ts";
+import type { Rules } from "./agent.ts";
+import { interrupted, stepForCall } from "./calls.ts";
 import { isRunning, type Run, type ThreadState } from "./state.ts";
-import { type ModelStep, record, type Step, type Strategy } from "./step.ts";
+import { type ModelStep, record, type Step } from "./step.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
-
-export interface Rules extends CallRules {
-  strategies: Record<Mode, Strategy>;
-}
 
 /** The next step of a thread: first the rules that hold in every mode, then the run's strategy. Pure. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
@@ -28,12 +24,13 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
 }
 
 /** A strategy never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
-function corrected(step: ModelStep, { badReplies }: Run): Step {
+function corrected(step: ModelStep, { badReplies, misfires }: Run): Step {
   const problem = badReplies.at(-1)?.problem;
-  if (!problem) return step;
+  const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || misfires > 1);
+  if (!problem) return { ...step, constrained };
   if (badReplies.length > BAD_REPLIES_ALLOWED) {
     const reason = `The model gave ${badReplies.length} replies in a row that I could not use. Ask again in other words, or try a larger model.`;
     return record({ type: "finished", outcome: "failed", reason });
   }
-  return { ...step, instruction: problem.correction, constrained: problem.swallowed || badReplies.length > 1 };
+  return { ...step, instruction: problem.correction, constrained };
 }

@@ -1,20 +1,11 @@
+import type { Agent } from "./agent.ts";
 import { askModel } from "./ask-model.ts";
-import { decide, type Rules } from "./decide.ts";
+import { decide } from "./decide.ts";
 import type { DriverEvent } from "./events.ts";
-import type { Folds } from "./folds.ts";
-import type { Model } from "./model.ts";
 import type { ThreadId } from "./place.ts";
-import type { Journal, Log } from "./ports.ts";
-import { runTool } from "./run-tool.ts";
+import { runTools } from "./run-tool.ts";
 import type { ThreadState } from "./state.ts";
 import type { FinishStep, Step } from "./step.ts";
-
-export interface Agent extends Rules {
-  journal: Journal;
-  threads: Folds<ThreadState>;
-  model: Model;
-  log: Log;
-}
 
 /** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
 export class Driver {
@@ -28,7 +19,7 @@ export class Driver {
 
   /** Takes steps until the thread has to wait, or another driver has taken it over. */
   async drive(thread: ThreadId): Promise<void> {
-    const { journal, threads, log } = this.#agent;
+    const { journal, threads, log, pause } = this.#agent;
     const state = await threads.current(thread);
     let seen = state.seq;
 
@@ -49,9 +40,13 @@ export class Driver {
       const controller = new AbortController();
       this.#effects.set(thread, { step, run: state.run?.id, controller });
       try {
+        const pauses = step.do === "model" || step.do === "tools";
+        if (pauses) await pause?.(state, step);
         if (!(await commit(startsOf(step)))) return;
         this.#abortIfStopped(state);
-        if (!(await commit(await this.#perform(step, state, controller.signal)))) return;
+        const events = await this.#perform(step, state, controller.signal);
+        if (!(await commit(events))) return;
+        if (pauses) await pause?.(state, step, events);
         if (controller.signal.aborted) await threads.advance(thread, state, []);
       } finally {
         this.#effects.delete(thread);
@@ -75,7 +70,7 @@ export class Driver {
       case "model":
         return askModel(this.#agent, state, step, signal);
       case "tools":
-        return Promise.all(step.calls.map((call) => runTool(call, { state, signal })));
+        return runTools(this.#agent, state, step.calls, signal);
       case "record":
         return step.events;
       case "finish":

@@ -1,17 +1,40 @@
 import type { DriverEvent, Entry, EventOf } from "./events.ts";
 import type { Fold } from "./folds.ts";
+import type { Usage } from "./model.ts";
 import { spoken } from "./prompt.ts";
-import { awaitsDecision, isRunning, openCall, type RunningState, type ThreadState } from "./state.ts";
+import { awaitsDecision, isRunning, openCall, type RunningState, type Spent, type ThreadState } from "./state.ts";
+import { addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
 /** A thread's state is its journal, folded. */
 export const threadFold: Fold<ThreadState> = {
-  start: (id) => ({ id, seq: 0, joined: false, people: new Set(), transcript: [], waiting: [], callIds: new Set() }),
+  start: (id) => ({
+    id,
+    seq: 0,
+    joined: false,
+    people: new Set(),
+    config: {},
+    room: 4000,
+    tokenScale: 1,
+    spent: nothingSpent(),
+    callIds: new Set(),
+    ...forgotten(),
+  }),
   apply,
 };
 
+/** All that `clear` wipes. */
+function forgotten(): Pick<ThreadState, "transcript" | "waiting" | "summary" | "groups" | "run"> {
+  return { transcript: [], waiting: [], summary: undefined, groups: [], run: undefined };
+}
+
+function nothingSpent(): Spent {
+  return { modelCalls: 0, toolCalls: 0, input: 0, output: 0, cost: 0, unpriced: 0 };
+}
+
 function apply(state: ThreadState, { seq, at, event }: Entry): void {
   // Ids stay taken even when the reply came too late, so that an old approval can never match a new call.
-  if (event.type === "reply") for (const call of event.calls) state.callIds.add(call.id);
+  if ("calls" in event) for (const call of event.calls) state.callIds.add(call.id);
+  if ("usage" in event && event.usage) addUsage(state, event.usage);
 
   switch (event.type) {
     case "message":
@@ -39,7 +62,10 @@ function apply(state: ThreadState, { seq, at, event }: Entry): void {
       for (const heard of state.waiting) heard.addressed = false;
       return;
     case "clear":
-      Object.assign(state, { joined: true, transcript: [], waiting: [], run: undefined });
+      Object.assign(state, forgotten(), { joined: true });
+      return;
+    case "configured":
+      state.config = event.config;
       return;
     case "notice":
       return;
@@ -52,53 +78,82 @@ function apply(state: ThreadState, { seq, at, event }: Entry): void {
   }
 }
 
-function startRun(state: ThreadState, { message, mode, owner }: EventOf<"run">, seq: number): void {
+function addUsage({ spent, run }: ThreadState, { input, output, cost }: Usage): void {
+  for (const total of run ? [spent, run.spent] : [spent]) {
+    total.modelCalls++;
+    total.input += input;
+    total.output += output;
+    total.cost += cost ?? 0;
+    if (cost === undefined) total.unpriced++;
+  }
+}
+
+function startRun(state: ThreadState, { message, mode, owner }: EventOf<"run">, id: number): void {
   const asked = state.waiting.find((heard) => heard.seq === message && heard.addressed);
   if (!asked) return;
-  admit(state, message, seq);
-  state.run = { id: seq, mode, owner, task: asked.event.text, steps: 0, log: [], badReplies: [], open: [] };
+  admit(state, message);
+  const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], results: new Map(), repeats: 0 };
+  state.run = { id, message, mode, owner, task: asked.event.text, spent: nothingSpent(), ...progress };
 }
 
 function applyToRun(state: RunningState, event: DriverEvent, seq: number): void {
   const { run } = state;
-  if (event.type === "reply") {
-    addReply(state, event, seq);
-    return;
-  }
-  run.log.push(event);
-  if (event.type === "finished") (state as ThreadState).run = undefined;
-
-  const open = "callId" in event ? openCall(state, event.callId) : undefined;
-  if (!open) return;
-  if (event.type === "approval") open.approval = { seq };
-  if (event.type === "started") open.started = true;
-  if (event.type === "result") {
-    run.open = run.open.filter((other) => other !== open);
-    const { id: callId, name } = open.call;
-    state.transcript.push({ seq, message: { role: "tool", callId, name, text: event.text } });
+  switch (event.type) {
+    case "reply":
+      applyReply(state, event, seq);
+      return;
+    case "compaction":
+    case "clipped":
+      if (event.type === "clipped") clip(state, event);
+      else summarise(state, event, seq);
+      run.overflow &&= "compacted";
+      return;
+    case "overflow":
+      Object.assign(run, { overflow: "reported", room: event.room });
+      return;
+    case "fallback":
+      Object.assign(run, { fallback: event.model, overflow: undefined, room: undefined });
+      return;
+    case "offered":
+      if (!state.groups.includes(event.group)) state.groups.push(event.group);
+      return;
+    case "finished":
+      (state as ThreadState).run = undefined;
+      return;
+    default:
+      run.log.push(event);
+      if ("callId" in event) applyToCall(state, event, seq);
   }
 }
 
-function addReply(state: RunningState, reply: EventOf<"reply">, seq: number): void {
-  const { run, transcript } = state;
-  admit(state, reply.seen, seq);
-  if (reply.instruction) transcript.push({ seq, message: { role: "user", text: reply.instruction } });
-  const text = reply.problem ? (reply.raw ?? reply.text) : reply.text;
-  if (text || reply.calls.length) {
-    transcript.push({ seq, message: { role: "assistant", text, calls: reply.calls, opaque: reply.opaque } });
-  }
+function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): void {
+  const { run } = state;
+  addReply(state, reply, seq);
+  state.room = reply.room;
+  state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
+  run.overflow = undefined;
   if (reply.problem) {
     run.badReplies.push(reply);
+    run.misfires++;
     return;
   }
   run.badReplies = [];
+  if (reply.calls.length === 0) run.misfires = 0;
   run.steps++;
   run.log.push(reply);
   run.open = reply.calls.map((call) => ({ call }));
 }
 
-/** Moves the waiting messages up to a position into the transcript. */
-function admit(state: ThreadState, through: number, seq: number): void {
-  for (const heard of state.waiting) if (heard.seq <= through) state.transcript.push({ seq, message: heard.message });
-  state.waiting = state.waiting.filter((heard) => heard.seq > through);
+function applyToCall(state: RunningState, event: Extract<DriverEvent, { callId: string }>, seq: number): void {
+  const { run } = state;
+  const open = openCall(state, event.callId);
+  if (!open) return;
+  if (event.type === "approval") open.approval = { seq };
+  if (event.type === "started") open.started = true;
+  if (event.type !== "result") return;
+  run.open = run.open.filter((other) => other !== open);
+  run.misfires = event.status === "invalid" ? run.misfires + 1 : 0;
+  run.spent.toolCalls++;
+  state.spent.toolCalls++;
+  addResult(state, open.call, event, seq);
 }

@@ -17,6 +17,19 @@ export interface Place {
   thread?: string;
   /** `public` only when every member of the server can read it. */
   visibility: "public" | "private" | "direct";
+  /** A thread with members of its own, apart from its channel's. */
+  privateThread?: boolean;
+  /** For a place that is not public: everyone in it can read the server's public channels. */
+  readsPublic?: boolean;
+}
+
+/** A file on a person's message. */
+export interface Attachment {
+  name: string;
+  size: number;
+  mediaType: string;
+  /** Where the platform serves it. */
+  url: string;
 }
 
 /** The id is also a folder name and a key prefix, so it holds no slash or colon. */

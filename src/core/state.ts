@@ -1,4 +1,4 @@
-import type { DriverEvent, EventOf, Mode, Verdict } from "./events.ts";
+import type { DriverEvent, EventOf, Mode, ThreadConfig, Verdict } from "./events.ts";
 import type { Call, Message } from "./model.ts";
 import type { Person, Place, ThreadId } from "./place.ts";
 
@@ -23,18 +23,41 @@ export interface OpenCall {
 export interface Run {
   /** The position of its `run` event. */
   id: number;
+  /** The position of the message that asked for it. */
+  message: number;
   mode: Mode;
   owner: Person;
   task: string;
   /** The usable replies so far. */
   steps: number;
-  /** The driver's events, without unusable replies. */
+  /** The driver's events, without unusable replies and the upkeep of the prompt. */
   log: DriverEvent[];
   /** The unusable replies since the last usable one. */
   badReplies: EventOf<"reply">[];
   /** Calls without a result, in order. */
   open: OpenCall[];
+  /** Replies in a row that were unusable or whose calls were invalid. */
+  misfires: number;
+  /** The latest result of each distinct call, and how many results in a row were repeats. */
+  results: Map<string, string>;
+  repeats: number;
+  /** The model that took over when the thread's own failed. */
+  fallback?: string;
+  /** Set from an overflow until the next reply. `room` stays. */
+  overflow?: "reported" | "compacted";
+  room?: number;
+  spent: Spent;
   stoppedBy?: Person;
+}
+
+export interface Spent {
+  modelCalls: number;
+  toolCalls: number;
+  input: number;
+  output: number;
+  /** In US dollars, of the calls that had a price. */
+  cost: number;
+  unpriced: number;
 }
 
 export interface ThreadState {
@@ -48,6 +71,14 @@ export interface ThreadState {
   transcript: Turn[];
   /** Follows the transcript in the prompt, so that a message never lands between a call and its result. */
   waiting: Heard[];
+  /** Of the turns that were compacted. Its turn opens the transcript. */
+  summary?: { text: string; turn: Turn };
+  /** The history's room at the last call, and how far the provider's count was above our estimate. */
+  room: number;
+  tokenScale: number;
+  config: ThreadConfig;
+  groups: string[];
+  spent: Spent;
   callIds: Set<string>;
   run?: Run;
 }

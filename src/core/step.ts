@@ -3,12 +3,16 @@ import type { Call, ModelRequest } from "./model.ts";
 import type { RunningState } from "./state.ts";
 import type { Tool } from "./tool.ts";
 
-export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constrained"> {
+export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constrained" | "schema"> {
   do: "model";
   /** Journalled with the reply, so that the strategy knows what it is looking at. */
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
+  /** Groups of tools to offer beside the thread's own. */
+  groups?: string[];
+  /** The reply is not meant for people as it stands, so no draft shows it. */
+  unstreamed?: boolean;
 }
 
 /** A call whose tool exists, whose arguments are valid and whose approval, if it needs one, was given. */
@@ -16,6 +20,11 @@ export interface ReadyCall {
   call: Call;
   tool: Tool;
   args: Record<string, unknown>;
+}
+
+export interface ToolsStep {
+  do: "tools";
+  calls: ReadyCall[];
 }
 
 export interface FinishStep {
@@ -27,7 +36,7 @@ export interface FinishStep {
 export type Step =
   | ModelStep
   | FinishStep
-  | { do: "tools"; calls: ReadyCall[] }
+  | ToolsStep
   | { do: "record"; events: DriverEvent[] }
   /** Until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };

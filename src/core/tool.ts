@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ApprovalRequest } from "./events.ts";
+import type { ApprovalRequest, DriverEvent } from "./events.ts";
 import type { ToolSpec } from "./model.ts";
 import type { ThreadState } from "./state.ts";
 
@@ -10,17 +10,25 @@ export interface ToolResult {
   display?: string;
   /** The tool ran but did not succeed, as with a non-zero exit code. */
   failed?: boolean;
+  /** Journalled with the result. */
+  events?: DriverEvent[];
 }
 
 export interface ToolContext {
   state: Readonly<ThreadState>;
   /** Fires when the run is stopped. */
   signal: AbortSignal;
+  /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
+  room: number;
 }
 
 /** One declaration feeds validation, native calls and the text protocol's prompt. */
 export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   name: string;
+  /** Another name that it answers to. */
+  alias?: string;
+  /** A small model is shown a group only once it asks for it. The common tools have none. */
+  group?: string;
   /** Every word is paid for in every request. */
   description: string;
   schema: Schema;

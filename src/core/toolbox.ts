@@ -1,24 +1,73 @@
 import { z } from "zod";
 import type { Call, ToolSpec } from "./model.ts";
 import type { ReadyCall } from "./step.ts";
-import { specOf, type Tool } from "./tool.ts";
+import { defineTool, specOf, type Tool } from "./tool.ts";
 
-/** The enabled tools. */
+const MORE_TOOLS = "more_tools";
+/** These serve the prompt's own upkeep, so they cannot be turned off. */
+const ALWAYS_ON = [MORE_TOOLS, "read_more"];
+
+/** Names of tools or groups. Absent means all. */
+export type Enabled = string[] | undefined;
+
 export class Toolbox {
-  readonly specs: ToolSpec[];
-  readonly #byName: Map<string, Tool>;
+  readonly #specs: Map<Tool, ToolSpec>;
 
   constructor(tools: Tool[]) {
-    this.specs = tools.map(specOf);
-    this.#byName = new Map(tools.map((tool) => [tool.name, tool]));
+    const all = tools.some((tool) => tool.group) ? [...tools, moreTools(tools)] : tools;
+    this.#specs = new Map(all.map((tool) => [tool, specOf(tool)]));
+  }
+
+  list(enabled?: Enabled): Tool[] {
+    const names = enabled && [...enabled, ...ALWAYS_ON];
+    return [...this.#specs.keys()].filter(
+      ({ name, group }) => names?.some((one) => one === name || one === group) ?? true,
+    );
+  }
+
+  /** A small model is offered the common tools and the groups that it asked for. It may call the rest all the same. */
+  offer(enabled: Enabled, groups: string[] | "all"): { tools: ToolSpec[]; unlisted: ToolSpec[] } {
+    const all = this.list(enabled);
+    const hidden = all.filter(({ group }) => group && groups !== "all" && !groups.includes(group));
+    const shown = all.filter((tool) => !hidden.includes(tool) && (tool.name !== MORE_TOOLS || hidden.length > 0));
+    const aliases = all.flatMap((tool) => (tool.alias ? [{ ...this.spec(tool), name: tool.alias }] : []));
+    return {
+      tools: shown.map((tool) => this.spec(tool)),
+      unlisted: [...hidden.map((tool) => this.spec(tool)), ...aliases],
+    };
+  }
+
+  spec(tool: Tool): ToolSpec {
+    return this.#specs.get(tool) ?? specOf(tool);
   }
 
   /** The call ready to run, or what to tell the model is wrong with it. */
-  check(call: Call): ReadyCall | string {
-    const tool = this.#byName.get(call.name);
-    if (!tool) return `there is no such tool. The tools are ${[...this.#byName.keys()].join(", ")}.`;
+  check(call: Call, enabled: Enabled): ReadyCall | string {
+    const all = this.list(enabled);
+    const tool = all.find(({ name, alias }) => name === call.name || alias === call.name);
+    if (!tool) return `there is no such tool. The tools are ${all.map(({ name }) => name).join(", ")}.`;
     const parsed = tool.schema.safeParse(call.args);
     if (parsed.success) return { call, tool, args: parsed.data };
-    return `wrong arguments.\n${z.prettifyError(parsed.error)}`;
+    return `wrong arguments. Call it as ${signatureOf(this.spec(tool))}.\n${z.prettifyError(parsed.error)}`;
   }
+}
+
+export function signatureOf({ name, parameters }: ToolSpec): string {
+  const required = (parameters.required ?? []) as string[];
+  const names = Object.keys(parameters.properties ?? {}).map((key) => (required.includes(key) ? key : `${key}?`));
+  return `${name}(${names.join(", ")})`;
+}
+
+function moreTools(tools: Tool[]): Tool {
+  const groups = [...new Set(tools.flatMap((tool) => tool.group ?? []))];
+  return defineTool({
+    name: MORE_TOOLS,
+    description: "Get a further group of tools.",
+    schema: z.object({ group: z.enum(groups) }),
+    effect: "none",
+    async run({ group }) {
+      const names = tools.filter((tool) => tool.group === group).map(({ name }) => name);
+      return { text: `You can now call ${names.join(", ")}.`, events: [{ type: "offered", group }] };
+    },
+  });
 }

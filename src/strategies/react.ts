@@ -2,18 +2,26 @@ import type { Run } from "../core/state.ts";
 import type { Strategy } from "../core/step.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
+/** The model is told of each repeat. This many in a row is a loop. */
+export const REPEATS_ALLOWED = 3;
 
 /** Think, act, observe, until the model replies with no call. */
 export function react(maxSteps: number): Strategy {
   return {
     next({ run }) {
       const last = run.log.at(-1);
+      const looping = run.repeats >= REPEATS_ALLOWED;
       if (last?.type === "reply" && last.purpose === "wrap-up") {
-        const answer = `${last.text || latestFinding(run)}\n\n⚠️ I stopped at the limit of ${maxSteps} steps, so this may be incomplete.`;
+        const why = looping ? "because I was repeating myself" : `at the limit of ${maxSteps} steps`;
+        const answer = `${last.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
         return { do: "finish", outcome: "limit", answer };
       }
-      if (last?.type === "reply") return { do: "finish", outcome: "answered", answer: last.text };
-      if (run.steps >= maxSteps) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
+      if (last?.type === "reply") {
+        const answer = last.cutOff ? `${last.text}\n\n⚠️ The model reached its output limit here.` : last.text;
+        return { do: "finish", outcome: "answered", answer };
+      }
+      if (looping || run.steps >= maxSteps)
+        return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
       return { do: "model", purpose: "step" };
     },
   };

@@ -1,0 +1,88 @@
+import type { Command } from "../src/chat/command.ts";
+import type { Desk } from "../src/chat/desk.ts";
+import { codeSpan, escapeMarkdown } from "../src/chat/markdown/text.ts";
+import { configOf } from "../src/core/agent.ts";
+import { UserError } from "../src/core/errors.ts";
+import type { ThreadConfig } from "../src/core/events.ts";
+import type { ThreadState } from "../src/core/state.ts";
+import { fullModelName } from "../src/models/names.ts";
+
+const LONGEST_INSTRUCTIONS = 2000;
+const USAGE =
+  "Change one with `/config model NAME`, `tools NAMES`, `instructions TEXT` or `steps replies|card|off`. The value `default` undoes it.";
+
+export const config: Command = {
+  name: "config",
+  description: "Show or set this thread's model, tools, instructions and step display",
+  argument: { name: "setting", description: "Such as: steps card", required: false },
+  thread: "latest",
+  run({ desk, state, caller, argument }) {
+    if (!argument) return { text: `${describe(desk, state)}\n\n${USAGE}` };
+    const [, word = "", value = ""] = /^([a-z]*)[\s=:]*([\s\S]*)$/i.exec(argument) ?? [];
+    const name = word.toLowerCase();
+    if (!isSetting(name) || !value) throw new UserError(USAGE);
+
+    const { [name]: _, ...others } = state.config;
+    const next = value === "default" ? others : { ...others, [name]: READERS[name](value, desk, state) };
+    const text = `⚙️ ${caller.name} set ${name} to: ${value}`;
+    return {
+      text: "Changed.",
+      events: [
+        { type: "configured", config: next, by: caller },
+        { type: "notice", text },
+      ],
+    };
+  },
+};
+
+const READERS = {
+  model(value: string, desk: Desk, state: ThreadState): string {
+    const allowed = modelsFor(desk, state);
+    if (allowed.includes(fullModelName(value))) return fullModelName(value);
+    throw new UserError(
+      `Choose one of ${allowed.map(codeSpan).join(", ")}. The operator lists others in ALLOWED_MODELS.`,
+    );
+  },
+  tools(value: string, { agent }: Desk, state: ThreadState): string[] {
+    const tools = agent.tools.list(agent.defaults(state.place).tools);
+    const names = value === "none" ? [] : value.split(/[\s,]+/).filter(Boolean);
+    const unknown = names.find((name) => !tools.some((tool) => tool.name === name || tool.group === name));
+    if (unknown)
+      throw new UserError(
+        `There is no tool ${codeSpan(unknown)} here. Choose from ${tools.map(({ name }) => codeSpan(name)).join(", ")}, or \`none\`.`,
+      );
+    // Groups are spelled out, so that one cannot bring in a tool that the operator left out.
+    return tools
+      .filter(({ name, group }) => names.some((one) => one === name || one === group))
+      .map(({ name }) => name);
+  },
+  instructions(value: string): string {
+    if (value.length <= LONGEST_INSTRUCTIONS) return value;
+    throw new UserError(`Instructions may have ${LONGEST_INSTRUCTIONS} characters, and these have ${value.length}.`);
+  },
+  steps(value: string): ThreadConfig["steps"] {
+    if (value === "replies" || value === "card" || value === "off") return value;
+    throw new UserError("Steps can be `replies`, `card` or `off`.");
+  },
+};
+
+function isSetting(name: string): name is keyof typeof READERS {
+  return Object.hasOwn(READERS, name);
+}
+
+function modelsFor({ agent, allowedModels }: Desk, { place }: ThreadState): string[] {
+  return [...new Set([agent.defaults(place).model, ...allowedModels])];
+}
+
+function describe(desk: Desk, state: ThreadState): string {
+  const { model, tools, instructions, steps } = configOf(desk.agent, state);
+  return [
+    `**model:** ${codeSpan(model)} (allowed: ${modelsFor(desk, state).map(codeSpan).join(", ")})`,
+    `**tools:** ${desk.agent.tools
+      .list(tools)
+      .map(({ name }) => codeSpan(name))
+      .join(", ")}`,
+    `**instructions:** ${instructions ? escapeMarkdown(instructions) : "none"}`,
+    `**steps:** ${steps}`,
+  ].join("\n");
+}

@@ -1,0 +1,41 @@
+import type { Command } from "../src/chat/command.ts";
+import { tokenBar } from "../src/chat/token-bar.ts";
+import { decide } from "../src/core/decide.ts";
+import { threadFold } from "../src/core/fold.ts";
+import { promptFor } from "../src/core/prompt.ts";
+
+export const inspect: Command = {
+  name: "inspect",
+  description: "Show the exact last request and reply, with tokens by part",
+  thread: "latest",
+  async run({ desk: { agent, journal }, state: { id } }) {
+    const entries = await journal.read(id);
+    const last = entries.findLast(
+      ({ event }) => event.type === "clear" || event.type === "reply" || (event.type === "finished" && event.seen),
+    );
+    if (!last || !("seen" in last.event))
+      return { text: "The model has not been called here since the thread began or was cleared." };
+
+    // The request was never stored: replaying the journal to that point gives it again.
+    const { event } = last;
+    const state = threadFold.start(id);
+    for (const entry of entries.slice(0, event.seen)) threadFold.apply(state, entry);
+    const step = decide(state, agent, last.at);
+    const instruction = event.type === "reply" ? event.instruction : undefined;
+    const prompt = await promptFor(
+      agent,
+      state,
+      step.do === "model" ? step : { do: "model", purpose: "step", instruction },
+    );
+
+    const reply =
+      event.type === "reply"
+        ? { text: event.raw ?? event.text, reasoning: event.reasoning, calls: event.calls, usage: event.usage }
+        : { error: "reason" in event && event.reason };
+    const whole = JSON.stringify({ request: await prompt.model.wire(prompt.request), reply }, undefined, 2);
+    return {
+      text: `The last call to \`${prompt.model.name}\`:\n${tokenBar(prompt, reply.usage?.input)}`,
+      files: [{ name: "last-call.json", bytes: Buffer.from(whole) }],
+    };
+  },
+};

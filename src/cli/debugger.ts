@@ -1,0 +1,57 @@
+import colors from "picocolors";
+import { printable } from "../chat/terminal/screen.ts";
+import { tokenBar } from "../chat/token-bar.ts";
+import type { Agent } from "../core/agent.ts";
+import { messageOf } from "../core/errors.ts";
+import type { DriverEvent } from "../core/events.ts";
+import { promptFor } from "../core/prompt.ts";
+import type { ThreadState } from "../core/state.ts";
+import type { ModelStep, ToolsStep } from "../core/step.ts";
+
+const PHASES = ["prompt", "reply", "action", "observation"];
+
+export interface DebuggerIo {
+  print(text: string): void;
+  /** Gives nothing when the user has left or stopped the run. */
+  read(prompt: string): Promise<string | undefined>;
+}
+
+/** `chat --step`: holds the driver before and after each model call and tool. */
+export async function pauseAt(
+  agent: Agent,
+  io: DebuggerIo,
+  state: ThreadState,
+  step: ModelStep | ToolsStep,
+  events?: DriverEvent[],
+): Promise<void> {
+  const phase = (step.do === "model" ? 0 : 2) + (events ? 1 : 0);
+  const subject = step.do === "model" ? "the model call" : step.calls.map(({ tool }) => tool.name).join(", ");
+  io.print(`\n${drawLoop(phase)}\n${events ? "After" : "Before"} ${subject}.`);
+
+  const prompt = (): ReturnType<typeof promptFor> =>
+    promptFor(agent, state, step.do === "model" && !events ? step : { do: "model", purpose: "step" });
+  const pages: Record<string, () => Promise<string>> = {
+    p: () => prompt().then(async ({ model, request }) => JSON.stringify(await model.wire(request), undefined, 2)),
+    r: async () =>
+      JSON.stringify(
+        events ?? state.run?.log.findLast(({ type }) => type === "reply") ?? "No reply yet.",
+        undefined,
+        2,
+      ),
+    t: async () => tokenBar(await prompt()),
+  };
+  for (;;) {
+    const key = (await io.read(colors.dim("Enter goes on · p prompt · r reply · t tokens › ")))?.trim().toLowerCase();
+    const page = key && Object.hasOwn(pages, key) ? pages[key] : undefined;
+    if (!key) return;
+    io.print(page ? printable(await page().catch(messageOf)) : "Type p, r or t, or just press Enter.");
+  }
+}
+
+function drawLoop(current: number): string {
+  const boxes = PHASES.map((name, index) =>
+    index === current ? colors.inverse(colors.bold(`[${name}]`)) : ` ${name} `,
+  );
+  const width = PHASES.map((name) => ` ${name} `).join("─▶").length + 2;
+  return `┌─▶${boxes.join("─▶")}─┐\n└${"─".repeat(width + 1)}┘`;
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { wholeKey } from "../core/excerpt.ts";
+import type { Records } from "../core/ports.ts";
+import { head } from "../core/tokens.ts";
+import { defineTool, type Tool } from "../core/tool.ts";
+
+export function readMoreTool(records: Records): Tool {
+  return defineTool({
+    name: "read_more",
+    description: "Read a part that was left out.",
+    schema: z.object({ id: z.string(), from: z.number().default(0) }),
+    effect: "none",
+    async run({ id, from }, { state, room }) {
+      const whole = await records.get<string>(wholeKey(state.id, id));
+      if (whole === undefined)
+        throw new Error(`nothing is stored as "${id}". Use the id from the note about what was left out.`);
+      if (from < 0 || from >= whole.length) throw new Error(`from must be between 0 and ${whole.length - 1}.`);
+      const part = head(whole.slice(from), room - 40);
+      const next = Math.floor(from) + part.length;
+      return {
+        text: `${part}\n[${next < whole.length ? `It goes on: from ${next} of ${whole.length}.` : "That is the end."}]`,
+      };
+    },
+  });
+}
