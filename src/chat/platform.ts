@@ -1,12 +1,12 @@
 import { UserError } from "../core/errors.ts";
-import type { Person, Place } from "../core/place.ts";
+import type { Attachment, Person, Place } from "../core/place.ts";
 import type { View } from "./views.ts";
 
 /** Names one message on its platform with no further context, such as `channel:message`. */
 export type MessageId = string;
 
-/** 👀 ✅ ❌ 👍 👎, whatever a platform calls them and in any skin tone. */
-export type Reaction = "seen" | "yes" | "no" | "up" | "down";
+/** 👀 ✅ ❌ 👍 👎 ⏩ ▶️, whatever a platform calls them and in any skin tone. */
+export type Reaction = "seen" | "yes" | "no" | "up" | "down" | "all" | "resume";
 
 export interface FileData {
   name: string;
@@ -53,6 +53,10 @@ export interface Platform {
   showWorking(to: Destination, working: boolean): Promise<void>;
   /** A user's or role's name as plain text, or the id itself when the platform does not know it. */
   nameOf(id: string, place: Place): Promise<string>;
+  /** Stops at 25 MB, whatever size was declared. */
+  download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
+  /** What one message can carry: the bytes of all its files together, and how many. */
+  readonly fileLimits?: { bytes: number; count: number };
 }
 
 export class PlatformError extends UserError {
@@ -86,10 +90,12 @@ export interface Incoming {
   author: Member;
   /** Plain text as typed: the bot's own mention removed, other mentions as names. */
   text: string;
+  /** A message may have files and no text. */
+  attachments?: Attachment[];
   /** It mentions the bot or its role, replies to the bot, or is in a DM. */
   toBot: boolean;
   /** What people wrote earlier in this thread, its first message included, oldest first and at most the last 100. */
-  earlier(): Promise<Pick<Incoming, "id" | "author" | "text">[]>;
+  earlier(): Promise<Pick<Incoming, "id" | "author" | "text" | "attachments">[]>;
   /** Answers the author, privately where the platform can. */
   respond(reply: CommandReply): Promise<void>;
 }

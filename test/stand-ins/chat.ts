@@ -1,17 +1,24 @@
 /** What every platform's stand-in offers, so that one suite runs on all of them. */
 
 export type User = "ana" | "ben" | "otherBot";
-export type Emoji = "yes" | "no" | "up" | "down" | "upWithSkinTone" | "party";
+export type Emoji = "yes" | "no" | "up" | "down" | "upWithSkinTone" | "party" | "all" | "resume";
 
 export interface Thread {
   id: string;
   channel: string;
 }
 
+export interface Attached {
+  name: string;
+  bytes: Uint8Array;
+  mediaType?: string;
+}
+
 export interface Where {
   thread?: Thread;
   /** `direct` is the user's DM with the bot. Only Ana is in `private`. */
   channel?: "general" | "other" | "private" | "direct";
+  files?: Attached[];
 }
 
 export interface Sent {
@@ -36,7 +43,7 @@ export interface Reply {
 
 export interface Fault {
   /** `any` is every API call. */
-  on: "post" | "edit" | "delete" | "react" | "openThread" | "upload" | "read" | "any";
+  on: "post" | "edit" | "delete" | "react" | "openThread" | "upload" | "read" | "download" | "any";
   /** `lostReply` does the work and then drops the connection; `reset` drops it first; `hang` does the work and never answers. */
   kind: "429" | "500" | "reset" | "lostReply" | "hang" | "slow" | "forbidden";
   times?: number;

@@ -170,6 +170,7 @@ export function createApi(guild: Guild, violations: string[]) {
     found(guild.threadMembers.get(id)?.includes(user_id) && { id, user_id, flags: 0 }, 10007);
 
   const routes: [route: string, kind: Fault["on"], Handler][] = [
+    ["GET /attachments/*/*", "download", (_, id = "", n) => found(guild.messages.get(id)?.files[Number(n)]?.bytes, 0)],
     ["GET /users/*", "read", (_, id) => found(memberOf(id)?.user, 10013)],
     ["GET /guilds/*/members/*", "read", (_, _guild, id) => found(memberOf(id), 10007)],
     ["GET /channels/*", "read", (_, id = "") => found(guild.channels.get(id), 10003)],

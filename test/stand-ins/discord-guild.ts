@@ -25,7 +25,7 @@ export const TYPE = { text: 0, direct: 1, voice: 2, thread: 11, privateThread: 1
 export const FLAG = { noEmbeds: 4, ephemeral: 64, silent: 4096 };
 
 export type Name = keyof typeof PEOPLE;
-export type Upload = { name: string; bytes: Buffer };
+export type Upload = { name: string; bytes: Buffer; mediaType?: string };
 
 export interface Channel {
   id: string;
@@ -59,7 +59,7 @@ const OVERWRITES: Record<string, object[]> = {
   most: [mayNotView(ROLES.reviewers, 0)],
 };
 
-export function createGuild(emit: (event: string, data: object) => void) {
+export function createGuild(emit: (event: string, data: object) => void, origin: () => string) {
   const channels = new Map<string, Channel>();
   const messages = new Map<string, Message>();
   const threadMembers = new Map<string, string[]>();
@@ -88,7 +88,13 @@ export function createGuild(emit: (event: string, data: object) => void) {
       flags: message.flags,
       timestamp: new Date(Number(BigInt(message.id) >> 22n) + 1_420_070_400_000).toISOString(),
       embeds: [],
-      attachments: message.files.map((file, n) => ({ id: id(50 + n), filename: file.name, size: file.bytes.length })),
+      attachments: message.files.map((file, n) => ({
+        id: id(50 + n),
+        filename: file.name,
+        size: file.bytes.length,
+        content_type: file.mediaType,
+        url: `${origin()}/attachments/${message.id}/${n}`,
+      })),
       mention_everyone: /@everyone|@here/.test(content),
       mentions: mentioned(content).map(({ user }) => user),
       mention_roles: Object.values(ROLES).filter((role) => content.includes(`<@&${role}>`)),

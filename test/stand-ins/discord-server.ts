@@ -29,7 +29,7 @@ export async function startServer(messageContentIntent: boolean) {
   let sequence = 0;
 
   const emit = (t: string, d: object) => socket?.send(JSON.stringify({ op: 0, s: ++sequence, t, d }));
-  const guild = createGuild(emit);
+  const guild = createGuild(emit, (): string => http.url);
   const api = createApi(guild, violations);
   const session_start_limit = { total: 1000, remaining: 1000, reset_after: 1, max_concurrency: 1 };
   api.routes.push([
@@ -42,8 +42,12 @@ export async function startServer(messageContentIntent: boolean) {
     const url = new URL(request.url ?? "", "http://stand-in");
     const line = `${request.method} ${decodeURIComponent(url.pathname.replace("/api/v10", ""))}`;
     const reply = ([status, value]: [number, unknown?]) =>
-      status === 204 ? response.writeHead(204).end() : sendJson(response, value, status);
-    const needsToken = !/^\w+ \/(interactions|webhooks)\//.test(line);
+      status === 204 || Buffer.isBuffer(value)
+        ? response.writeHead(status).end(value)
+        : sendJson(response, value, status);
+    const needsToken = !/^\w+ \/(interactions|webhooks|attachments)\//.test(line);
+    if (line.startsWith("GET /attachments/") && request.headers.authorization)
+      violations.push("the token went to the CDN");
     if (needsToken && request.headers.authorization !== `Bot ${TOKEN}`)
       return reply(refusal(401, 0, "401: Unauthorized"));
 

@@ -3,7 +3,17 @@ import { BOT, CHANNELS, DIRECT, FLAG, GUILD, type Message, PEOPLE, PERMISSIONS, 
 import { startServer, TOKEN } from "./discord-server.ts";
 import { eventually } from "./loopback.ts";
 
-const EMOJI = { seen: "👀", yes: "✅", no: "❌", up: "👍", down: "👎", upWithSkinTone: "👍🏽", party: "🎉" };
+const EMOJI = {
+  seen: "👀",
+  yes: "✅",
+  no: "❌",
+  up: "👍",
+  down: "👎",
+  upWithSkinTone: "👍🏽",
+  party: "🎉",
+  all: "⏩",
+  resume: "▶️",
+};
 
 /** `voice` cannot hold threads, and `most` is hidden from one role. `type` is Discord's message type. */
 interface DiscordWhere {
@@ -11,6 +21,7 @@ interface DiscordWhere {
   channel?: Where["channel"] | "voice" | "most";
   replyTo?: { id: string };
   type?: number;
+  files?: Where["files"];
 }
 
 /** A strict Discord on loopback. In a DM or a voice channel, a `Thread` has the channel's id. */
@@ -25,7 +36,8 @@ export async function startDiscord({ messageContentIntent = true } = {}) {
     // Writing under a message that has no thread yet starts one, as a person would.
     if (thread && !guild.channels.has(thread.id)) guild.openThread(thread.id, thread.channel, "A thread");
     const channel = channelOf(user, where);
-    const { id } = guild.add(channel, user, text, { replyTo: replyTo?.id, ...(type && { type }) });
+    const files = (where.files ?? []).map((file) => ({ ...file, bytes: Buffer.from(file.bytes) }));
+    const { id } = guild.add(channel, user, text, { files, replyTo: replyTo?.id, ...(type && { type }) });
     const holdsThreads = guild.channels.get(channel)?.type === TYPE.text;
     return { id, thread: thread ?? { id: holdsThreads ? id : channel, channel } };
   }

@@ -83,7 +83,9 @@ export function createApi(workspace: Workspace, host: () => string) {
       scope: "users:read",
       run: ({ user = "" }) => {
         const profile = { display_name: NAMES[user], real_name: `${NAMES[user]} Example` };
-        return NAMES[user] ? { user: { id: user, is_bot: user in BOT_IDS, profile } } : "user_not_found";
+        return NAMES[user]
+          ? { user: { id: user, team_id: TEAM, is_bot: user in BOT_IDS, profile, ...workspace.traits[user] } }
+          : "user_not_found";
       },
     },
     "usergroups.list": {
@@ -98,7 +100,15 @@ export function createApi(workspace: Workspace, host: () => string) {
       scope: "channels:read",
       run: inChannel((_, id) => {
         const name = Object.entries(CHANNELS).find(([, known]) => known === id)?.[0];
-        return { channel: name ? { id, name, is_im: false, is_private: name === "private" } : { id, is_im: true } };
+        const kind = name ? { name, is_im: false, is_private: name === "private" } : { is_im: true };
+        return { channel: { id, ...kind, ...workspace.traits[id] } };
+      }),
+    },
+    "conversations.members": {
+      scope: "channels:read",
+      run: inChannel((_, id) => {
+        const only = id === CHANNELS.private ? USERS.ana : id.startsWith("D") && `U${id.slice(1)}`;
+        return { members: only ? [USERS.bot, only] : Object.values(USERS) };
       }),
     },
     "conversations.open": {

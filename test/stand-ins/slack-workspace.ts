@@ -19,7 +19,7 @@ export interface Message {
   thread?: string;
   user: string;
   versions: string[];
-  files: { name: string; bytes: Buffer }[];
+  files: { name: string; bytes: Buffer; mediaType?: string }[];
   pings: string[];
   metadata?: { event_type: string; event_payload: object };
   reactions: { name: string; user: string }[];
@@ -29,7 +29,7 @@ export interface Message {
 export type Emit = (event: object, retry?: number) => void;
 export type Workspace = ReturnType<typeof createWorkspace>;
 
-export function createWorkspace(emit: Emit) {
+export function createWorkspace(emit: Emit, origin: () => string) {
   const messages: Message[] = [];
   let lastMicros = 0;
 
@@ -48,7 +48,13 @@ export function createWorkspace(emit: Emit) {
     ...(message.versions.length > 1 && { edited: { user: message.user, ts: nextTs() } }),
     ...(message.files.length > 0 && {
       subtype: "file_share",
-      files: message.files.map(({ name, bytes }) => ({ name, title: name, size: bytes.length })),
+      files: message.files.map(({ name, bytes, mediaType }, n) => ({
+        name,
+        title: name,
+        size: bytes.length,
+        mimetype: mediaType,
+        url_private: `${origin()}/files/${message.ts}/${n}`,
+      })),
     }),
   });
 
@@ -71,6 +77,8 @@ export function createWorkspace(emit: Emit) {
   return {
     messages,
     violations: [] as string[],
+    /** Fields that a test adds to what Slack says of a user or a channel, by id. */
+    traits: {} as Record<string, object>,
     /** What only one person can see: ephemeral messages, and files in their DM. */
     whispers: [] as { user: string; text: string }[],
     statuses: [] as { channel: string; thread: string; status: string }[],

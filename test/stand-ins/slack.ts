@@ -26,14 +26,26 @@ const EMOJI: Record<Emoji, string> = {
   down: "-1",
   upWithSkinTone: "+1::skin-tone-4",
   party: "tada",
+  all: "fast_forward",
+  resume: "arrow_forward",
 };
-const REACTIONS: Record<string, string> = { eyes: "seen", white_check_mark: "yes", x: "no", "+1": "up", "-1": "down" };
+const REACTIONS: Record<string, string> = {
+  eyes: "seen",
+  white_check_mark: "yes",
+  x: "no",
+  "+1": "up",
+  "-1": "down",
+  fast_forward: "all",
+  arrow_forward: "resume",
+};
 const manifest = JSON.parse(readFileSync(new URL("../../slack-manifest.json", import.meta.url), "utf8"));
 
 export interface SlackStandIn extends ChatStandIn {
   botId: string;
   /** What the app was granted: the manifest's scopes, until a test deletes one. */
   scopes: Set<string>;
+  /** Fields to add to what Slack says of a user or a channel, by id. */
+  traits: Record<string, object>;
   /** Every Web API call so far, failed ones too. */
   calls: { method: string; args: Args }[];
   /** Like `say`, with Slack's own markup left as it is. */
@@ -53,7 +65,7 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
   const responses: string[][] = [];
   let events = 0;
 
-  const workspace = createWorkspace(emit);
+  const workspace = createWorkspace(emit, (): string => server.url);
   const server = await listen(route);
   const { methods, uploads } = createApi(workspace, () => server.host);
   const transport = options.http ? await httpTransport() : socketTransport(server.server);
@@ -64,15 +76,29 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
   }
 
   async function route(request: IncomingMessage, body: Buffer, response: ServerResponse) {
-    const [, kind, name = ""] = (request.url ?? "").split("/");
+    const [, kind, name = "", index] = (request.url ?? "").split("/");
     if (kind === "api") return serveApi(name, request, Object.fromEntries(new URLSearchParams(String(body))), response);
     if (kind === "respond") return response.writeHead(takeResponse(Number(name), JSON.parse(String(body)))).end();
+    if (kind === "files") return serveFile(request, name, Number(index), response);
+    if (kind === "signin") return response.writeHead(200, { "content-type": "text/html" }).end("<h1>Sign in</h1>");
     const upload = uploads.get(name);
     if (!upload) return response.writeHead(404).end();
     const headers = { "content-type": request.headers["content-type"] ?? "" };
     const form = await new Response(new Uint8Array(body), { headers }).formData();
     upload.bytes = Buffer.from(await (form.get("body") as Blob).arrayBuffer());
     return response.end("OK");
+  }
+
+  function serveFile(request: IncomingMessage, ts: string, index: number, response: ServerResponse) {
+    const fault = faults.find(({ on, times }) => times > 0 && on === "download");
+    if (fault) fault.times--;
+    if (fault?.kind === "429" || fault?.kind === "500") return response.writeHead(Number(fault.kind)).end();
+    if (fault?.kind === "reset" || fault?.kind === "lostReply") return response.destroy();
+    if (fault?.kind === "hang") return;
+    const allowed = request.headers.authorization === `Bearer ${BOT_TOKEN}` && scopes.has("files:read");
+    if (!allowed || fault?.kind === "forbidden") return response.writeHead(302, { location: "/signin" }).end();
+    const file = workspace.messages.find((message) => message.ts === ts)?.files[index];
+    return response.writeHead(file ? 200 : 404, { "content-type": file?.mediaType ?? "text/plain" }).end(file?.bytes);
   }
 
   function takeResponse(use: number, args: Args) {
@@ -143,7 +169,8 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
 
   function sayRaw(user: User, markup: string, where: Where = {}): Sent {
     const channel = channelOf(user, where);
-    const message = workspace.add({ channel, thread: where.thread?.id, user: USERS[user], versions: [markup] });
+    const files = (where.files ?? []).map((file) => ({ ...file, bytes: Buffer.from(file.bytes) }));
+    const message = workspace.add({ channel, thread: where.thread?.id, user: USERS[user], versions: [markup], files });
     return { id: idOf(message), thread: threadOf(message) };
   }
 
@@ -174,6 +201,7 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
     botId: USERS.bot,
     reviewersRole: REVIEWERS,
     scopes,
+    traits: workspace.traits,
     calls,
     emit,
     sayRaw,

@@ -1,7 +1,7 @@
 import { type AnyThreadChannel, type APIMessage, RESTJSONErrorCodes as Code, MessageType, Routes } from "discord.js";
 import type { Incoming, Member } from "../platform.ts";
 import { hasCode, retrying } from "./errors.ts";
-import { lookUpMember, messageId, plainText } from "./names.ts";
+import { attachmentsOf, lookUpMember, messageId, plainText } from "./names.ts";
 
 const MOST_MESSAGES = 100;
 const PAGE_SIZE = 100;
@@ -48,11 +48,13 @@ export async function earlierIn(thread: AnyThreadChannel, before: string): Retur
   const messages = [...first, ...later.slice(0, MOST_MESSAGES - first.length).reverse()];
   const authors = new Map<string, Promise<Member>>();
   return Promise.all(
-    messages.map(async ({ id, channel_id, author: user, content, mentions }) => {
+    messages.map(async (message) => {
+      const { id, channel_id, author: user, content, mentions } = message;
       const lookup = authors.get(user.id) ?? lookUpMember(user, thread.guild);
       authors.set(user.id, lookup);
       const author = await lookup;
-      return { id: messageId(channel_id, id), author, text: plainText(thread.client, thread.guild, content, mentions) };
+      const text = plainText(thread.client, thread.guild, content, mentions);
+      return { id: messageId(channel_id, id), author, text, attachments: attachmentsOf(message) };
     }),
   );
 }

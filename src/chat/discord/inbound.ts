@@ -12,7 +12,7 @@ import type { Log } from "../../core/ports.ts";
 import type { CommandReply, Inbox } from "../platform.ts";
 import { retrying } from "./errors.ts";
 import { earlierIn, isFromPerson } from "./history.ts";
-import { memberOf, messageId, ownRole, plainText, reactionOf } from "./names.ts";
+import { attachmentsOf, memberOf, messageId, ownRole, plainText, reactionOf } from "./names.ts";
 import { payload, replyMessages, sentOnce } from "./payload.ts";
 import { locate } from "./places.ts";
 
@@ -48,6 +48,7 @@ async function passMessage(client: Client, inbox: Inbox, message: MessageEvent):
     place: threadless ? place : { ...place, thread: place.thread ?? message.id },
     author: memberOf(message.author, message.member),
     text: plainText(client, channel?.guild, message.content, message.mentions),
+    attachments: attachmentsOf(message),
     toBot,
     earlier: async () => (channel?.isThread() ? earlierIn(channel, message.id) : []),
     respond: (reply) => respond(client, message, reply),

@@ -1,14 +1,23 @@
-import type { APIUser, Client, Guild } from "discord.js";
+import type { APIMessage, APIUser, Client, Guild } from "discord.js";
+import type { Attachment } from "../../core/place.ts";
 import type { Member, MessageId, Reaction } from "../platform.ts";
 
-export const EMOJI: Record<Reaction, string> = { seen: "👀", yes: "✅", no: "❌", up: "👍", down: "👎" };
+export const EMOJI: Record<Reaction, string> = {
+  seen: "👀",
+  yes: "✅",
+  no: "❌",
+  up: "👍",
+  down: "👎",
+  all: "⏩",
+  resume: "▶\ufe0f",
+};
 
 type Membership = { nick?: string | null; roles: string[] };
 type Mentioned = APIUser & { member?: Membership };
 
 export function reactionOf(emoji: string): Reaction | undefined {
   // Skin tones and variation selectors follow the sign itself.
-  return (Object.keys(EMOJI) as Reaction[]).find((reaction) => emoji.startsWith(EMOJI[reaction]));
+  return (Object.keys(EMOJI) as Reaction[]).find((reaction) => emoji.codePointAt(0) === EMOJI[reaction].codePointAt(0));
 }
 
 export function messageId(channel: string, message: string): MessageId {
@@ -18,6 +27,15 @@ export function messageId(channel: string, message: string): MessageId {
 export function partsOf(id: MessageId): [channel: string, message: string] {
   const [channel = "", message = ""] = id.split(":");
   return [channel, message];
+}
+
+export function attachmentsOf({ attachments }: APIMessage): Attachment[] {
+  return attachments.map(({ filename, size, content_type = "application/octet-stream", url }) => ({
+    name: filename,
+    size,
+    mediaType: content_type,
+    url,
+  }));
 }
 
 export function memberOf(user: APIUser, membership?: Membership): Member {

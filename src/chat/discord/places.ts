@@ -24,8 +24,15 @@ export function placeOf(channel: GuildBasedChannel): Place {
   const ids = channel.isThread()
     ? { channel: channel.parentId ?? channel.id, thread: channel.id }
     : { channel: channel.id };
-  const visibility = everyoneCanRead(channel) ? "public" : "private";
-  return { platform: "discord", server: channel.guildId, ...ids, visibility };
+  const where = { platform: "discord", server: channel.guildId, ...ids };
+  if (everyoneCanRead(channel)) return { ...where, visibility: "public" };
+  // Whoever is in a private channel is a member of its server.
+  return {
+    ...where,
+    visibility: "private",
+    readsPublic: true,
+    privateThread: channel.type === ChannelType.PrivateThread,
+  };
 }
 
 export async function locate(client: Client, channelId: string, server: string | undefined): Promise<Location> {

@@ -2,6 +2,7 @@ import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitFie
 import type { Settings } from "../../config.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports.ts";
+import { downloadFile } from "../download.ts";
 import type { Inbox, Platform } from "../platform.ts";
 import { answerCommand, registerCommands } from "./commands.ts";
 import { connectionError } from "./errors.ts";
@@ -75,6 +76,8 @@ export function createDiscord(settings: Settings, log: Log): Platform {
     stop: () => client.destroy(),
     layout: layoutForDiscord,
     nameOf: (id, place) => nameOf(client, id, place.server),
+    download: ({ url }, signal) => downloadFile(url, { signal }),
+    fileLimits: { bytes: 10 * 2 ** 20, count: 10 },
     ...createOutbound(client),
   };
 }

@@ -4,9 +4,9 @@ import { codeOf, toPlatformError } from "./errors.ts";
 import type { Identity } from "./session.ts";
 
 export const REQUIRED_SCOPES = [
-  ...["app_mentions:read", "chat:write", "commands", "files:write", "reactions:read", "reactions:write", "users:read"],
+  ...["app_mentions:read", "chat:write", "commands", "reactions:read", "reactions:write", "users:read"],
   ...["channels", "groups", "im", "mpim"].flatMap((kind) => [`${kind}:history`, `${kind}:read`]),
-  "im:write",
+  ...["files:read", "files:write", "im:write"],
 ];
 /** Needed only when a setting names a user group. */
 export const GROUP_SCOPE = "usergroups:read";

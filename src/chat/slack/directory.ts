@@ -11,8 +11,11 @@ export interface Directory {
   isBot(user: string): Promise<boolean>;
   /** Of a user, a user group or a channel. */
   nameOf(id: string): Promise<string>;
-  visibility(channel: string): Promise<Place["visibility"]>;
+  audience(channel: string, team: string): Promise<Pick<Place, "visibility" | "readsPublic">>;
 }
+
+/** Each one costs a look-up, so a larger private channel is taken to hold a guest. */
+const MOST_MEMBERS_CHECKED = 50;
 
 export function isGroupId(id: string): boolean {
   return /^S[A-Z0-9]+$/.test(id);
@@ -37,6 +40,12 @@ export function createDirectory(client: webApi.WebClient, groups: string[], log:
   // These two decide who may do and see what, so they are kept only briefly.
   const channel = cached(1, async (id) => (await client.conversations.info({ channel: id })).channel);
   const usersIn = cached(1, async (id) => (await client.usergroups.users.list({ usergroup: id })).users);
+  const membersOf = cached(1, (id) => client.conversations.members({ channel: id, limit: MOST_MEMBERS_CHECKED }));
+
+  async function areFullMembers(ids: string[] | undefined, team: string): Promise<boolean> {
+    const people = await Promise.all(ids?.map(user) ?? [undefined]);
+    return people.every((each) => each?.team_id === team && !each.is_restricted && !each.is_ultra_restricted);
+  }
 
   async function nameOf(id: string): Promise<string> {
     if (isGroupId(id)) return (await group(id))?.name ?? id;
@@ -54,10 +63,13 @@ export function createDirectory(client: webApi.WebClient, groups: string[], log:
     async isBot(id) {
       return (await user(id))?.is_bot === true;
     },
-    async visibility(id) {
-      if (id.startsWith("D")) return "direct";
+    async audience(id, team) {
       const found = await channel(id);
-      return found?.is_private === false && !found.is_mpim ? "public" : "private";
+      const ours = found !== undefined && !found.is_shared && !found.is_ext_shared && !found.is_pending_ext_shared;
+      if (ours && found.is_private === false && !found.is_mpim && !id.startsWith("D")) return { visibility: "public" };
+      const page = ours ? await membersOf(id) : undefined;
+      const readsPublic = !page?.response_metadata?.next_cursor && (await areFullMembers(page?.members, team));
+      return { visibility: id.startsWith("D") ? "direct" : "private", readsPublic };
     },
   };
 }

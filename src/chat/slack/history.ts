@@ -2,6 +2,9 @@ import type { webApi } from "@slack/bolt";
 import { z } from "zod";
 import type { Place } from "../../core/place.ts";
 
+const text = z.string().nullish();
+const fileSchema = z.object({ name: text, title: text, mimetype: text, url_private: text, size: z.number().nullish() });
+
 export const messageSchema = z.object({
   ts: z.string(),
   thread_ts: z.string().optional(),
@@ -9,7 +12,7 @@ export const messageSchema = z.object({
   user: z.string().optional(),
   bot_id: z.string().nullish(),
   text: z.string().default(""),
-  files: z.array(z.object({ title: z.string().optional(), size: z.number().optional() })).default([]),
+  files: z.array(fileSchema).default([]),
   metadata: z.object({ event_payload: z.object({ tag: z.unknown().optional() }).optional() }).optional(),
 });
 

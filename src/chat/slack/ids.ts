@@ -16,6 +16,8 @@ export const EMOJI: Record<Reaction, [string, ...string[]]> = {
   no: ["x"],
   up: ["+1", "thumbsup", "thumbsup_all"],
   down: ["-1", "thumbsdown"],
+  all: ["fast_forward"],
+  resume: ["arrow_forward"],
 };
 
 export function reactionNamed(emoji: string): Reaction | undefined {

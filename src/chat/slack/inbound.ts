@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { Place } from "../../core/place.ts";
 import type { Incoming } from "../platform.ts";
 import { attempt, fail } from "./errors.ts";
+import { attachmentsOf } from "./files.ts";
 import { type Message, messageSchema, readMessages } from "./history.ts";
 import { messageId, reactionNamed } from "./ids.ts";
 import { plainText } from "./plain-text.ts";
@@ -18,7 +19,7 @@ const reactionEvent = z.object({
   item: z.object({ channel: z.string(), ts: z.string() }),
 });
 
-type Said = Pick<Incoming, "id" | "author" | "text">;
+type Said = Pick<Incoming, "id" | "author" | "text" | "attachments">;
 type HumanMessage = Message & { user: string };
 
 function isHuman(message: Message, { botId }: Session): message is HumanMessage {
@@ -29,7 +30,7 @@ function isHuman(message: Message, { botId }: Session): message is HumanMessage 
 async function describe(session: Session, channel: string, message: HumanMessage): Promise<Said> {
   const { botId, directory } = session;
   const [author, text] = await Promise.all([directory.member(message.user), plainText(message.text, botId, directory)]);
-  return { id: messageId(channel, message.ts), author, text };
+  return { id: messageId(channel, message.ts), author, text, attachments: attachmentsOf(message) };
 }
 
 async function readEarlier(session: Session, place: Place, latest: string): Promise<Said[]> {

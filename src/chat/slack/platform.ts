@@ -7,6 +7,7 @@ import type { Platform } from "../platform.ts";
 import { type Connection, httpConnection, sdkLogger, socketConnection } from "./connection.ts";
 import { GROUP_SCOPE, identify, REQUIRED_SCOPES } from "./credentials.ts";
 import { createDirectory, isGroupId } from "./directory.ts";
+import { download } from "./files.ts";
 import { onMessage, onReaction } from "./inbound.ts";
 import { layoutForSlack } from "./markup.ts";
 import { createOutbound } from "./outbound.ts";
@@ -79,6 +80,8 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
     ...createOutbound(client, () => botId, log),
     layout: layoutForSlack,
     nameOf: directory.nameOf,
+    download: (attachment, signal) => download(settings, attachment, signal),
+    fileLimits: { bytes: 25 * 2 ** 20, count: 10 },
     handleRequest: connection?.handleRequest,
     async start(inbox) {
       if (!connection) {

@@ -21,6 +21,11 @@ export interface Session extends Identity {
 }
 
 export async function placeOf({ team, directory }: Session, channel: string, thread?: string): Promise<Place> {
-  const visibility = await directory.visibility(channel);
-  return { platform: "slack", server: team, channel, ...(thread && { thread }), visibility };
+  return {
+    platform: "slack",
+    server: team,
+    channel,
+    ...(thread && { thread }),
+    ...(await directory.audience(channel, team)),
+  };
 }
