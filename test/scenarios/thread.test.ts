@@ -134,6 +134,7 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
     play(model, {
       ...Object.fromEntries(Object.entries(texts).map(([cue, text]) => [cue, [`${text}\n\nThe end.`]])),
       shout: [search(pings, pings), `${pings} The end.`],
+      fail: [{ status: 400, error: `${pings} The end.` }],
     });
     await world.start();
     async function answerTo(cue: string) {
@@ -141,7 +142,7 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
       await sees(thread, "The end.");
       return { text: transcript(thread), replies: chat.replies(thread, { deleted: true }) };
     }
-    const [over, emoji, code, tag, markup, table, shout] = await Promise.all([
+    const [over, emoji, code, tag, markup, table, shout, failure] = await Promise.all([
       answerTo("one over"),
       answerTo("emoji"),
       answerTo("code"),
@@ -149,6 +150,7 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
       answerTo("markup"),
       answerTo("table"),
       answerTo("@everyone shout"),
+      answerTo("fail"),
     ]);
 
     expect(over.text.match(/q/g)).toHaveLength(2001);
@@ -156,19 +158,17 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
     expect(emoji.replies.filter(({ silent }) => silent === false).length).toBeLessThanOrEqual(1);
     expect(code.text.match(/print.*/g)).toEqual(lines);
     expect(tag.text.match(/print.*/g)).toEqual(lines.slice(0, 30));
-    for (const { text } of [...code.replies, ...tag.replies]) {
-      expect(text.match(/```/g) ?? []).toHaveLength(
-        text.includes("print") ? 2 : (text.match(/```/g) ?? []).length & ~1,
-      );
+    for (const { text } of [...code.replies, ...tag.replies].filter(({ text }) => text.includes("print"))) {
+      expect(text.split("```").map((part) => part.includes("print"))).toEqual([false, true, false]);
     }
     const bold = { discord: /^\*\*Q3\*\* \[note\]\(<?https:.*x=1&y=2/, slack: /^\*Q3\* <https:.*x=1&y=2\|note>/ };
     expect(markup.text.replaceAll("\u200b", "")).toMatch(bold[platform]);
     expect(markup.text).toContain("`**k**`");
     expect(table.text.match(/item\d+/g)).toHaveLength(12);
     expect(table.text).toContain("https://example.org/doc");
-    expect(table.text).not.toContain("| item");
+    expect(table.text).not.toMatch(/\| item|item\d.*item\d/);
     expect(shout.text).toContain("launch notes");
-    expect(shout.replies.flatMap((reply) => reply.pings)).toEqual([]);
+    expect([...shout.replies, ...failure.replies].flatMap((reply) => reply.pings)).toEqual([]);
   });
 
   it("keeps a text-protocol model's steps on one card with STEPS=card, and posts once when a reply is lost", async () => {
