@@ -5,7 +5,7 @@ import type { Adapter } from "./adapter.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { NoToolsError } from "./failure.ts";
 import { createFairQueue, type FairQueue } from "./fair-queue.ts";
-import { fullModelName, type Provider } from "./names.ts";
+import { fullModelName, type Provider, parseModelName } from "./names.ts";
 import { withProtocol } from "./protocol/index.ts";
 import { wireModel } from "./wire-model.ts";
 
@@ -16,6 +16,13 @@ function loadAdapter(provider: Provider): Promise<{ createAdapter(endpoint: Endp
   if (provider === "anthropic") return import("./anthropic.ts");
   if (provider === "openai" || provider === "azure") return import("./responses.ts");
   return import("./chat-completions.ts");
+}
+
+/** The model as its provider serves it, without the text protocol or any reading of its replies. */
+export async function connectBare(name: string, settings: Settings, queue: FairQueue, log: Log): Promise<Model> {
+  const endpoint = endpointOf(name, settings);
+  const { createAdapter } = await loadAdapter(endpoint.provider);
+  return wireModel(endpoint, createAdapter(endpoint, settings), queue, settings, log);
 }
 
 /** A refusal of tools corrects the model's profile, so the second try speaks the text protocol. */
@@ -47,15 +54,12 @@ export function createModels(settings: Settings, log: Log): (name: string) => Mo
   const queues = new Map<Provider, FairQueue>();
 
   async function connect(name: string): Promise<Model> {
-    const endpoint = endpointOf(name, settings);
-    const { provider } = endpoint;
+    const { provider } = parseModelName(name);
     // Ollama accepts any number of requests and works on one, in no fair order.
     const limit = settings.MODEL_CONCURRENCY ?? (provider === "ollama" ? 1 : HOSTED_CONCURRENCY);
     const queue = queues.get(provider) ?? createFairQueue(limit);
     queues.set(provider, queue);
-    const { createAdapter } = await loadAdapter(provider);
-    const wired = wireModel(endpoint, createAdapter(endpoint, settings), queue, settings, log);
-    const model = withProtocol(wired, settings.MODEL_PROTOCOL);
+    const model = withProtocol(await connectBare(name, settings, queue, log), settings.MODEL_PROTOCOL);
     return settings.MODEL_PROTOCOL === "auto" ? withTextFallback(model) : model;
   }
 
