@@ -24,6 +24,8 @@ export interface Adapter {
   /** The one of those that carries `request.schema`. */
   schemaField: string;
   profile(signal: AbortSignal): Promise<ModelProfile>;
+  /** Has a local server load the model, as a call would, without asking it anything. */
+  load?(profile: ModelProfile, signal: AbortSignal): Promise<void>;
   body(request: ModelRequest, profile: ModelProfile): Body;
   /** Calls `onToken` whenever the model has produced something: with the text, or with "" for reasoning and calls. */
   send(body: Body, signal: AbortSignal, onToken: (text: string) => void): Promise<Output>;

@@ -7,6 +7,8 @@ import { failureOf } from "./failure.ts";
 import { modelFetch } from "./http.ts";
 
 const DEFAULT_WINDOW = 8192;
+/** `truncate` and `shift` would drop the oldest messages without a word, the question included. */
+const EVERY_REQUEST = { truncate: false, shift: false, keep_alive: "30m" };
 const PARSER_ERROR = /XML syntax error|error parsing tool call|failed to parse (JSON|tool)/i;
 const UNREADABLE = "Your tool call could not be read. Call a listed tool by its exact name, with valid arguments.";
 const DISCARDED_KEYWORDS = ["minimum", "maximum", "maxLength", "default", "format"];
@@ -60,6 +62,10 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
       };
     },
 
+    async load({ window }, signal) {
+      await clientFor(signal).generate({ model, prompt: "", ...EVERY_REQUEST, options: { num_ctx: window } });
+    },
+
     body: ({ system, messages, tools, schema, stop, maxTokens, temperature = 0 }, { window }) => ({
       model,
       stream: true,
@@ -67,10 +73,7 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
       // The grammar of `format` blocks the tags of a call.
       tools: tools.length > 0 && !schema ? tools.map(toolFor) : undefined,
       format: schema,
-      // Otherwise Ollama drops the oldest messages without a word, the question included.
-      truncate: false,
-      shift: false,
-      keep_alive: "30m",
+      ...EVERY_REQUEST,
       // A changed num_ctx reloads the model. A stop or a cap would fire inside thinking, and leave no answer.
       options: { num_ctx: window, temperature, ...(!thinks && { stop, num_predict: maxTokens }) },
     }),

@@ -1,5 +1,8 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { listen, sendJson } from "../stand-ins/loopback.ts";
+import { parseSettings } from "../../src/config.ts";
+import { createLog } from "../../src/log.ts";
+import { keepWarm } from "../../src/models/warm.ts";
+import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
 import { connect, failureOf, modelsFor, search } from "./harness.ts";
 
 it("sets the same window on every call, keeps the model loaded, and costs nothing", async () => {
@@ -80,4 +83,26 @@ it("says how to get a missing model, and uses it once it is there", async () => 
   expect((await failureOf(model.profile())).message).toContain("ollama pull nope");
   pulled = true;
   expect((await model.profile()).window).toBe(8192);
+});
+
+it("loads the model with the window of real calls, again before it would be unloaded, and after a failure", async () => {
+  const loads: unknown[] = [];
+  const { url, close } = await listen((request, body, response) => {
+    if (request.url === "/api/show") return sendJson(response, { model_info: { "llama.context_length": 2048 } });
+    sendJson(response, {}, loads.push([request.url, JSON.parse(body.toString())]) === 1 ? 500 : 200);
+  });
+  vi.useFakeTimers({ toFake: ["setInterval"] });
+  onTestFinished(() => {
+    vi.useRealTimers();
+    close();
+  });
+  keepWarm("anthropic/claude-sonnet-5-5", parseSettings({ OLLAMA_HOST: url }), createLog("silent"));
+  expect(vi.getTimerCount()).toBe(0);
+
+  keepWarm("ollama/small", parseSettings({ OLLAMA_HOST: url }), createLog("silent"));
+  await eventually("the first load", () => loads.length === 1);
+  vi.advanceTimersByTime(15 * 60_000);
+  await eventually("the second load", () => loads.length === 2);
+  const load = { model: "small", prompt: "", shift: false, keep_alive: "30m", options: { num_ctx: 2048 } };
+  expect(loads).toMatchObject(Array(2).fill(["/api/generate", load]));
 });
