@@ -197,6 +197,15 @@ test("once a model has shown a lone closing tag, its reasoning is kept out of th
   expect((await ask(model)).streamed).toBe("Paris");
 });
 
+test("a first reply that begins like reasoning is kept out of the stream, and shown if it was the answer", async () => {
+  const { streamed, pieces } = await run("\nOkay, the user wants a capital.\n</think>\nIt is Paris, of course.");
+  expect([streamed, pieces.length > 1]).toEqual(["It is Paris, of course.", true]);
+
+  const model = withProtocol(scripted("Okay, it is Paris."), "native");
+  expect((await ask(model)).pieces).toEqual(["Okay, it is Paris."]);
+  expect((await ask(model)).pieces.length).toBeGreaterThan(1);
+});
+
 test("native calls are coerced and not repeated, and an unknown one passes through", async () => {
   const calls = [
     { id: "1", name: "shell", args: { command: "ls", network: "False" } },

@@ -4,7 +4,7 @@ import { correctionFor, Mistake, type Protocol } from "./mistakes.ts";
 import { answerOf, type Reading, readPlain, readReply } from "./read.ts";
 import { type Separated, separateReasoning } from "./reasoning.ts";
 import { asConstrained, asText } from "./request.ts";
-import { withoutReasoning, withoutSyntax } from "./stream.ts";
+import { withoutLikelyReasoning, withoutReasoning, withoutSyntax } from "./stream.ts";
 
 /** Families whose chat template opens the reasoning itself. */
 const OPENS_REASONING = /\br1\b|qwq|thinking/i;
@@ -12,7 +12,7 @@ const OPENS_REASONING = /\br1\b|qwq|thinking/i;
 /** Gives any wire-level model tool calls, and replies that are free of reasoning, labels and call syntax. */
 export function withProtocol(model: Model, setting: "auto" | Protocol): Model {
   // With no opening tag to go by, the stream can hide reasoning only by expecting it.
-  let startsInReasoning = OPENS_REASONING.test(model.name);
+  let startsInReasoning: boolean | undefined = OPENS_REASONING.test(model.name) || undefined;
 
   async function protocolInUse(): Promise<Protocol> {
     if (setting !== "auto") return setting;
@@ -33,7 +33,9 @@ export function withProtocol(model: Model, setting: "auto" | Protocol): Model {
         shown += text;
         if (text) onText(text);
       };
-      const filter = withoutReasoning(tools.length > 0 ? withoutSyntax(show, tools) : show, startsInReasoning);
+      const prose = tools.length > 0 ? withoutSyntax(show, tools) : show;
+      const filter =
+        startsInReasoning === undefined ? withoutLikelyReasoning(prose) : withoutReasoning(prose, startsInReasoning);
       const raw = await model.complete(rewrite(request, protocol), signal, isConstrained(request) ? () => {} : filter);
 
       const content = separateReasoning(raw.text, (text) => callSpan(text, tools));

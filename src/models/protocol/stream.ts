@@ -36,6 +36,34 @@ export function withoutReasoning(next: Sink, startsInside: boolean): Sink {
   };
 }
 
+/** How reasoning models begin to talk to themselves. */
+const MUSINGS = [
+  "okay, ",
+  "alright, ",
+  "hmm",
+  "the user ",
+  "we need to ",
+  "we are ",
+  "let me think",
+  "first, i ",
+  "thinking process",
+];
+
+/** For a model whose habits are not known yet: a reply that begins like reasoning is taken to be inside it. */
+export function withoutLikelyReasoning(next: Sink): Sink {
+  let opening = "";
+  let filter: Sink | undefined;
+  return (chunk) => {
+    if (filter) return filter(chunk);
+    opening = (opening + chunk).trimStart();
+    const lower = opening.toLowerCase();
+    const inside = MUSINGS.some((words) => lower.startsWith(words));
+    if (!inside && MUSINGS.some((words) => words.startsWith(lower))) return;
+    filter = withoutReasoning(next, inside);
+    filter(opening);
+  };
+}
+
 const LABELS = ["thought", "action", "observation", "final answer", "final_answer", "answer"];
 const ANSWER_START = new RegExp(
   `(?:(?:${syntax.LINE_START}${syntax.ACTION}\\s{0,4}|^)(?<bracket>finish ?\\[)|${syntax.LINE_START}${syntax.FINAL_ANSWER}\\s)`,
