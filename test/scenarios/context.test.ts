@@ -1,8 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { eventually } from "../stand-ins/loopback.ts";
 import type { Reply, Turn } from "../stand-ins/model.ts";
 import { findingsIn, isSummary, lookUp, prose, startAgent } from "./in-process.ts";
+import { gate } from "./script.ts";
 
 const upTo = (count: number) => Array.from({ length: count }, (_, index) => index + 1);
 const largest = (turns: Turn[]) => Math.max(...turns.map(({ tokens }) => tokens));
@@ -174,6 +176,25 @@ describe("compaction", () => {
       expect(agent.model.turns.slice(6).filter(({ tokens }) => tokens > 4000)).toHaveLength(1);
     },
   );
+
+  it("drops a summary that a clear overtook, and gives the model a message that came during one", async () => {
+    const agent = await startAgent();
+    for (const [line, known] of [
+      ["/clear", []],
+      ["FINDING-8", findings(8)],
+    ] as const) {
+      const held = gate();
+      agent.replies(["Noted."], ({ latest }) => held.opened.then(() => ({ text: findingsIn(latest).join(" ") })));
+      await fill(agent, 6);
+      const answer = agent.say(`FINDING-7 ${prose(5000)}`);
+      await eventually("the summary call", () => isSummary(agent.model.turns.at(-1) as Turn));
+      await agent.interject(line);
+      held.open();
+      await answer;
+      agent.replies([({ all }) => ({ text: ["Known:", ...findingsIn(all)].join(" ") })]);
+      expect(await agent.say("what do we know?")).toBe(["Known:", ...known].join(" "));
+    }
+  });
 
   it("gives up after a second overflow, and answers the next question", async () => {
     const agent = await startAgent();

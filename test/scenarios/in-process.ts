@@ -7,6 +7,7 @@ import { z } from "zod";
 import { startApp } from "../../src/app.ts";
 import { OPEN_ACCESS } from "../../src/chat/access.ts";
 import { Conversation, localPlace } from "../../src/chat/conversation.ts";
+import { handleMessage } from "../../src/chat/inbox.ts";
 import type { Platform, Post } from "../../src/chat/platform.ts";
 import { createTerminal } from "../../src/chat/terminal/platform.ts";
 import { parseSettings } from "../../src/config.ts";
@@ -87,16 +88,22 @@ export async function startAgent(options: WorldOptions = {}) {
     posts,
     send,
     say: async (line: string, thread?: string) => (await send(line, thread)).text,
-    /** Types a question and waits only for the run's first event. */
-    async begin(line: string) {
-      for await (const _ of new Conversation(app.desk, localPlace("main"), "Ana").say(line, () => {})) return;
+    /** Types a line without waiting for the run to end. Gives a command's reply. */
+    async interject(text: string) {
+      let reply = "";
+      await handleMessage(app.desk, {
+        id: crypto.randomUUID(),
+        place: localPlace("main"),
+        author: { id: "local", name: "Ana", roles: [] },
+        text,
+        toBot: true,
+        earlier: async () => [],
+        respond: async ({ text }) => {
+          reply = text;
+        },
+      });
+      return reply;
     },
-    /** Runs a command without waiting for the run to end. */
-    command: (line: string) =>
-      new Promise<string>((resolve) => {
-        const events = new Conversation(app.desk, localPlace("main"), "Ana").say(line, ({ text }) => resolve(text));
-        void events.next().then(() => events.return(undefined));
-      }),
     notices: () => posts.flatMap(({ view }) => (view.kind === "notice" ? view.text : [])).join("\n"),
     /** The model gives these replies in turn and repeats the last. Summaries are asked of `summarise`. */
     replies(lines: (string | Reply | ((turn: Turn) => Reply | Promise<Reply>))[], summarise = keepFindings) {
@@ -117,6 +124,6 @@ export async function startAgent(options: WorldOptions = {}) {
 export const findingsIn = (text: string) => [...new Set(text.match(/FINDING-\d+/g))];
 
 /** A summary that knows only what it was shown. */
-function keepFindings({ latest }: Turn): Reply {
+function keepFindings({ latest }: Turn): Reply | Promise<Reply> {
   return { text: `Known: ${findingsIn(latest).join(" ")}` };
 }

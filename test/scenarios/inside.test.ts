@@ -69,7 +69,7 @@ describe("status", () => {
     agent.replies([lookUp("tides"), () => held.opened.then(() => ({ text: "Twice a day." }))]);
     const answer = agent.say("when?");
     await eventually("the second call", () => agent.model.turns.length === 2);
-    expect(await agent.command("/status")).toMatch(/waiting for the model.*gpt-5\.4-mini.*for Ana.*step 1/s);
+    expect(await agent.interject("/status")).toMatch(/waiting for the model.*gpt-5\.4-mini.*for Ana.*step 1/s);
     held.open();
     await answer;
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { eventually } from "../stand-ins/loopback.ts";
 import type { Reply, Turn } from "../stand-ins/model.ts";
-import { lookUp, prose, startAgent } from "./in-process.ts";
+import { lookUp, startAgent } from "./in-process.ts";
 
 const action = (name: string, args: object) => JSON.stringify({ action: { name, arguments: args } });
 
@@ -84,7 +84,7 @@ describe("reasoning", () => {
     const agent = await startAgent({ provider });
     const sent = () => JSON.stringify(agent.model.turns.at(-1)?.body);
     agent.replies([{ ...lookUp("tides"), reasoning: "Perhaps the moon." }, () => new Promise(() => {})]);
-    await agent.begin("why tides?");
+    await agent.interject("why tides?");
     await eventually("the second call", () => agent.model.turns.length === 2);
     agent.replies(["The moon."]);
     await agent.restart();
