@@ -57,6 +57,35 @@ export interface Platform {
   download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
   /** What one message can carry: the bytes of all its files together, and how many. */
   readonly fileLimits?: { bytes: number; count: number };
+  /** Whether events can arrive now. A socket that has gone silent counts until that is noticed. */
+  connected?(): boolean;
+  readonly backlog?: Backlog;
+}
+
+/** A channel, or a thread in one. */
+export type Spot = Pick<Place, "channel" | "thread">;
+
+/** One reading of what was missed. */
+export interface Sweep {
+  since: number;
+  /** Each request goes through this, which paces it and waits out a rate limit. */
+  call<Result>(request: () => Promise<Result>): Promise<Result>;
+}
+
+/** Reactions that are read afterwards have no times, and the first decision wins. */
+export const DENIALS_FIRST: Reaction[] = ["no", "down", "yes", "up", "all", "resume"];
+
+/** How a started platform hands its inbox what happened while it was not listening. */
+export interface Backlog {
+  /** Grows whenever events may have been lost: at a new connection, or when one could not be handled. */
+  gaps(): number;
+  /** Between requests, once a sweep has made many. */
+  readonly pauseMs: number;
+  /** Where there may be something new, channels before their threads. `known` are the bot's conversations of late. */
+  places(sweep: Sweep, known: Spot[]): Promise<Spot[]>;
+  /** Oldest first. Returns the threads to read next. */
+  passMessages(sweep: Sweep, spot: Spot): Promise<Spot[]>;
+  passReactions(sweep: Sweep, spot: Spot, message: MessageId): Promise<void>;
 }
 
 export class PlatformError extends UserError {
@@ -75,6 +104,8 @@ export interface Member extends Person {
   /** Ids of the roles or user groups that the person holds. */
   roles: string[];
 }
+
+export const NO_DIRECT = "I am not enabled for you in direct messages. Ask in a channel, or ask the bot's operator.";
 
 /** Markdown for the caller alone, with a file where that would be long. */
 export interface CommandReply {

@@ -81,5 +81,13 @@ export interface ChatStandIn {
   /** Uses `/agent NAME ARGUMENT` (on Slack, a thread is given as a link). Returns a reader of the private reply and its files. */
   command(user: User, name: string, argument?: string, where?: Where): Promise<() => string>;
   inject(fault: Fault): void;
+  /** Cuts the socket. Until the bot connects again, events are lost. */
+  disconnect(): void;
+  /** The socket stays open, but carries no more events and answers no heartbeat. */
+  silence(): void;
+  /** Deletes the thread, or locks it against the bot. */
+  shut(thread: Thread, how: "deleted" | "locked"): void;
+  /** From now on the user is in no server of the bot's, or belongs to another organisation. */
+  makeOutsider(user: User): void;
   close(): void;
 }

@@ -113,7 +113,8 @@ export function createApi(guild: Guild, violations: string[]) {
 
   const openThread = onMessage(({ body: { name = "" } }, message) => {
     if (guild.channels.get(message.channel)?.type !== TYPE.text) return invalid("a thread where none can be", 50024);
-    if (guild.channels.has(message.id)) return refusal(400, 160004, "A thread has already been created");
+    if (guild.channels.has(message.id) || guild.deletedThreads.has(message.id))
+      return refusal(400, 160004, "A thread has already been created");
     if (!name.trim() || name.length > 100 || !name.isWellFormed()) return invalid(`the thread name "${name}"`);
     if (/@everyone|@here|<@/.test(name)) violations.push("a thread name that looks like a ping");
     return [201, guild.openThread(message.id, message.channel, name)];
@@ -172,11 +173,16 @@ export function createApi(guild: Guild, violations: string[]) {
   const routes: [route: string, kind: Fault["on"], Handler][] = [
     ["GET /attachments/*/*", "download", (_, id = "", n) => found(guild.messages.get(id)?.files[Number(n)]?.bytes, 0)],
     ["GET /users/*", "read", (_, id) => found(memberOf(id)?.user, 10013)],
-    ["GET /guilds/*/members/*", "read", (_, _guild, id) => found(memberOf(id), 10007)],
+    ["GET /guilds/*/members/*", "read", (_, _guild, id = "") => found(!guild.outsiders.has(id) && memberOf(id), 10007)],
     ["GET /channels/*", "read", (_, id = "") => found(guild.channels.get(id), 10003)],
     ["GET /channels/*/thread-members/*", "read", threadMember],
     ["GET /channels/*/messages", "read", history],
     ["GET /channels/*/messages/*", "read", onMessage((_, message) => [200, guild.fetched(message)], false)],
+    [
+      "GET /channels/*/messages/*/reactions/*",
+      "read",
+      onMessage((_, on, emoji) => [200, (on.reactions.get(emoji) ?? []).map((who) => PEOPLE[who].user)], false),
+    ],
     ["PATCH /channels/*", "any", reopen],
     ["POST /channels/*/typing", "any", (_, id = "") => (guild.channels.has(id) ? done(typing.push(id)) : NO_CHANNEL)],
     ["POST /channels/*/messages", "post", post],

@@ -46,7 +46,8 @@ export interface Message {
   flags: number;
   files: Upload[];
   pings: string[];
-  reactions: Set<string>;
+  /** Who gave each emoji. */
+  reactions: Map<string, Name[]>;
   deleted: boolean;
   nonce?: string;
   replyTo?: string;
@@ -63,6 +64,8 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
   const channels = new Map<string, Channel>();
   const messages = new Map<string, Message>();
   const threadMembers = new Map<string, string[]>();
+  const outsiders = new Set<string>();
+  const deletedThreads = new Set<string>();
   let count = 0n;
 
   for (const [name, id] of Object.entries(CHANNELS)) {
@@ -88,6 +91,11 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
       flags: message.flags,
       timestamp: new Date(Number(BigInt(message.id) >> 22n) + 1_420_070_400_000).toISOString(),
       embeds: [],
+      reactions: [...message.reactions].map(([name, by]) => ({
+        emoji: { id: null, name },
+        count: by.length,
+        me: by.includes("bot"),
+      })),
       attachments: message.files.map((file, n) => ({
         id: id(50 + n),
         filename: file.name,
@@ -118,10 +126,11 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
   }
 
   function add(channel: string, author: Name, content: string, more: Partial<Message> = {}) {
-    const blank = { flags: 0, files: [], pings: [], reactions: new Set<string>(), deleted: false };
+    const blank = { flags: 0, files: [], pings: [], reactions: new Map(), deleted: false };
     const type = more.replyTo ? 19 : 0;
     const message: Message = { id: nextId(), channel, author, type, versions: [content], ...blank, ...more };
     messages.set(message.id, message);
+    Object.assign(channels.get(channel) ?? {}, { last_message_id: message.id });
     const state = channels.get(channel)?.thread_metadata;
     if (state) state.archived = false;
     dispatch("MESSAGE_CREATE", message);
@@ -137,7 +146,7 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
   }
 
   function react(who: Name, message: Message, name: string) {
-    if (who === "bot") message.reactions.add(name);
+    message.reactions.set(name, [...new Set([...(message.reactions.get(name) ?? []), who])]);
     const { guild_id } = channels.get(message.channel) as Channel;
     const ids = { user_id: PEOPLE[who].user.id, channel_id: message.channel, message_id: message.id };
     const inGuild = guild_id && { guild_id, member: PEOPLE[who] };
@@ -164,7 +173,20 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
     };
   }
 
-  return { channels, messages, threadMembers, nextId, fetched, dispatch, add, openThread, react, snapshot };
+  return {
+    channels,
+    messages,
+    threadMembers,
+    outsiders,
+    deletedThreads,
+    nextId,
+    fetched,
+    dispatch,
+    add,
+    openThread,
+    react,
+    snapshot,
+  };
 }
 
 export type Guild = ReturnType<typeof createGuild>;

@@ -21,22 +21,20 @@ async function parse(request: IncomingMessage, raw: Buffer): Promise<{ body: Bod
   return { body: JSON.parse(String(form.get("payload_json"))), files: await Promise.all(files) };
 }
 
-export async function startServer(messageContentIntent: boolean) {
+export async function startServer({ messageContentIntent = true, heartbeatMs = 41_250, shards = 1 }) {
   const violations: string[] = [];
   const faults: (Fault & { times: number })[] = [];
   const requests: { line: string; body: Body }[] = [];
   let socket: WebSocket | undefined;
   let sequence = 0;
+  const silent = new WeakSet<WebSocket>();
+  const logins: number[] = [];
 
   const emit = (t: string, d: object) => socket?.send(JSON.stringify({ op: 0, s: ++sequence, t, d }));
   const guild = createGuild(emit, (): string => http.url);
   const api = createApi(guild, violations);
-  const session_start_limit = { total: 1000, remaining: 1000, reset_after: 1, max_concurrency: 1 };
-  api.routes.push([
-    "GET /gateway/bot",
-    "any",
-    () => [200, { url: `ws://${http.host}`, shards: 1, session_start_limit }],
-  ]);
+  const session_start_limit = { total: 1000, remaining: 1000, reset_after: 1, max_concurrency: shards };
+  api.routes.push(["GET /gateway/bot", "any", () => [200, { url: `ws://${http.host}`, shards, session_start_limit }]]);
 
   const http = await listen(async (request, raw, response) => {
     const url = new URL(request.url ?? "", "http://stand-in");
@@ -77,15 +75,19 @@ export async function startServer(messageContentIntent: boolean) {
     if (fault?.kind !== "hang") reply(answer);
   });
 
-  function identify(client: WebSocket, { token, intents }: { token: string; intents: number }) {
+  function identify(client: WebSocket, { token, intents, shard }: { token: string; intents: number; shard: number[] }) {
     if (token !== TOKEN) return client.close(4004, "Authentication failed.");
+    if (shard[1] !== shards) return client.close(4011, "Sharding required.");
+    logins.push(Date.now());
     if (intents & MESSAGE_CONTENT && !messageContentIntent) return client.close(4014, "Disallowed intent(s).");
     if ((intents & INTENTS_FOR_EVENTS) !== INTENTS_FOR_EVENTS) violations.push("an intent was not asked for");
+    const session = { session_id: guild.nextId(), resume_gateway_url: `ws://${http.host}` };
+    const ready = { v: 10, user: PEOPLE.bot.user, application: { id: BOT, flags: 0 }, guilds: [], ...session };
+    // The one server is on the last shard.
+    if (shard[0] !== shards - 1) return client.send(JSON.stringify({ op: 0, s: 1, t: "READY", d: ready }));
     socket = client;
     sequence = 0;
-    const session = { session_id: guild.nextId(), resume_gateway_url: `ws://${http.host}` };
-    const guilds = [{ id: GUILD, unavailable: true }];
-    emit("READY", { v: 10, user: PEOPLE.bot.user, application: { id: BOT, flags: 0 }, guilds, ...session });
+    emit("READY", { ...ready, guilds: [{ id: GUILD, unavailable: true }] });
     emit("GUILD_CREATE", guild.snapshot());
   }
 
@@ -95,13 +97,14 @@ export async function startServer(messageContentIntent: boolean) {
       if (socket === client) socket = undefined;
     });
     client.on("message", (frame) => {
+      if (silent.has(client)) return;
       const { op, d } = JSON.parse(String(frame));
       if (op === 1) client.send(JSON.stringify({ op: 11 }));
       if (op === 2) identify(client, d);
       // No session can be resumed, so nothing is replayed.
       if (op === 6) client.send(JSON.stringify({ op: 9, d: false }));
     });
-    client.send(JSON.stringify({ op: 10, d: { heartbeat_interval: 41_250 } }));
+    client.send(JSON.stringify({ op: 10, d: { heartbeat_interval: heartbeatMs } }));
   });
 
   function close() {
@@ -109,6 +112,30 @@ export async function startServer(messageContentIntent: boolean) {
     http.close();
   }
 
+  function disconnect() {
+    socket?.terminate();
+    socket = undefined;
+  }
+
+  function silence() {
+    if (socket) silent.add(socket);
+    socket = undefined;
+  }
+
   const connected = () => socket !== undefined;
-  return { url: http.url, guild, api, emit, violations, faults, requests, connected, close };
+  return {
+    url: http.url,
+    guild,
+    api,
+    emit,
+    violations,
+    faults,
+    requests,
+    logins,
+    session_start_limit,
+    connected,
+    disconnect,
+    silence,
+    close,
+  };
 }

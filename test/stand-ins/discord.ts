@@ -25,8 +25,8 @@ interface DiscordWhere {
 }
 
 /** A strict Discord on loopback. In a DM or a voice channel, a `Thread` has the channel's id. */
-export async function startDiscord({ messageContentIntent = true } = {}) {
-  const { guild, api, emit, ...server } = await startServer(messageContentIntent);
+export async function startDiscord(options: Parameters<typeof startServer>[0] = {}) {
+  const { guild, api, emit, ...server } = await startServer(options);
   const stored = ({ id }: { id: string }) => guild.messages.get(id) as Message;
   const channelOf = (user: User, { thread, channel = "general" }: DiscordWhere) =>
     thread?.id ?? (channel === "direct" ? DIRECT[user] : CHANNELS[channel]);
@@ -91,6 +91,16 @@ export async function startDiscord({ messageContentIntent = true } = {}) {
     violations: server.violations,
     connected: server.connected,
     close: server.close,
+    disconnect: server.disconnect,
+    silence: server.silence,
+    makeOutsider: (user) => void guild.outsiders.add(PEOPLE[user].user.id),
+    shut({ id }, how) {
+      const thread = guild.channels.get(id);
+      if (how === "locked") return void Object.assign(thread?.thread_metadata ?? {}, { archived: true, locked: true });
+      guild.channels.delete(id);
+      guild.deletedThreads.add(id);
+      emit("THREAD_DELETE", { ...thread });
+    },
     idOf: (user) => PEOPLE[user].user.id,
     reviewersRole: ROLES.reviewers,
     channelId: (name) => CHANNELS[name],
@@ -103,7 +113,9 @@ export async function startDiscord({ messageContentIntent = true } = {}) {
     redeliver: (message) => guild.dispatch("MESSAGE_CREATE", stored(message)),
     react: (user, message, emoji) => guild.react(user, stored(message), EMOJI[emoji]),
     reactionsOn: (message) =>
-      [...stored(message).reactions].map((sign) => Object.entries(EMOJI).find(([, is]) => is === sign)?.[0] ?? sign),
+      [...stored(message).reactions]
+        .filter(([, by]) => by.includes("bot"))
+        .map(([sign]) => Object.entries(EMOJI).find(([, is]) => is === sign)?.[0] ?? sign),
     replies: (thread, options?) => botMessages(thread.id, options?.deleted),
     channelPosts: (name) =>
       botMessages(CHANNELS[name]).map((post) => ({ ...post, thread: { id: post.id, channel: CHANNELS[name] } })),
@@ -117,6 +129,8 @@ export async function startDiscord({ messageContentIntent = true } = {}) {
   return {
     ...common,
     requests: server.requests,
+    logins: server.logins,
+    loginLimit: server.session_start_limit,
     registered: api.commands,
     threadName: (thread: Thread) => guild.channels.get(thread.id)?.name,
     linkTo: (thread: Thread) => `https://discord.com/channels/${GUILD}/${thread.id}`,

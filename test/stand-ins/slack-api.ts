@@ -64,11 +64,15 @@ export function createApi(workspace: Workspace, host: () => string) {
     const found = all.filter((message) => !message.deleted && (message.ts === args.ts || inRange(message)));
     const start = Number(args.cursor ?? 0);
     const end = start + Math.min(PAGE_SIZE, Number(args.limit ?? PAGE_SIZE));
+    const threadOn = ({ ts }: Message) => {
+      const latest_reply = messages.findLast((m) => m.thread === ts && !m.deleted)?.ts;
+      return latest_reply && { thread_ts: ts, latest_reply };
+    };
     const withMetadata = ["true", "1"].includes(String(args.include_all_metadata));
     return {
       messages: found
         .slice(start, end)
-        .map((m) => ({ ...workspace.wire(m), metadata: withMetadata ? m.metadata : undefined })),
+        .map((m) => ({ ...workspace.wire(m), ...threadOn(m), metadata: withMetadata ? m.metadata : undefined })),
       has_more: end < found.length,
       response_metadata: { next_cursor: end < found.length ? String(end) : "" },
     };
@@ -111,6 +115,32 @@ export function createApi(workspace: Workspace, host: () => string) {
         return { members: only ? [USERS.bot, only] : Object.values(USERS) };
       }),
     },
+    "users.conversations": {
+      scope: "channels:read",
+      fault: "read",
+      run({ cursor = "0", types = "public_channel" }) {
+        const kindOf = (id: string) =>
+          id.startsWith("D") ? "im" : id === CHANNELS.private ? "private_channel" : "public_channel";
+        const all = channels.filter((id) => types.split(",").includes(kindOf(id))).map((id) => ({ id }));
+        const end = Number(cursor) + 4;
+        return {
+          channels: all.slice(Number(cursor), end),
+          response_metadata: { next_cursor: end < all.length ? String(end) : "" },
+        };
+      },
+    },
+    "reactions.get": {
+      scope: "reactions:read",
+      fault: "read",
+      run: onMessage((_, message) => {
+        const usersOf = (name: string) =>
+          message.reactions.filter((each) => each.name === name).map(({ user }) => user);
+        const names = [...new Set(message.reactions.map(({ name }) => name))];
+        return {
+          message: { ...workspace.wire(message), reactions: names.map((name) => ({ name, users: usersOf(name) })) },
+        };
+      }),
+    },
     "conversations.open": {
       scope: "im:write",
       run: ({ users = "" }) => (NAMES[users] ? { channel: { id: directChannel(users) } } : "user_not_found"),
@@ -135,7 +165,7 @@ export function createApi(workspace: Workspace, host: () => string) {
       fault: "post",
       run: inChannel((args, channel) => {
         // Slack takes more, but splits it into messages whose ids the sender never learns.
-        const refusal = inspectText(workspace, args, 4000);
+        const refusal = workspace.shut.get(args.thread_ts) ?? inspectText(workspace, args, 4000);
         if (refusal) return refusal;
         const unfurls = args.unfurl_links !== "false" || args.unfurl_media !== "false";
         if (unfurls && hasLiveLink(args.text)) violations.push(`a link may unfurl: ${args.text}`);

@@ -14,6 +14,8 @@ export interface Transport {
   authenticated(): void;
   /** Ends the connection: politely when there is a reason. */
   disconnect(reason?: string): void;
+  /** Stops reading, so that not even a ping is answered. */
+  silence(): void;
   close(): void;
 }
 
@@ -23,7 +25,8 @@ const SIGNING_SECRET = "stand-in-signing-secret";
 export function socketTransport(server: Server): Transport {
   const sockets = new WebSocketServer({ server });
   const waiting = new Map<string, (acknowledged: boolean) => void>();
-  const current = () => [...sockets.clients].findLast((client) => client.readyState === client.OPEN);
+  const current = () =>
+    [...sockets.clients].findLast((client) => client.readyState === client.OPEN && !client.isPaused);
   let envelopes = 0;
 
   sockets.on("connection", (client) => {
@@ -53,6 +56,7 @@ export function socketTransport(server: Server): Transport {
       }),
     authenticated() {},
     disconnect,
+    silence: () => current()?.pause(),
     close: () => disconnect(),
   };
 }
@@ -115,6 +119,9 @@ export async function httpTransport(): Promise<Transport> {
       authenticated = true;
     },
     disconnect: () => agent.destroy(),
+    silence() {
+      throw new Error("HTTP events have no socket");
+    },
     close() {
       clearInterval(probe);
       agent.destroy();

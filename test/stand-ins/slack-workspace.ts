@@ -81,6 +81,8 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     traits: {} as Record<string, object>,
     /** What only one person can see: ephemeral messages, and files in their DM. */
     whispers: [] as { user: string; text: string }[],
+    /** The error that a post gets, by thread. */
+    shut: new Map<string | undefined, string>(),
     statuses: [] as { channel: string; thread: string; status: string }[],
     nextTs,
     wire,

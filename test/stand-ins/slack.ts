@@ -209,6 +209,12 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
     whispers,
     connected: transport.connected,
     disconnect: transport.disconnect,
+    silence: transport.silence,
+    makeOutsider: (user) => void Object.assign(workspace.traits, { [USERS[user]]: { team_id: "T0ELSEWHERE" } }),
+    shut({ id }, how) {
+      workspace.shut.set(id, how === "locked" ? "restricted_action_thread_locked" : "cannot_reply_to_message");
+      if (how === "deleted") for (const m of workspace.messages) if ((m.thread ?? m.ts) === id) workspace.remove(m);
+    },
     idOf: (user) => USERS[user],
     channelId: (name) => CHANNELS[name],
     say: (user, text, where) => sayRaw(user, typed(text), where),
@@ -218,7 +224,7 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
       const mention = `<@${USERS.bot}> `;
       workspace.change(message, (message.versions[0]?.startsWith(mention) ? mention : "") + typed(text));
     },
-    redeliver: (sent) => workspace.deliver(messageOf(sent), 1),
+    redeliver: (sent) => workspace.deliver(messageOf(sent), 2),
     react: (user, message, emoji) => workspace.react(messageOf(message), USERS[user], EMOJI[emoji]),
     reactionsOn: (message) =>
       messageOf(message).reactions.flatMap(({ name, user }) => (user === USERS.bot ? [REACTIONS[name] ?? name] : [])),

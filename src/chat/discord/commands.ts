@@ -11,8 +11,9 @@ import {
 } from "discord.js";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Place } from "../../core/place.ts";
-import type { CommandInfo, Inbox, Invocation, Member } from "../platform.ts";
+import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../platform.ts";
 import { retrying } from "./errors.ts";
+import type { Session } from "./inbound.ts";
 import { layoutForDiscord } from "./markup.ts";
 import { messageId, plainText } from "./names.ts";
 import { payload, replyMessages, sentOnce } from "./payload.ts";
@@ -42,13 +43,12 @@ async function linkedThread(interaction: Interaction, here: Place, link: string)
   const ids = link.match(/\d{17,20}/g) ?? [];
   const id = ids.slice(-2).find((candidate) => candidate !== here.server && candidate !== here.channel);
   const thread = id ? await interaction.client.channels.fetch(id).catch(() => null) : null;
-  const { ReadMessageHistory, ManageThreads } = PermissionFlagsBits;
   if (
     thread?.isThread() &&
     thread.parentId === here.channel &&
-    interaction.memberPermissions?.has(ReadMessageHistory)
+    interaction.memberPermissions?.has(PermissionFlagsBits.ReadMessageHistory)
   ) {
-    const open = thread.type !== ChannelType.PrivateThread || interaction.memberPermissions.has(ManageThreads);
+    const open = thread.type !== ChannelType.PrivateThread;
     const membership = Routes.threadMembers(thread.id, interaction.user.id);
     if (open || (await interaction.client.rest.get(membership).catch(() => false))) return placeOf(thread);
   }
@@ -78,10 +78,11 @@ async function announce(interaction: Interaction, markdown: string): ReturnType<
   return { id: messageId(interaction.channelId, thread), thread };
 }
 
-async function invocationOf(interaction: Interaction, commands: readonly CommandInfo[]): Promise<Invocation> {
+async function invocationOf(interaction: Interaction, { inbox, members }: Session): Promise<Invocation> {
+  if (!interaction.guildId && !(await members.mayWriteDirect(interaction.user.id))) throw new UserError(NO_DIRECT);
   const { client, options } = interaction;
   const name = options.getSubcommand();
-  const argument = commands.find((command) => command.name === name)?.argument;
+  const argument = inbox.commands.find((command) => command.name === name)?.argument;
   const link = options.getString(THREAD_OPTION.name);
   const { place, threadless, channel } = await locate(client, interaction.channelId, interaction.guildId ?? undefined);
   return {
@@ -96,12 +97,12 @@ async function invocationOf(interaction: Interaction, commands: readonly Command
   };
 }
 
-export async function answerCommand(interaction: Interaction, inbox: Inbox): Promise<void> {
+export async function answerCommand(interaction: Interaction, session: Session): Promise<void> {
   const { client, applicationId, token } = interaction;
   // Discord allows three seconds for this. If it fails the caller is told so, and the command must not run.
   await interaction.deferReply({ flags: MessageFlags.Ephemeral });
-  const reply = await invocationOf(interaction, inbox.commands).then(
-    (invocation) => inbox.command(invocation),
+  const reply = await invocationOf(interaction, session).then(
+    (invocation) => session.inbox.command(invocation),
     (error: unknown) => ({ text: messageOf(error) }),
   );
   for (const [index, content] of replyMessages(reply).entries()) {

@@ -15,7 +15,7 @@ export function hasCode(error: unknown, ...codes: Code[]): boolean {
 export function connectionError(error: unknown): UserError {
   const reason = messageOf(error);
   if (/disallowed intents/i.test(reason)) return new UserError(MISSING_INTENT);
-  if (/invalid token|authentication failed/i.test(reason)) return new UserError(WRONG_TOKEN);
+  if (/invalid token|authentication failed|401: Unauthorized/i.test(reason)) return new UserError(WRONG_TOKEN);
   return new UserError(`Could not connect to Discord (${reason}). Check the network and DISCORD_API_URL.`);
 }
 

@@ -7,16 +7,22 @@ import {
   type GatewayMessageReactionAddDispatchData as ReactionEvent,
   Routes,
 } from "discord.js";
-import { messageOf } from "../../core/errors.ts";
-import type { Log } from "../../core/ports.ts";
 import type { CommandReply, Inbox } from "../platform.ts";
 import { retrying } from "./errors.ts";
 import { earlierIn, isFromPerson } from "./history.ts";
+import type { Members } from "./members.ts";
 import { attachmentsOf, memberOf, messageId, ownRole, plainText, reactionOf } from "./names.ts";
 import { payload, replyMessages, sentOnce } from "./payload.ts";
 import { locate } from "./places.ts";
 
-function addressesBot(client: Client, message: MessageEvent): boolean {
+/** What handling an event needs. */
+export interface Session {
+  client: Client;
+  inbox: Inbox;
+  members: Members;
+}
+
+export function addressesBot(client: Client, message: MessageEvent): boolean {
   if (!message.guild_id) return true;
   const role = ownRole(client, client.guilds.cache.get(message.guild_id));
   const addressed = [...message.mentions, message.referenced_message?.author];
@@ -38,8 +44,9 @@ async function respond(client: Client, { id, channel_id }: MessageEvent, reply: 
   }
 }
 
-async function passMessage(client: Client, inbox: Inbox, message: MessageEvent): Promise<void> {
+export async function passMessage({ client, inbox, members }: Session, message: MessageEvent): Promise<void> {
   if (!isFromPerson(message)) return;
+  if (!message.guild_id && !(await members.mayWriteDirect(message.author.id))) return;
   const toBot = addressesBot(client, message);
   const { place, threadless, channel } = await locate(client, message.channel_id, message.guild_id);
   if (!toBot && !place.thread) return;
@@ -55,13 +62,13 @@ async function passMessage(client: Client, inbox: Inbox, message: MessageEvent):
   });
 }
 
-async function passReaction(client: Client, inbox: Inbox, event: ReactionEvent): Promise<void> {
+async function passReaction({ client, inbox, members }: Session, event: ReactionEvent): Promise<void> {
   const reaction = reactionOf(event.emoji.name ?? "");
   if (!reaction || event.user_id === client.user?.id) return;
   const user =
     event.member?.user ??
     ((await retrying("View Channel", () => client.rest.get(Routes.user(event.user_id)))) as APIUser);
-  if (user.bot) return;
+  if (user.bot || (!event.guild_id && !(await members.mayWriteDirect(user.id)))) return;
   await inbox.reaction({
     message: messageId(event.channel_id, event.message_id),
     by: memberOf(user, event.member),
@@ -70,21 +77,22 @@ async function passReaction(client: Client, inbox: Inbox, event: ReactionEvent):
 }
 
 /** Takes the gateway's raw events, because the SDK drops those about anything that it has not cached since it started. */
-export function listen(client: Client, inbox: Inbox, ready: Promise<unknown>, log: Log): void {
+export function listen(session: Session, ready: Promise<unknown>, onLost: (error: unknown) => void): void {
+  const { client } = session;
   const lastInChannel = new Map<string, Promise<void>>();
 
   function inTurn(channel: string, pass: () => Promise<void>): void {
     const turn = (lastInChannel.get(channel) ?? ready)
       .then(pass)
-      .catch((error: unknown) => log.error({ channel }, `A Discord event was not handled: ${messageOf(error)}`))
+      .catch(onLost)
       .finally(() => lastInChannel.get(channel) === turn && lastInChannel.delete(channel));
     lastInChannel.set(channel, turn);
   }
 
   client.ws.on(GatewayDispatchEvents.MessageCreate, (message: MessageEvent) =>
-    inTurn(message.channel_id, () => passMessage(client, inbox, message)),
+    inTurn(message.channel_id, () => passMessage(session, message)),
   );
   client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event: ReactionEvent) =>
-    inTurn(event.channel_id, () => passReaction(client, inbox, event)),
+    inTurn(event.channel_id, () => passReaction(session, event)),
   );
 }

@@ -1,4 +1,4 @@
-import type { APIMessage, APIUser, Client, Guild } from "discord.js";
+import { type APIMessage, type APIUser, type Client, type Guild, SnowflakeUtil } from "discord.js";
 import type { Attachment } from "../../core/place.ts";
 import type { Member, MessageId, Reaction } from "../platform.ts";
 
@@ -22,6 +22,11 @@ export function reactionOf(emoji: string): Reaction | undefined {
 
 export function messageId(channel: string, message: string): MessageId {
   return `${channel}:${message}`;
+}
+
+/** Ids begin with their time, so every message since then has a higher one. */
+export function firstIdAt(time: number): string {
+  return String((BigInt(Math.floor(time)) - SnowflakeUtil.epoch) << 22n);
 }
 
 export function partsOf(id: MessageId): [channel: string, message: string] {

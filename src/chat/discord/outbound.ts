@@ -1,15 +1,8 @@
-import {
-  type APIMessage,
-  type Client,
-  RESTJSONErrorCodes as Code,
-  MessageFlags,
-  Routes,
-  SnowflakeUtil,
-} from "discord.js";
+import { type APIMessage, type Client, RESTJSONErrorCodes as Code, MessageFlags, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import type { Destination, MessageId, Platform, Post } from "../platform.ts";
 import { hasCode, once } from "./errors.ts";
-import { EMOJI, messageId, partsOf } from "./names.ts";
+import { EMOJI, firstIdAt, messageId, partsOf } from "./names.ts";
 import { contentOf, payload, sentOnce } from "./payload.ts";
 import { threadOpener } from "./threads.ts";
 
@@ -29,8 +22,7 @@ export function createOutbound(client: Client): Outbound {
   /** Fetched messages carry no nonce, so an earlier try is recognised by its time and its words. */
   async function findEarlierTry(channel: string, post: Post): Promise<APIMessage | undefined> {
     if (post.triedAt === undefined) return undefined;
-    const after = String((BigInt(Math.floor(post.triedAt)) - SnowflakeUtil.epoch) << 22n);
-    const query = new URLSearchParams({ after, limit: "100" });
+    const query = new URLSearchParams({ after: firstIdAt(post.triedAt), limit: "100" });
     const since = (await rest.get(Routes.channelMessages(channel), { query })) as APIMessage[];
     const words = contentOf(post).trim();
     return since.findLast(

@@ -1,13 +1,16 @@
-import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitField } from "discord.js";
+import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitField, Status } from "discord.js";
 import type { Settings } from "../../config.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports.ts";
 import { downloadFile } from "../download.ts";
 import type { Inbox, Platform } from "../platform.ts";
+import { createBacklog } from "./backlog.ts";
 import { answerCommand, registerCommands } from "./commands.ts";
 import { connectionError } from "./errors.ts";
-import { listen } from "./inbound.ts";
+import { listen, type Session } from "./inbound.ts";
+import { waitForLogin } from "./logins.ts";
 import { layoutForDiscord } from "./markup.ts";
+import { createMembers } from "./members.ts";
 import { nameOf } from "./names.ts";
 import { createOutbound } from "./outbound.ts";
 
@@ -37,6 +40,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
       Intent.DirectMessageReactions,
       Intent.MessageContent,
     ],
+    shards: "auto",
     makeCache: Options.cacheWithLimits({ MessageManager: 0 }),
     rest: {
       api: settings.DISCORD_API_URL.replace(/\/(v\d+\/?)?$/, ""),
@@ -44,6 +48,15 @@ export function createDiscord(settings: Settings, log: Log): Platform {
       rejectOnRateLimit: ({ retryAfter, timeToReset }) => Math.max(retryAfter, timeToReset) > LONGEST_WAIT_MS,
     },
   });
+  const stopping = new AbortController();
+  let session: Session;
+  let gaps = 0;
+
+  async function logIn(): Promise<void> {
+    const token = settings.DISCORD_TOKEN?.replace(/^Bot\s+/i, "") ?? "";
+    await waitForLogin(client, token, stopping.signal, log);
+    await client.login(token);
+  }
 
   function warn(what: string): (error: unknown) => void {
     return (error) => log.warn({}, `${what}: ${messageOf(error)}`);
@@ -51,13 +64,19 @@ export function createDiscord(settings: Settings, log: Log): Platform {
 
   async function start(inbox: Inbox): Promise<void> {
     const ready = new Promise<Client<true>>((resolve) => client.once(Events.ClientReady, resolve));
-    listen(client, inbox, ready, log);
+    session = { client, inbox, members: createMembers(client, settings.DM_ACCESS) };
+    listen(session, ready, (error) => {
+      gaps++;
+      log.error({}, `A Discord event was not handled: ${messageOf(error)}`);
+    });
+    // A resumed session replays what it missed. A new one does not, nor does a server that is back from an outage.
+    client.on(Events.ShardReady, () => gaps++).on(Events.GuildAvailable, () => gaps++);
     client.on(Events.Error, warn("Discord's client failed"));
     client.on(Events.InteractionCreate, (interaction) => {
       if (!interaction.isChatInputCommand() || interaction.commandName !== "agent") return;
-      answerCommand(interaction, inbox).catch(warn("Could not answer /agent on Discord"));
+      answerCommand(interaction, session).catch(warn("Could not answer /agent on Discord"));
     });
-    await client.login(settings.DISCORD_TOKEN).catch((error: unknown) => {
+    await logIn().catch((error: unknown) => {
       throw connectionError(error);
     });
     client.on(Events.ShardError, (error) => log.error({}, connectionError(error).message));
@@ -73,7 +92,15 @@ export function createDiscord(settings: Settings, log: Log): Platform {
   return {
     name: "discord",
     start,
-    stop: () => client.destroy(),
+    stop() {
+      stopping.abort();
+      return client.destroy();
+    },
+    connected: () => client.isReady() && client.ws.shards.every(({ status }) => status === Status.Ready),
+    backlog: createBacklog(
+      () => session,
+      () => gaps,
+    ),
     layout: layoutForDiscord,
     nameOf: (id, place) => nameOf(client, id, place.server),
     download: ({ url }, signal) => downloadFile(url, { signal }),

@@ -10,6 +10,7 @@ export interface Connection {
   receiver: Receiver;
   open(): Promise<void>;
   close(): Promise<void>;
+  isOpen(): boolean;
   handleRequest?: RequestListener;
 }
 
@@ -28,7 +29,12 @@ export function sdkLogger(log: Log): Logger {
   };
 }
 
-export function socketConnection(appToken: string, clientOptions: webApi.WebClientOptions, log: Log): Connection {
+export function socketConnection(
+  appToken: string,
+  clientOptions: webApi.WebClientOptions,
+  onOpen: () => void,
+  log: Log,
+): Connection {
   // The SDK's own reconnection gives up with an unhandled rejection, and retries a token of the wrong kind for ever.
   const receiver = new SocketModeReceiver({
     appToken,
@@ -37,15 +43,19 @@ export function socketConnection(appToken: string, clientOptions: webApi.WebClie
     installerOptions: { clientOptions },
   });
   const closing = new AbortController();
+  let isOpen = false;
 
   async function open(): Promise<void> {
     await receiver.start().catch((error: unknown) => {
       throw startError("SLACK_APP_TOKEN", error);
     });
     receiver.client.once("disconnected", reconnect);
+    isOpen = true;
+    onOpen();
   }
 
   async function reconnect(): Promise<void> {
+    isOpen = false;
     for (let waitMs = 50; !closing.signal.aborted; waitMs = Math.min(waitMs * 4, 60_000)) {
       try {
         await sleep(waitMs, undefined, { signal: closing.signal });
@@ -60,6 +70,7 @@ export function socketConnection(appToken: string, clientOptions: webApi.WebClie
   return {
     receiver,
     open,
+    isOpen: () => isOpen,
     async close() {
       closing.abort();
       await receiver.stop();
@@ -74,6 +85,7 @@ export function httpConnection(signingSecret: string, log: Log): Connection {
   let accepting = false;
   return {
     receiver,
+    isOpen: () => accepting,
     async open() {
       accepting = true;
     },

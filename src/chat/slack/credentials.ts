@@ -30,9 +30,11 @@ export function startError(token: keyof typeof FIXES, error: unknown): UserError
 /** Checks the bot token and its scopes. */
 export async function identify(client: webApi.WebClient, scopes: string[]): Promise<Identity> {
   if (!client.token) throw new UserError(`SLACK_BOT_TOKEN is not set. ${FIXES.SLACK_BOT_TOKEN}`);
-  const { user_id, bot_id, team_id, url, response_metadata } = await client.auth.test().catch((error: unknown) => {
-    throw startError("SLACK_BOT_TOKEN", error);
-  });
+  const { user_id, bot_id, team_id, enterprise_id, url, response_metadata } = await client.auth
+    .test()
+    .catch((error: unknown) => {
+      throw startError("SLACK_BOT_TOKEN", error);
+    });
   if (!bot_id || !user_id || !team_id) throw new UserError(`SLACK_BOT_TOKEN is not a bot's. ${FIXES.SLACK_BOT_TOKEN}`);
 
   const granted = response_metadata?.scopes ?? scopes;
@@ -42,5 +44,5 @@ export async function identify(client: webApi.WebClient, scopes: string[]): Prom
       `The Slack app lacks these bot scopes: ${missing.join(", ")}. Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.`,
     );
   }
-  return { botId: user_id, team: team_id, teamUrl: url ?? "https://app.slack.com/" };
+  return { botId: user_id, team: team_id, enterprise: enterprise_id, teamUrl: url ?? "https://app.slack.com/" };
 }

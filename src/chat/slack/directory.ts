@@ -3,12 +3,15 @@ import { LRUCache } from "lru-cache";
 import { messageOf } from "../../core/errors.ts";
 import type { Place } from "../../core/place.ts";
 import type { Log } from "../../core/ports.ts";
-import type { Member } from "../platform.ts";
+import { type Member, PlatformError } from "../platform.ts";
+import { toPlatformError } from "./errors.ts";
 
-/** Who and where. Nothing here rejects: what Slack does not tell gets the most cautious answer. */
+/** Who and where. What Slack does not tell gets the most cautious answer. */
 export interface Directory {
   member(user: string): Promise<Member>;
   isBot(user: string): Promise<boolean>;
+  /** Rejects when that cannot be told. */
+  isColleague(user: string, channel: string, of: { team: string; enterprise?: string }): Promise<boolean>;
   /** Of a user, a user group or a channel. */
   nameOf(id: string): Promise<string>;
   audience(channel: string, team: string): Promise<Pick<Place, "visibility" | "readsPublic">>;
@@ -22,7 +25,7 @@ export function isGroupId(id: string): boolean {
 }
 
 /** Slack cannot list a user's groups, so `groups` names the ones that matter. */
-export function createDirectory(client: webApi.WebClient, groups: string[], log: Log): Directory {
+export function createDirectory(client: webApi.WebClient, groups: string[], onOutage: () => void, log: Log): Directory {
   function cached<Value extends object>(
     minutes: number,
     read: (id: string) => Promise<Value | undefined>,
@@ -31,6 +34,7 @@ export function createDirectory(client: webApi.WebClient, groups: string[], log:
     return (id) =>
       cache.fetch(id).catch((error: unknown) => {
         log.warn({ id, error: messageOf(error) }, "A Slack look-up failed");
+        if (toPlatformError(error).kind === "temporary") onOutage();
         return undefined;
       });
   }
@@ -41,6 +45,11 @@ export function createDirectory(client: webApi.WebClient, groups: string[], log:
   const channel = cached(1, async (id) => (await client.conversations.info({ channel: id })).channel);
   const usersIn = cached(1, async (id) => (await client.usergroups.users.list({ usergroup: id })).users);
   const membersOf = cached(1, (id) => client.conversations.members({ channel: id, limit: MOST_MEMBERS_CHECKED }));
+
+  async function isOursAlone(id: string): Promise<boolean> {
+    const found = await channel(id);
+    return found !== undefined && !found.is_shared && !found.is_ext_shared && !found.is_pending_ext_shared;
+  }
 
   async function areFullMembers(ids: string[] | undefined, team: string): Promise<boolean> {
     const people = await Promise.all(ids?.map(user) ?? [undefined]);
@@ -63,10 +72,16 @@ export function createDirectory(client: webApi.WebClient, groups: string[], log:
     async isBot(id) {
       return (await user(id))?.is_bot === true;
     },
+    async isColleague(id, where, { team, enterprise }) {
+      const found = await user(id);
+      if (found)
+        return found.team_id === team || (Boolean(enterprise) && found.enterprise_user?.enterprise_id === enterprise);
+      if (!where.startsWith("D") && (await isOursAlone(where))) return true;
+      throw new PlatformError("temporary", "Slack did not say who that is. Try again in a moment.");
+    },
     async audience(id, team) {
-      const found = await channel(id);
-      const ours = found !== undefined && !found.is_shared && !found.is_ext_shared && !found.is_pending_ext_shared;
-      if (ours && found.is_private === false && !found.is_mpim && !id.startsWith("D")) return { visibility: "public" };
+      const [found, ours] = await Promise.all([channel(id), isOursAlone(id)]);
+      if (ours && found?.is_private === false && !found.is_mpim && !id.startsWith("D")) return { visibility: "public" };
       const page = ours ? await membersOf(id) : undefined;
       const readsPublic = !page?.response_metadata?.next_cursor && (await areFullMembers(page?.members, team));
       return { visibility: id.startsWith("D") ? "direct" : "private", readsPublic };

@@ -21,6 +21,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 export function toPlatformError(error: unknown): PlatformError {
+  if (error instanceof PlatformError) return error;
   if (error instanceof webApi.WebAPIRateLimitedError) {
     return new PlatformError("temporary", "Slack is limiting the bot's rate.", error.retryAfter * 1000);
   }

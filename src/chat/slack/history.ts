@@ -1,6 +1,7 @@
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
-import type { Place } from "../../core/place.ts";
+import type { Spot, Sweep } from "../platform.ts";
+import { fail } from "./errors.ts";
 
 const text = z.string().nullish();
 const fileSchema = z.object({ name: text, title: text, mimetype: text, url_private: text, size: z.number().nullish() });
@@ -8,6 +9,7 @@ const fileSchema = z.object({ name: text, title: text, mimetype: text, url_priva
 export const messageSchema = z.object({
   ts: z.string(),
   thread_ts: z.string().optional(),
+  latest_reply: z.string().optional(),
   subtype: z.string().optional(),
   user: z.string().optional(),
   bot_id: z.string().nullish(),
@@ -15,21 +17,36 @@ export const messageSchema = z.object({
   files: z.array(fileSchema).default([]),
   metadata: z.object({ event_payload: z.object({ tag: z.unknown().optional() }).optional() }).optional(),
 });
+const pageSchema = z.object({ messages: z.array(messageSchema) });
 
 export type Message = z.output<typeof messageSchema>;
+
+/** Rejects with a PlatformError. */
+export async function readPages(
+  client: webApi.WebClient,
+  method: string,
+  query: object,
+  call: Sweep["call"] = (request) => request(),
+): Promise<unknown[]> {
+  const pages: unknown[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await call(() => client.apiCall(method, { ...query, limit: 999, cursor }).catch(fail));
+    pages.push(page);
+    cursor = page.response_metadata?.next_cursor;
+  } while (cursor);
+  return pages;
+}
 
 /** The messages of a place between two timestamps, oldest first. Slack adds a thread's first one whatever the range. */
 export async function readMessages(
   client: webApi.WebClient,
-  { channel, thread }: Place,
+  { channel, thread }: Spot,
   range: { oldest?: string; latest?: string },
+  call?: Sweep["call"],
 ): Promise<Message[]> {
   const method = thread ? "conversations.replies" : "conversations.history";
-  const messages = new Map<string, Message>();
-  for await (const page of client.paginate(method, { channel, ts: thread, include_all_metadata: true, ...range })) {
-    for (const message of z.object({ messages: z.array(messageSchema) }).parse(page).messages) {
-      messages.set(message.ts, message);
-    }
-  }
+  const pages = await readPages(client, method, { channel, ts: thread, include_all_metadata: true, ...range }, call);
+  const messages = new Map(pages.flatMap((page) => pageSchema.parse(page).messages).map((each) => [each.ts, each]));
   return [...messages.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
 }

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import type { Place } from "../../core/place.ts";
 import type { Incoming } from "../platform.ts";
-import { attempt, fail } from "./errors.ts";
+import { attempt } from "./errors.ts";
 import { attachmentsOf } from "./files.ts";
 import { type Message, messageSchema, readMessages } from "./history.ts";
 import { messageId, reactionNamed } from "./ids.ts";
 import { plainText } from "./plain-text.ts";
 import { preparePrivateReply } from "./private-reply.ts";
-import { placeOf, type Session } from "./session.ts";
+import { placeOf, type Session, serves } from "./session.ts";
 
 const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
 const MAX_EARLIER = 100;
@@ -35,21 +35,34 @@ async function describe(session: Session, channel: string, message: HumanMessage
 
 async function readEarlier(session: Session, place: Place, latest: string): Promise<Said[]> {
   if (place.thread === latest) return [];
-  const messages = await readMessages(session.client, place, { latest }).catch(fail);
+  const messages = await readMessages(session.client, place, { latest });
   const before = messages.filter(({ ts }) => Number(ts) < Number(latest)).filter((each) => isHuman(each, session));
-  return Promise.all(before.slice(-MAX_EARLIER).map((message) => describe(session, place.channel, message)));
+  const said = before
+    .slice(-MAX_EARLIER)
+    .map(async (message) =>
+      (await serves(session, message.user, place.channel)) ? describe(session, place.channel, message) : [],
+    );
+  return (await Promise.all(said)).flat();
+}
+
+export function isToBot({ botId }: Session, channel: string, { text }: Message): boolean {
+  return channel.startsWith("D") || text.includes(`<@${botId}>`) || text.includes(`<@${botId}|`);
 }
 
 /** For both `message` and `app_mention`. It reads only fields that they share, so a mention looks the same in each. */
 export async function onMessage(session: Session, event: unknown): Promise<void> {
   const { data: message } = messageEvent.safeParse(event);
-  if (!message || message.edited || !isHuman(message, session)) return;
-  const { client, botId } = session;
-  const { channel, ts, thread_ts, user, text } = message;
-  const toBot = channel.startsWith("D") || text.includes(`<@${botId}>`) || text.includes(`<@${botId}|`);
-  if (!toBot && !thread_ts) return;
+  if (message && !message.edited) await passMessage(session, message.channel, message);
+}
+
+export async function passMessage(session: Session, channel: string, message: Message): Promise<void> {
+  const toBot = isToBot(session, channel, message);
+  if (!isHuman(message, session) || !(toBot || message.thread_ts)) return;
+  const { client } = session;
+  const { ts, thread_ts, user } = message;
 
   await session.inOrder(channel, async () => {
+    if (!(await serves(session, user, channel))) return;
     const [place, said] = await Promise.all([
       placeOf(session, channel, thread_ts ?? ts),
       describe(session, channel, message),
@@ -75,7 +88,7 @@ export async function onReaction(session: Session, event: unknown): Promise<void
   if (!reaction || data.user === session.botId) return;
   const { user, item } = data;
   await session.inOrder(item.channel, async () => {
-    if (await session.directory.isBot(user)) return;
+    if ((await session.directory.isBot(user)) || !(await serves(session, user, item.channel))) return;
     const by = await session.directory.member(user);
     await session.inbox.reaction({ message: messageId(item.channel, item.ts), by, reaction });
   });

@@ -4,6 +4,7 @@ import type { Settings } from "../../config.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/ports.ts";
 import type { Platform } from "../platform.ts";
+import { createBacklog } from "./backlog.ts";
 import { type Connection, httpConnection, sdkLogger, socketConnection } from "./connection.ts";
 import { GROUP_SCOPE, identify, REQUIRED_SCOPES } from "./credentials.ts";
 import { createDirectory, isGroupId } from "./directory.ts";
@@ -33,8 +34,9 @@ function clientOptions(settings: Settings, log: Log): webApi.WebClientOptions {
   };
 }
 
-function connectionFor(settings: Settings, log: Log): Connection | undefined {
-  if (settings.SLACK_APP_TOKEN) return socketConnection(settings.SLACK_APP_TOKEN, clientOptions(settings, log), log);
+function connectionFor(settings: Settings, onOpen: () => void, log: Log): Connection | undefined {
+  if (settings.SLACK_APP_TOKEN)
+    return socketConnection(settings.SLACK_APP_TOKEN, clientOptions(settings, log), onOpen, log);
   if (settings.SLACK_SIGNING_SECRET && settings.PORT) return httpConnection(settings.SLACK_SIGNING_SECRET, log);
   return undefined;
 }
@@ -43,10 +45,12 @@ function connectionFor(settings: Settings, log: Log): Connection | undefined {
 export function createSlack(settings: Settings, log: Log): Platform & { handleRequest?: RequestListener } {
   const client = new webApi.WebClient(settings.SLACK_BOT_TOKEN, clientOptions(settings, log));
   const groups = [...new Set([...settings.APPROVERS, ...settings.ALLOWED_USERS])].filter(isGroupId);
-  const directory = createDirectory(client, groups, log);
-  const connection = connectionFor(settings, log);
+  let gaps = 0;
+  // A cautious answer may have turned somebody away.
+  const directory = createDirectory(client, groups, () => gaps++, log);
+  const connection = connectionFor(settings, () => gaps++, log);
   const lastJobs = new Map<string, Promise<unknown>>();
-  let botId: string | undefined;
+  let session: Session;
 
   function inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result> {
     const result = (lastJobs.get(channel) ?? Promise.resolve()).then(job);
@@ -57,7 +61,7 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
     return result;
   }
 
-  function listen({ receiver }: Connection, session: Session): void {
+  function listen({ receiver }: Connection): void {
     const app = new App({
       receiver,
       authorize: async () => ({ botUserId: session.botId }),
@@ -72,16 +76,24 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
       await ack();
       await onCommand(session, command, respond);
     });
-    app.error(async (error) => log.error({ error: messageOf(error) }, "Could not handle an event from Slack"));
+    app.error(async (error) => {
+      gaps++;
+      log.error({ error: messageOf(error) }, "Could not handle an event from Slack");
+    });
   }
 
   return {
     name: "slack",
-    ...createOutbound(client, () => botId, log),
+    ...createOutbound(client, () => session.botId, log),
     layout: layoutForSlack,
     nameOf: directory.nameOf,
     download: (attachment, signal) => download(settings, attachment, signal),
     fileLimits: { bytes: 25 * 2 ** 20, count: 10 },
+    connected: () => connection?.isOpen() ?? false,
+    backlog: createBacklog(
+      () => session,
+      () => gaps,
+    ),
     handleRequest: connection?.handleRequest,
     async start(inbox) {
       if (!connection) {
@@ -90,8 +102,8 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
         );
       }
       const identity = await identify(client, groups.length > 0 ? [...REQUIRED_SCOPES, GROUP_SCOPE] : REQUIRED_SCOPES);
-      botId = identity.botId;
-      listen(connection, { ...identity, client, directory, inbox, inOrder });
+      session = { ...identity, client, directory, inbox, inOrder, takesDirect: settings.DM_ACCESS !== "off" };
+      listen(connection);
       await connection.open();
     },
     async stop() {

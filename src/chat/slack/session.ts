@@ -9,6 +9,8 @@ export interface Identity {
   team: string;
   /** Such as https://example.slack.com/ */
   teamUrl: string;
+  /** On Enterprise Grid, the organisation that holds the workspace. */
+  enterprise?: string;
 }
 
 /** What handling an event needs. */
@@ -16,8 +18,14 @@ export interface Session extends Identity {
   client: webApi.WebClient;
   directory: Directory;
   inbox: Inbox;
+  takesDirect: boolean;
   /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
   inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
+}
+
+/** Every way in asks this. It rejects when Slack does not say which organisation the person is from. */
+export async function serves(session: Session, user: string, channel: string): Promise<boolean> {
+  return (session.takesDirect || !channel.startsWith("D")) && session.directory.isColleague(user, channel, session);
 }
 
 export async function placeOf({ team, directory }: Session, channel: string, thread?: string): Promise<Place> {

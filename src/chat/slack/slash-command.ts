@@ -1,12 +1,13 @@
 import type { RespondFn, SlashCommand } from "@slack/bolt";
-import type { CommandReply, Invocation } from "../platform.ts";
+import { messageOf } from "../../core/errors.ts";
+import { type CommandReply, type Invocation, NO_DIRECT } from "../platform.ts";
 import { fail } from "./errors.ts";
 import { messageId } from "./ids.ts";
 import { layoutForSlack } from "./markup.ts";
 import { NO_UNFURLS } from "./outbound.ts";
 import { decodeEntities, plainText } from "./plain-text.ts";
 import { preparePrivateReply } from "./private-reply.ts";
-import { placeOf, type Session } from "./session.ts";
+import { placeOf, type Session, serves } from "./session.ts";
 
 const PERMALINK = /^<?https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?([^\s<>|]*))?(?:\|[^<>]*)?>?$/;
 
@@ -37,6 +38,9 @@ async function announce({ client }: Session, channel: string, markdown: string):
 async function interpret(session: Session, command: SlashCommand): Promise<Invocation | CommandReply> {
   const { directory, inbox } = session;
   const channel = command.channel_id;
+  if (!(await serves(session, command.user_id, channel))) {
+    return { text: channel.startsWith("D") ? NO_DIRECT : "I work only for people of the organisation that runs me." };
+  }
   const [word = ""] = command.text.trim().split(/\s/, 1);
   const name = word.toLowerCase() || "help";
   const rest = command.text.trim().slice(word.length);
@@ -68,7 +72,9 @@ async function interpret(session: Session, command: SlashCommand): Promise<Invoc
 /** Handles `/agent NAME [argument] [thread link]`, once it is acknowledged. */
 export async function onCommand(session: Session, command: SlashCommand, respond: RespondFn): Promise<void> {
   // It takes its turn in the channel but runs outside it, because it may take minutes.
-  const meaning = await session.inOrder(command.channel_id, () => interpret(session, command));
+  const meaning = await session
+    .inOrder(command.channel_id, () => interpret(session, command))
+    .catch((error: unknown): CommandReply => ({ text: messageOf(error) }));
   const reply = "text" in meaning ? meaning : await session.inbox.command(meaning);
   for (const text of await preparePrivateReply(session.client, command.user_id, reply)) {
     await respond({ response_type: "ephemeral", text, ...NO_UNFURLS });
