@@ -5,5 +5,5 @@ export const ask: Command = {
   description: "Answer a question, step by step",
   argument: { name: "question", description: "What you want to know", required: true },
   thread: "new",
-  mode: "ask",
+  request: (text) => ({ text, mode: "ask" }),
 };

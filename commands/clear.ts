@@ -1,8 +1,9 @@
+import { personOf } from "../src/chat/access.ts";
 import type { Command } from "../src/chat/command.ts";
 
 export const clear: Command = {
   name: "clear",
   description: "Make the model forget this thread so far",
   thread: "certain",
-  run: ({ caller }) => ({ text: "Cleared.", events: [{ type: "clear", by: caller }] }),
+  run: ({ caller }) => ({ text: "Cleared.", events: [{ type: "clear", by: personOf(caller) }] }),
 };

@@ -1,3 +1,4 @@
+import { personOf } from "../src/chat/access.ts";
 import type { Command } from "../src/chat/command.ts";
 import type { Desk } from "../src/chat/desk.ts";
 import { codeSpan, escapeMarkdown } from "../src/chat/markdown/text.ts";
@@ -28,7 +29,7 @@ export const config: Command = {
     return {
       text: "Changed.",
       events: [
-        { type: "configured", config: next, by: caller },
+        { type: "configured", config: next, by: personOf(caller) },
         { type: "notice", text },
       ],
     };

@@ -1,12 +1,41 @@
 import type { Command } from "../src/chat/command.ts";
 import { ask } from "./ask.ts";
+import { brief } from "./brief.ts";
 import { clear } from "./clear.ts";
 import { config } from "./config.ts";
+import { dispute } from "./dispute.ts";
+import { exportCommand } from "./export.ts";
+import { files } from "./files.ts";
 import { help } from "./help.ts";
 import { history } from "./history.ts";
 import { inspect } from "./inspect.ts";
+import { plan } from "./plan.ts";
+import { query } from "./query.ts";
+import { research } from "./research.ts";
+import { resume } from "./resume.ts";
+import { sources } from "./sources.ts";
 import { status } from "./status.ts";
 import { stop } from "./stop.ts";
+import { watch } from "./watch.ts";
 
 /** In the order that `help` lists them. */
-export const commands: Command[] = [ask, stop, status, history, inspect, config, clear, help];
+export const commands: Command[] = [
+  ask,
+  plan,
+  research,
+  watch,
+  stop,
+  resume,
+  status,
+  query,
+  brief,
+  dispute,
+  sources,
+  files,
+  history,
+  inspect,
+  exportCommand,
+  config,
+  clear,
+  help,
+];

@@ -20,6 +20,7 @@ export const inspect: Command = {
     const { event } = last;
     const state = threadFold.start(id);
     for (const entry of entries.slice(0, event.seen)) threadFold.apply(state, entry);
+    if (event.type === "reply") state.config = { ...state.config, model: event.model };
     const step = decide(state, agent, last.at);
     const instruction = event.type === "reply" ? event.instruction : undefined;
     const prompt = await promptFor(

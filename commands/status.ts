@@ -1,33 +1,57 @@
 import type { Command } from "../src/chat/command.ts";
 import { escapeMarkdown } from "../src/chat/markdown/text.ts";
 import { configOf } from "../src/core/agent.ts";
-import { awaitsDecision, type Run, type Spent } from "../src/core/state.ts";
+import { amount, usedOf } from "../src/core/budget.ts";
+import type { Budget } from "../src/core/events.ts";
+import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/state.ts";
+import { describeWatch } from "../src/knowledge/schedule.ts";
 
 export const status: Command = {
   name: "status",
-  description: "Show the phase, steps, tokens and cost",
+  description: "Show the phase, steps, tokens, cost and budget left",
   thread: "latest",
   run({ desk: { agent }, state }) {
-    const { run } = state;
+    const run = state.run ?? state.paused?.run;
     const lines = [
-      `**Phase:** ${run ? phaseOf(run) : "idle"}`,
+      `**Phase:** ${phaseOf(state)}`,
       `**Model:** \`${run?.fallback ?? configOf(agent, state).model}\``,
       run &&
         `**This run** (${run.mode}, for ${escapeMarkdown(run.owner.name)}): step ${run.steps}, ${describe(run.spent)}`,
+      run && `**Budget left:** ${budgetLeft(run)}`,
       `**This thread:** ${describe(state.spent)}`,
+      state.watch && `**Watch:** ${describeWatch(state.watch, state.watch.since)}`,
     ];
     return { text: lines.filter(Boolean).join("\n") };
   },
 };
 
-function phaseOf({ open: [first], stoppedBy }: Run): string {
-  if (stoppedBy) return "stopping";
+function phaseOf(state: ThreadState): string {
+  const { run, paused } = state;
+  if (!run) return paused ? "idle, with a run that `resume` can carry on" : "idle";
+  if (run.stoppedBy) return "stopping";
+  if (awaitsReply(state)) return "waiting for your reply";
+  const [first] = run.open;
   if (!first) return "waiting for the model";
   return `${awaitsDecision(first) ? "waiting for approval of" : "running"} \`${first.call.name}\``;
 }
 
+function budgetLeft(run: Run): string {
+  const researches = run.mode !== "ask" && run.mode !== "plan";
+  const kinds: (keyof Budget)[] = researches
+    ? ["cycles", "toolCalls", "minutes", "dollars", "tokens"]
+    : ["dollars", "tokens"];
+  const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget[kind] - usedOf(run, kind), 0));
+  return (
+    kinds
+      .filter((kind) => run.budget[kind] > 0)
+      .map(left)
+      .join(", ") || "no limit"
+  );
+}
+
 function describe({ modelCalls, toolCalls, input, output, cost, unpriced }: Spent): string {
-  const dollars = `$${cost.toFixed(cost < 1 ? 4 : 2)}`;
+  const dollars = amount("dollars", cost);
   const price = unpriced === 0 ? dollars : cost === 0 ? "unknown" : `${dollars} and an unknown part`;
-  return `${modelCalls} model calls, ${toolCalls} tool calls, ${input} tokens in and ${output} out, cost ${price}`;
+  const calls = (count: number, kind: string): string => `${count} ${kind} call${count === 1 ? "" : "s"}`;
+  return `${calls(modelCalls, "model")}, ${calls(toolCalls, "tool")}, ${input} tokens in and ${output} out, cost ${price}`;
 }

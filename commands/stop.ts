@@ -1,3 +1,4 @@
+import { personOf } from "../src/chat/access.ts";
 import type { Command } from "../src/chat/command.ts";
 import { isBusy } from "../src/core/state.ts";
 
@@ -7,6 +8,6 @@ export const stop: Command = {
   thread: "latest",
   run: ({ state, caller }) =>
     isBusy(state)
-      ? { text: "Stopping.", events: [{ type: "stop", by: caller }] }
+      ? { text: "Stopping.", events: [{ type: "stop", by: personOf(caller) }] }
       : { text: "Nothing is running here." },
 };

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events";
 import { commands } from "../commands/index.ts";
 import type { Access } from "./chat/access.ts";
+import { fetchAttachment } from "./chat/attachments.ts";
 import { Delivery } from "./chat/delivery.ts";
 import type { Desk } from "./chat/desk.ts";
 import { handleMessage } from "./chat/inbox.ts";
@@ -18,17 +19,17 @@ import type { Sandbox } from "./core/sandbox.ts";
 import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
 import { createIsolate } from "./isolate/index.ts";
+import { review } from "./knowledge/citations.ts";
+import { nextTime } from "./knowledge/schedule.ts";
 import { createModels } from "./models/index.ts";
 import { fullModelName } from "./models/names.ts";
+import { createWorkspace } from "./sandbox/workspace.ts";
 import { localQueue } from "./store/local-queue.ts";
 import { openSqlite } from "./store/sqlite.ts";
+import { plan } from "./strategies/plan/index.ts";
 import { react } from "./strategies/react.ts";
-import { calculateTool } from "./tools/calculate.ts";
-import { readMoreTool } from "./tools/read-more.ts";
-import { searchTool } from "./tools/search.ts";
-import { shellTool } from "./tools/shell.ts";
-import { think } from "./tools/think.ts";
-import { createSearch } from "./web/search.ts";
+import { research } from "./strategies/research.ts";
+import { builtInTools } from "./tools/index.ts";
 
 /** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
 const POLL_MS = 1000;
@@ -62,13 +63,15 @@ export async function startApp(options: AppOptions): Promise<App> {
   const { journal, records } = store;
   const threads = new Folds(journal, threadFold);
   const isolate = createIsolate();
-  const builtIn = (): Tool[] => [
-    think,
-    calculateTool(isolate),
-    searchTool(createSearch(settings)),
-    ...(sandbox ? [shellTool(sandbox)] : []),
-    readMoreTool(records),
-  ];
+  const workspace = createWorkspace(settings);
+  const builtIn = builtInTools({ settings, records, isolate, workspace, sandbox });
+  const budget = {
+    dollars: settings.RUN_DOLLARS,
+    tokens: settings.RUN_TOKENS,
+    cycles: settings.RESEARCH_CYCLES,
+    toolCalls: settings.RESEARCH_TOOL_CALLS,
+    minutes: settings.RESEARCH_MINUTES,
+  };
 
   const agent: Agent = {
     journal,
@@ -78,9 +81,25 @@ export async function startApp(options: AppOptions): Promise<App> {
     models: createModels(settings, log),
     fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
-    tools: new Toolbox(options.tools?.(builtIn()) ?? builtIn()),
-    defaults: () => ({ model, steps: settings.STEPS }),
-    strategies: { ask: react(settings.MAX_STEPS) },
+    tools: new Toolbox(options.tools?.(builtIn) ?? builtIn),
+    defaults: () => ({ model, steps: settings.STEPS, mode: "ask", budget }),
+    strategies: {
+      ask: react(settings.MAX_STEPS),
+      plan,
+      research: research("research"),
+      nonstop: research("nonstop"),
+      watch: research("watch"),
+    },
+    workspace,
+    review: (state, answer) => review(records, state, answer),
+    fetch: (state, attachment, signal) =>
+      fetchAttachment({ platforms, records, workspace, isolate }, state, attachment, signal),
+    nextTime,
+    daily: {
+      person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },
+      channel: { dollars: settings.CHANNEL_DAILY_DOLLARS, tokens: settings.CHANNEL_DAILY_TOKENS },
+    },
+    questionMs: settings.QUESTION_MINUTES * 60_000,
     approvalMs: settings.APPROVAL_MINUTES * 60_000,
     startedAt: Date.now(),
     pause: options.pause,
@@ -91,6 +110,7 @@ export async function startApp(options: AppOptions): Promise<App> {
     records,
     platforms,
     log,
+    workspace,
     approvers: access.approvers,
     defaults: agent.defaults,
   });

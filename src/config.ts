@@ -83,6 +83,7 @@ export const settingsSchema = z.object({
   OPENROUTER_API_KEY: text,
 
   DATA_DIR: z.string().default("./data"),
+  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "an address that starts with postgres://" }).optional(),
   SEARXNG_URL: url.optional(),
   TAVILY_API_KEY: text,
   ALLOW_PRIVATE_HOSTS: list,

@@ -1,26 +1,43 @@
 import type { InboundEvent, Mode } from "../core/events.ts";
-import type { Person } from "../core/place.ts";
+import type { Usage } from "../core/model.ts";
+import type { Person, Place } from "../core/place.ts";
 import type { ThreadState } from "../core/state.ts";
 import type { Desk } from "./desk.ts";
-import type { CommandInfo, CommandReply } from "./platform.ts";
+import type { CommandInfo, CommandReply, Member } from "./platform.ts";
 
 const INLINE_CHARS = 1700;
 
 export interface CommandContext {
   desk: Desk;
   state: ThreadState;
-  caller: Person;
+  /** Where it was used. */
+  place: Place;
+  caller: Member;
   argument: string;
 }
 
 export interface CommandResult extends CommandReply {
   /** Changes to the thread. They are journalled once, and the thread is told of them. */
   events?: InboundEvent[];
+  /** Of a model call that it made. */
+  usage?: Usage;
 }
 
-/** One definition serves Discord, Slack and the terminal. It either starts a run or does something at once. */
-export type Command = CommandInfo &
-  ({ mode: Mode } | { run(context: CommandContext): Promise<CommandResult> | CommandResult });
+/** A run to start. `events` are journalled with its message, ahead of it. */
+export interface RunRequest {
+  text: string;
+  mode: Mode;
+  events?: InboundEvent[];
+}
+
+/** One definition serves Discord, Slack and the terminal. A UserError from either method is shown to the caller. */
+export interface Command extends CommandInfo {
+  /** The run that this use asks for, if it asks for one. It is called before any thread exists. */
+  request?(argument: string, by: Person, place: Place): RunRequest | undefined;
+  run?(context: CommandContext): Promise<CommandResult> | CommandResult;
+  /** It calls the model, so other messages must not wait for it. */
+  slow?: boolean;
+}
 
 /** A reply that carries its body as a file when that is long. */
 export function report(heading: string, body: string, fileName: string): CommandReply {

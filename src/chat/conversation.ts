@@ -30,7 +30,7 @@ export class Conversation {
   async *ask(text: string, mode: Mode): AsyncGenerator<AgentEvent> {
     const state = await this.#desk.threads.current(this.thread);
     const before = state.seq;
-    await accept(this.#desk, state, this.#message(text), true, mode);
+    await accept(this.#desk, state, this.#message(text), { addressed: true, mode });
     yield* follow(this.#desk, this.thread, before);
   }
 
@@ -48,6 +48,11 @@ export class Conversation {
 
   decide(callId: string, verdict: Verdict): Promise<void> {
     return decideApproval(this.#desk, { thread: this.thread, callId }, verdict, this.#member);
+  }
+
+  /** Answers a question that the run has asked. */
+  async reply(text: string): Promise<void> {
+    await accept(this.#desk, await this.#desk.threads.current(this.thread), this.#message(text), { addressed: true });
   }
 
   async stop(): Promise<void> {

@@ -3,14 +3,16 @@ import type { StepDisplay } from "../core/events.ts";
 import { Folds } from "../core/folds.ts";
 import type { ThreadId } from "../core/place.ts";
 import type { Hint, Journal, Log, Records } from "../core/ports.ts";
-import { awaitsDecision, isBusy } from "../core/state.ts";
-import { type Board, boardFold, type Item } from "./board.ts";
+import { awaitsDecision, awaitsReply, isBusy } from "../core/state.ts";
+import type { Workspace } from "../core/workspace.ts";
+import type { Board, Item } from "./board.ts";
+import { boardFold } from "./board-fold.ts";
+import { waysToPost } from "./compose.ts";
 import { liveReplies, replyFor, viewOf } from "./grouping.ts";
-import { type Content, Outbox, type Reply } from "./outbox.ts";
+import { Outbox, type Reply } from "./outbox.ts";
 import { type Destination, type MessageId, type Platform, PlatformError } from "./platform.ts";
-import { type Reactable, reactableKey } from "./reactions.ts";
-import { render } from "./render.ts";
-import type { ApprovalView, View } from "./views.ts";
+import { buttonsOf, type Reactable, reactableKey } from "./reactions.ts";
+import type { View } from "./views.ts";
 
 const WORKING_SIGNAL_MS = 7000;
 /** A thread that the bot cannot write to is tried now and then for a day, in case a permission comes back. */
@@ -22,6 +24,7 @@ export interface DeliveryOptions {
   journal: Journal;
   records: Records;
   platforms: Platform[];
+  workspace: Workspace;
   approvers: string[];
   defaults: Rules["defaults"];
   log: Log;
@@ -69,7 +72,7 @@ export class Delivery {
     const to = { ...place, title: board.title };
     const { steps } = configOf(this.#options, board.state);
     const pass = { thread, board, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
-    const working = isBusy(board.state) && !run?.open.some(awaitsDecision);
+    const working = isBusy(board.state) && !run?.open.some(awaitsDecision) && !awaitsReply(board.state);
     try {
       if (working) this.#signalWorking(pass, true);
       await this.#showChanges(pass);
@@ -99,7 +102,7 @@ export class Delivery {
       for (const key of reply.items) shown.add(key);
       const view = viewOf(reply, board) ?? item.view;
       const message = await this.#show(pass, reply, view);
-      if (view.kind === "approval" && !view.outcome && message) await this.#openApproval(pass, view, message);
+      if (message) await this.#addButtons(pass, view, message);
       if (view.kind === "answer" || view.kind === "approval") await this.#removeDraft(pass);
     }
     if (items.length > 0) {
@@ -114,25 +117,8 @@ export class Delivery {
 
   /** Returns the reply's last message, unless the platform refused even to take it as a file. */
   async #show(pass: Pass, reply: Reply, view: View): Promise<MessageId | undefined> {
-    const { thread, platform, to, outbox } = pass;
-    const asks = view.kind === "approval";
-    const approvers = asks ? await Promise.all(this.#options.approvers.map((id) => platform.nameOf(id, to))) : [];
-    const { markdown, files } = render(view, approvers);
-    const silent = !(asks || view.kind === "answer" || (view.kind === "notice" && view.loud));
-    const content: Content = {
-      view,
-      silent,
-      files,
-      texts: platform.layout(markdown),
-      mention: asks ? view.owner.id : undefined,
-    };
-    const asFile = { name: "reply.md", bytes: Buffer.from(markdown) };
-    const fallback = {
-      ...content,
-      texts: ["The platform refused this reply's text, so it is attached."],
-      files: [asFile, ...(files ?? [])],
-    };
-    for (const attempt of view.kind === "draft" ? [content] : [content, fallback]) {
+    const { thread, outbox } = pass;
+    for await (const attempt of waysToPost(view, pass, this.#options)) {
       try {
         await outbox.show(reply, attempt);
         return reply.pieces.at(-1)?.id;
@@ -144,18 +130,20 @@ export class Delivery {
     return undefined;
   }
 
-  async #openApproval({ thread, platform }: Pass, { callId }: ApprovalView, message: MessageId): Promise<void> {
+  async #addButtons({ thread, platform }: Pass, view: View, message: MessageId): Promise<void> {
     const { journal, records, log } = this.#options;
-    await records.set(reactableKey(message), { thread, callId } satisfies Reactable);
-    for (const reaction of ["yes", "no"] as const) {
+    const buttons = buttonsOf(view);
+    if (!buttons) return;
+    await records.set(reactableKey(message), { thread, ...buttons.target } satisfies Reactable);
+    for (const reaction of buttons.reactions) {
       await platform.react(message, reaction).catch((error: unknown) => {
         // People can still add the reaction themselves.
         if (!(error instanceof PlatformError) || error.kind === "temporary") throw error;
-        log.warn({ thread, err: error }, "could not add a reaction to an approval request");
+        log.warn({ thread, err: error }, "could not add a reaction");
       });
     }
-    const id = `posted:${callId}`;
-    await journal.append(thread, [{ type: "posted", id, callId }], id);
+    const { callId } = buttons.target;
+    if (callId) await journal.append(thread, [{ type: "posted", id: `posted:${callId}`, callId }], `posted:${callId}`);
   }
 
   async #showDraft(pass: Pass): Promise<void> {

@@ -1,6 +1,7 @@
-import type { ApprovalRequest, Event, Outcome, ResultStatus } from "../core/events.ts";
+import { type ApprovalRequest, type Event, is, type Outcome, type ResultStatus } from "../core/events.ts";
 import type { ThreadId } from "../core/place.ts";
-import { awaitsDecision, isBusy } from "../core/state.ts";
+import { awaitsDecision, awaitsReply, isBusy } from "../core/state.ts";
+import { upkeepNotice } from "./board-fold.ts";
 import type { Desk } from "./desk.ts";
 
 /** What a run does, for programs. */
@@ -9,7 +10,10 @@ export type AgentEvent =
   | { type: "tool_start"; callId: string; tool: string; args: Record<string, unknown> }
   | { type: "tool_end"; callId: string; status: ResultStatus; text: string }
   | ({ type: "approval"; callId: string } & ApprovalRequest)
-  | { type: "answer"; text: string }
+  /** From the model, in the middle of a run. After a `question`, it waits for a reply. */
+  | { type: "message" | "question"; text: string }
+  /** `files` are new or changed, as paths in the thread's workspace. */
+  | { type: "answer"; text: string; files: string[] }
   | { type: "notice"; text: string }
   | { type: "error"; outcome: Outcome; message: string };
 
@@ -19,8 +23,10 @@ export async function* follow({ journal, threads }: Desk, thread: ThreadId, afte
   const unsubscribe = journal.subscribe((hint) => hint.type === "appended" && hint.thread === thread && wake());
   try {
     // A request from before a restart still needs its answer.
-    const { run } = await threads.current(thread);
-    const pending = run?.open.find(awaitsDecision)?.approval;
+    const state = await threads.current(thread);
+    const pending = state.run?.open.find(awaitsDecision)?.approval;
+    const question = awaitsReply(state) && state.seq === after && state.run?.log.findLast(is("said"));
+    if (question) yield* agentEvents(question);
     let seen = Math.min(after, pending ? pending.seq - 1 : after);
     for (;;) {
       const changed = new Promise<void>((resolve) => {
@@ -41,8 +47,9 @@ export async function* follow({ journal, threads }: Desk, thread: ThreadId, afte
 
 function agentEvents(event: Event): AgentEvent[] {
   switch (event.type) {
-    case "reply": {
-      const thoughts = [event.reasoning, event.calls.length ? event.text : ""];
+    case "reply":
+    case "calls": {
+      const thoughts = [event.type === "reply" && event.reasoning, event.calls.length ? event.text : ""];
       return [
         ...thoughts.flatMap((text): AgentEvent[] => (text ? [{ type: "thought", text }] : [])),
         ...event.calls.map(({ id, name, args }): AgentEvent => ({ type: "tool_start", callId: id, tool: name, args })),
@@ -52,12 +59,17 @@ function agentEvents(event: Event): AgentEvent[] {
       return [{ type: "tool_end", callId: event.callId, status: event.status, text: event.text }];
     case "approval":
       return [{ type: "approval", callId: event.callId, ...event.request }];
+    case "said":
+      return [{ type: event.asks ? "question" : "message", text: event.text }];
     case "answer":
+      return [{ type: "answer", text: event.text, files: event.files?.map(({ path }) => path) ?? [] }];
     case "notice":
-      return [{ type: event.type, text: event.text }];
+      return [{ type: "notice", text: event.text }];
     case "finished":
       return event.reason ? [{ type: "error", outcome: event.outcome, message: event.reason }] : [];
-    default:
-      return [];
+    default: {
+      const text = event.type === "attached" ? event.problem : upkeepNotice(event);
+      return text ? [{ type: "notice", text }] : [];
+    }
   }
 }

@@ -29,18 +29,20 @@ export function replyFor(
   if (existing) return existing;
   if (!item.step) return add(ledger, { items: [item.key], pieces: [] });
 
-  const { run, number } = item.step;
-  const shared = display === "card" || number > OWN_REPLY_STEPS || Date.now() - item.at > BEHIND_MS;
+  const { stretch, number, cycle } = item.step;
+  const shared =
+    cycle !== undefined || display === "card" || number > OWN_REPLY_STEPS || Date.now() - item.at > BEHIND_MS;
   const latest = ledger.replies.findLast((reply) => reply.steps);
-  let reply = shared && latest?.steps?.shared && latest.steps.run === run && fits(latest, item, board) && latest;
+  let reply =
+    shared && latest?.steps?.shared && latest.steps.stretch === stretch && fits(latest, item, board) && latest;
   if (!reply) {
     // The streamed text was this step's thought, so its message becomes the step.
-    reply = add(ledger, { items: [], pieces: ledger.draft?.pieces ?? [], steps: { run, shared } });
+    reply = add(ledger, { items: [], pieces: ledger.draft?.pieces ?? [], steps: { stretch, shared } });
     ledger.draft = undefined;
   }
   reply.items.push(item.key);
   for (const next of shared ? behind : []) {
-    if (next.step?.run !== run || covers(next) || !fits(reply, next, board)) break;
+    if (next.step?.stretch !== stretch || covers(next) || !fits(reply, next, board)) break;
     reply.items.push(next.key);
   }
   return reply;
@@ -49,12 +51,15 @@ export function replyFor(
 /** The replies that may still change. */
 export function liveReplies({ replies }: Ledger, board: Board): Reply[] {
   const latest = replies.findLast((reply) => reply.steps);
-  const takesSteps = latest?.steps?.shared && latest.steps.run === board.state.run?.id;
+  const takesSteps = latest?.steps?.shared && board.state.run && latest.steps.stretch === board.stretch.id;
   return replies.filter((reply) => (takesSteps && reply === latest) || mayChange(viewOf(reply, board), board));
 }
 
 function mayChange(view: View | undefined, { state }: Board): boolean {
   if (view?.kind === "approval") return state.run?.open.some(({ call }) => call.id === view.callId) ?? false;
+  if (view?.kind === "plan") return [state.run, state.paused?.run].some((run) => run?.id === view.run);
+  if (view?.kind === "notice") return view.resumes !== undefined && view.resumes === state.paused?.run.id;
+  if (view?.kind === "summary") return state.findings.length > 0;
   return view?.kind === "steps" && view.steps.some(({ actions }) => actions.some(({ result }) => !result));
 }
 
@@ -64,6 +69,7 @@ function add(ledger: Ledger, reply: Reply): Reply {
 }
 
 function fits(reply: Reply, item: Item, board: Board): boolean {
+  if (item.step?.cycle) return true;
   const view = viewOf({ ...reply, items: [...reply.items, item.key] }, board);
   return view !== undefined && render(view).markdown.length <= SHARED_CHARS;
 }

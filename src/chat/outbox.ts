@@ -15,8 +15,8 @@ interface Piece {
 export interface Reply {
   items: string[];
   pieces: Piece[];
-  /** For steps: their run, and whether later ones may join them. */
-  steps?: { run: number; shared: boolean };
+  /** For steps: their stretch, and whether later ones may join them. */
+  steps?: { stretch: number; shared: boolean };
 }
 
 export interface Ledger {
@@ -25,6 +25,10 @@ export interface Ledger {
   /** Only replies that may still change. */
   replies: Reply[];
   draft?: Reply;
+}
+
+export function ledgerKey(thread: ThreadId): string {
+  return `${thread}:delivery`;
 }
 
 export type Content = Omit<Post, "text" | "tag" | "triedAt"> & { texts: string[] };
@@ -46,12 +50,12 @@ export class Outbox {
   }
 
   static async open(thread: ThreadId, records: Records, platform: Platform, to: Destination): Promise<Outbox> {
-    const ledger = await records.get<Ledger>(`${thread}:delivery`);
+    const ledger = await records.get<Ledger>(ledgerKey(thread));
     return new Outbox(thread, records, platform, to, ledger ?? { through: 0, replies: [] });
   }
 
   async save(): Promise<void> {
-    await this.#records.set(`${this.#thread}:delivery`, this.ledger);
+    await this.#records.set(ledgerKey(this.#thread), this.ledger);
   }
 
   /** Posts, edits and deletes until the reply shows `texts`. With none, it is removed. */
@@ -81,7 +85,9 @@ export class Outbox {
       piece.text = post.text;
       await this.save();
     } catch (error) {
-      unlessMissing(error);
+      // The summary must stay current, so one that can no longer be edited is posted afresh.
+      const stale = post.view.kind === "summary" && error instanceof PlatformError && error.kind === "rejected";
+      if (!stale) unlessMissing(error);
       reply.pieces[index] = newPiece(post.text);
       await this.#showPiece(reply, index, post);
     }

@@ -1,7 +1,9 @@
-import type { ApprovalRequest, ResultStatus } from "../core/events.ts";
+import { isContained } from "../core/calls.ts";
+import type { ApprovalRequest, PlanStep, ResultStatus } from "../core/events.ts";
+import { sourceList } from "../knowledge/citations.ts";
 import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "./markdown/text.ts";
 import type { FileData } from "./platform.ts";
-import type { ActionView, ApprovalView, StepView, View } from "./views.ts";
+import type { ActionView, ApprovalView, FindingView, StepView, View } from "./views.ts";
 
 const THOUGHT_CHARS = 900;
 const INPUT_CHARS = 300;
@@ -19,6 +21,17 @@ export const RESULT_ICONS: Record<ResultStatus, string> = {
   unknown: "❓",
 };
 
+const PLAN_ICONS: Record<PlanStep["status"], string> = {
+  waiting: "⬜",
+  running: "⏳",
+  done: "✅",
+  replanning: "⚠️",
+  replaced: "🔁",
+  failed: "⚠️",
+  refused: "❌",
+  skipped: "⏭️",
+};
+
 export interface Rendered {
   markdown: string;
   files?: FileData[];
@@ -28,16 +41,47 @@ export interface Rendered {
 export function render(view: View, approvers: string[] = []): Rendered {
   switch (view.kind) {
     case "steps":
-      return { markdown: view.steps.map(renderStep).join("\n\n") };
+      return { markdown: view.steps[0]?.cycle ? renderCycle(view.steps) : view.steps.map(renderStep).join("\n\n") };
     case "draft":
       return { markdown: `✍️ ${disableLinks(view.text)}` };
     case "answer":
+    case "summary":
       return { markdown: view.text };
     case "notice":
-      return { markdown: escapeMarkdown(view.text) };
+      return { markdown: escapeMarkdown(view.text) + (view.resumes ? " React ▶️ or say `resume` to go on." : "") };
+    case "message":
+      return { markdown: `${view.asks ? "❓" : "💬"} ${view.text}` };
+    case "plan":
+      return { markdown: ["📋 **Plan**", ...view.steps.map((step) => escapeMarkdown(planLine(step)))].join("\n") };
+    case "finding":
+      return { markdown: renderFinding(view) };
     case "approval":
       return renderApproval(view, approvers);
   }
+}
+
+export function planLine({ status, description, tool }: PlanStep): string {
+  const remark = ["replaced", "failed", "refused", "skipped"].includes(status) ? `, ${status}` : "";
+  return `${PLAN_ICONS[status]} ${description} (${tool}${remark})`;
+}
+
+function renderFinding({ number, claim, quote, source, contradicts }: FindingView): string {
+  const heading = `💡 **Finding #${number}**${contradicts ? ` (contradicts #${contradicts})` : ""}`;
+  return `${heading} ${escapeMarkdown(claim)}\n> “${escapeMarkdown(quote)}”\n\n${sourceList([source]).slice(2)}`;
+}
+
+/** A line a thought and a line an action, so that a whole cycle fits in one reply. */
+function renderCycle(steps: StepView[]): string {
+  const line = (text: string, chars: number): string =>
+    shorten(text.replace(/\s+/g, " "), chars).replace(/ \(\+\d+ characters\)$/, "");
+  const lines = steps.flatMap(({ thought, actions }, index) => [
+    ...(thought ? [`💭 ${escapeMarkdown(line(thought, index < 2 || actions.length === 0 ? 260 : 70))}`] : []),
+    ...actions.map(({ tool, input, result }) => {
+      const outcome = result?.preview ? ` ${RESULT_ICONS[result.status]} ${codeSpan(line(result.preview, 60))}` : "";
+      return `🔧 ${escapeMarkdown(line(tool, 64))} ${input && codeSpan(line(input, 60))}${outcome}`;
+    }),
+  ]);
+  return [`🔄 **Cycle ${steps[0]?.cycle}**`, ...lines].join("\n");
 }
 
 function renderStep({ thought, actions }: StepView): string {
@@ -91,7 +135,11 @@ export function spelledOut(command: string): string {
 }
 
 export function conditionsOf({ sandboxed, network }: ApprovalRequest): string {
-  const reach = { none: "no network access", open: "**full network access**" }[network];
+  const reach = {
+    none: "no network access",
+    guarded: "**may reach public web addresses**",
+    open: "**unguarded network access**",
+  }[network];
   return `${sandboxed ? "sandboxed" : "**not sandboxed**"}, ${reach}`;
 }
 
@@ -100,11 +148,14 @@ function renderApproval(view: ApprovalView, approvers: string[]): Rendered {
   const shown = spelledOut(command);
   const tooLong = shown.length > COMMAND_CHARS;
   const who = escapeMarkdown(approvers.length ? approvers.join(", ") : view.owner.name);
+  const rest = isContained(view.request) ? ", ⏩ to run this run's later ones with no network too," : "";
   const lines = [
     `**Run this ${escapeMarkdown(view.tool)} call?** (${conditionsOf(view.request)})`,
     tooLong ? `It is ${command.length} characters long: read the attached file.` : codeBlock(shown, language),
     shown === command ? "" : "Each ⟨U+…⟩ stands for one character that chat would hide or misread.",
-    view.outcome ? escapeMarkdown(`${view.outcome}.`) : `React ✅ to run it or ❌ to refuse. Who may approve: ${who}.`,
+    view.outcome
+      ? escapeMarkdown(`${view.outcome}.`)
+      : `React ✅ to run it${rest} or ❌ to refuse. Who may approve: ${who}.`,
   ];
   const files = tooLong ? [{ name: "command.txt", bytes: Buffer.from(shown) }] : undefined;
   return { markdown: lines.filter(Boolean).join("\n"), files };

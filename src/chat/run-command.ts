@@ -14,10 +14,11 @@ export async function runCommand(
   const state = await desk.threads.current(threadIdOf(place));
   const by = personOf(caller);
   const result: CommandResult =
-    "run" in command && (argument || !command.argument?.required)
-      ? await explained(async () => command.run({ desk, state, caller: by, argument }))
+    command.run && (argument || !command.argument?.required)
+      ? await explained(async () => command.run?.({ desk, state, place, caller, argument }) ?? { text: "" })
       : { text: `That needs more: \`/${usageOf(command)}\`` };
-  const events = [{ type: "command", id, place, name: command.name, by } as const, ...(result.events ?? [])];
+  const paid = result.usage && { usage: result.usage, payer: { person: by.id, channel: place.channel } };
+  const events = [{ type: "command", id, place, name: command.name, by, ...paid } as const, ...(result.events ?? [])];
   return (await desk.journal.append(state.id, events, id)) ? result : undefined;
 }
 

@@ -1,8 +1,7 @@
 import { messageOf, UserError } from "../core/errors.ts";
-import type { Mode } from "../core/events.ts";
 import { type Place, threadIdOf } from "../core/place.ts";
-import { mayUse } from "./access.ts";
-import type { Command } from "./command.ts";
+import { mayUse, personOf } from "./access.ts";
+import type { Command, RunRequest } from "./command.ts";
 import type { Desk } from "./desk.ts";
 import { accept } from "./inbox.ts";
 import { escapeMarkdown } from "./markdown/text.ts";
@@ -19,7 +18,8 @@ export async function handleSlash(desk: Desk, use: Invocation): Promise<CommandR
       throw new UserError("I am not enabled for you here. Ask the bot's operator.");
     const command = desk.commands.find(({ name }) => name === (use.name.toLowerCase() || "help"));
     if (!command) throw new UserError(`There is no such command. \`/agent help\` lists them.`);
-    if ("mode" in command && use.argument) return await startRun(desk, use, command.mode);
+    const request = use.argument ? command.request?.(use.argument, personOf(use.caller), use.place) : undefined;
+    if (request) return await startRun(desk, use, request);
 
     const guessing =
       (command.thread === "latest" || command.thread === "certain") && !use.place.thread && !use.threadless;
@@ -36,8 +36,8 @@ export async function handleSlash(desk: Desk, use: Invocation): Promise<CommandR
   }
 }
 
-async function startRun(desk: Desk, use: Invocation, mode: Mode): Promise<CommandReply> {
-  const request = { id: use.id, place: use.place, author: use.caller, text: use.argument, earlier: async () => [] };
+async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }: RunRequest): Promise<CommandReply> {
+  const request = { id: use.id, place: use.place, author: use.caller, text, earlier: async () => [] };
   // Only the caller sees a slash command, so the others need to be shown the request.
   const shown = `${use.caller.name} (/agent ${use.name}): ${shorten(use.argument, 1500)}`;
   const opens = !use.place.thread && !use.threadless;
@@ -46,7 +46,8 @@ async function startRun(desk: Desk, use: Invocation, mode: Mode): Promise<Comman
     Object.assign(request, { id, place: { ...use.place, thread } });
   }
   const state = await desk.threads.current(threadIdOf(request.place));
-  await accept(desk, state, request, true, mode, opens ? [] : [{ type: "notice", text: shown }]);
+  const told = opens ? events : [{ type: "notice", text: shown } as const, ...events];
+  await accept(desk, state, request, { addressed: true, mode, events: told, unmarked: !opens });
   return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 

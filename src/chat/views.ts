@@ -1,5 +1,7 @@
-import type { ApprovalRequest, ResultStatus } from "../core/events.ts";
+import type { ApprovalRequest, PlanStep, ResultStatus } from "../core/events.ts";
+import type { Source } from "../core/gathered.ts";
 import type { Person } from "../core/place.ts";
+import type { FileInfo } from "../core/workspace.ts";
 
 export interface ActionView {
   callId: string;
@@ -14,6 +16,8 @@ export interface StepView {
   id: number;
   thought: string;
   actions: ActionView[];
+  /** The research cycle that it belongs to. Such a step is shown in brief. */
+  cycle?: number;
 }
 
 export interface ApprovalView {
@@ -26,11 +30,27 @@ export interface ApprovalView {
   outcome?: string;
 }
 
+export interface FindingView {
+  kind: "finding";
+  /** The position of the event that recorded it. */
+  seq: number;
+  number: number;
+  claim: string;
+  quote: string;
+  source: Source;
+  contradicts?: number;
+}
+
 /** What one reply in a thread shows. */
 export type View =
   | { kind: "steps"; steps: StepView[] }
   | { kind: "draft"; text: string }
-  | { kind: "answer"; text: string }
-  /** Plain text. A `loud` one stands in for an answer, so it notifies people. */
-  | { kind: "notice"; text: string; loud?: boolean }
+  | { kind: "answer"; text: string; files?: FileInfo[] }
+  /** From the model, in the middle of a run. `asks` is the person to mention, when it waits for a reply. */
+  | { kind: "message"; text: string; asks?: Person }
+  /** Plain text. A `loud` one stands in for an answer, so it notifies people. ▶️ on it `resumes` that run. */
+  | { kind: "notice"; text: string; loud?: boolean; resumes?: number; files?: FileInfo[] }
+  | { kind: "plan"; run: number; steps: PlanStep[] }
+  | { kind: "summary"; text: string }
+  | FindingView
   | ApprovalView;

@@ -10,8 +10,11 @@ export async function chat(settings: Settings, options: SessionOptions): Promise
   const session = await Session.open(settings, options);
   const { conversation, keyboard, screen } = session;
   const showReply = ({ text, files = [] }: CommandReply): void => {
-    for (const part of [text, ...files.map(({ bytes }) => Buffer.from(bytes).toString())])
-      screen.print(printable(part), process.stdout);
+    screen.print(
+      printable(text).replace(/^((?:- )?)\*\*(.+?)\*\*/gm, (_, bullet, label) => bullet + colors.bold(label)),
+      process.stdout,
+    );
+    for (const { bytes } of files) screen.print(printable(Buffer.from(bytes).toString()), process.stdout);
   };
 
   screen.print(

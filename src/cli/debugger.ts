@@ -3,12 +3,13 @@ import { printable } from "../chat/terminal/screen.ts";
 import { tokenBar } from "../chat/token-bar.ts";
 import type { Agent } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
-import type { DriverEvent } from "../core/events.ts";
+import { type DriverEvent, is } from "../core/events.ts";
 import { promptFor } from "../core/prompt.ts";
 import type { ThreadState } from "../core/state.ts";
 import type { ModelStep, ToolsStep } from "../core/step.ts";
 
 const PHASES = ["prompt", "reply", "action", "observation"];
+const BOOKKEEPING = ["seen", "estimate", "room", "payer", "purpose", "opaque"];
 
 export interface DebuggerIo {
   print(text: string): void;
@@ -24,6 +25,7 @@ export async function pauseAt(
   step: ModelStep | ToolsStep,
   events?: DriverEvent[],
 ): Promise<void> {
+  if (events?.length === 0 || state.run?.stoppedBy) return;
   const phase = (step.do === "model" ? 0 : 2) + (events ? 1 : 0);
   const subject = step.do === "model" ? "the model call" : step.calls.map(({ tool }) => tool.name).join(", ");
   io.print(`\n${drawLoop(phase)}\n${events ? "After" : "Before"} ${subject}.`);
@@ -32,12 +34,13 @@ export async function pauseAt(
     promptFor(agent, state, step.do === "model" && !events ? step : { do: "model", purpose: "step" });
   const pages: Record<string, () => Promise<string>> = {
     p: () => prompt().then(async ({ model, request }) => JSON.stringify(await model.wire(request), undefined, 2)),
-    r: async () =>
-      JSON.stringify(
-        events ?? state.run?.log.findLast(({ type }) => type === "reply") ?? "No reply yet.",
-        undefined,
-        2,
-      ),
+    r: async () => {
+      const latest = events ?? state.run?.log.filter(is("reply")).slice(-1) ?? [];
+      const shown = latest.map((event) =>
+        JSON.stringify(event, (key, value) => (BOOKKEEPING.includes(key) ? undefined : value), 2),
+      );
+      return shown.join("\n") || "No reply yet.";
+    },
     t: async () => tokenBar(await prompt()),
   };
   for (;;) {

@@ -37,7 +37,9 @@ program
   .command("ask")
   .description("one run: the answer goes to stdout, the steps to stderr")
   .argument("<question...>")
-  .addOption(new Option("--mode <mode>", "how to work on it").choices(["ask"]).default("ask"))
+  .addOption(
+    new Option("--mode <mode>", "how to work on it").choices(["ask", "plan", "research", "nonstop"]).default("ask"),
+  )
   .option("--thread <name>", "the conversation to carry on (default: a new one)")
   .option("--json", "print one event a line")
   .action(async (words: string[], _, command) =>

@@ -12,6 +12,7 @@ import { createTerminal, indent } from "../chat/terminal/platform.ts";
 import { Screen } from "../chat/terminal/screen.ts";
 import type { Settings } from "../config.ts";
 import type { Agent } from "../core/agent.ts";
+import { isContained } from "../core/calls.ts";
 import { UserError } from "../core/errors.ts";
 import type { ApprovalRequest } from "../core/events.ts";
 import { threadIdOf } from "../core/place.ts";
@@ -41,6 +42,7 @@ export class Session {
   readonly #app: App;
   readonly #options: SessionOptions;
   #interrupted: Promise<void> | undefined;
+  #stopping = false;
   #onInterrupt = (): void => this.keyboard.close();
 
   private constructor(app: App, screen: Screen, model: string, settings: Settings, options: SessionOptions) {
@@ -69,7 +71,12 @@ export class Session {
       settings,
       model,
       sandbox: await sandboxOrHost(settings, tell, process.stdin.isTTY && !options.yes),
-      platforms: [createTerminal(options.json ? undefined : screen)],
+      platforms: [
+        createTerminal(
+          options.json ? undefined : screen,
+          join(settings.DATA_DIR, "workspaces", threadIdOf(localPlace(options.thread))),
+        ),
+      ],
       access: OPEN_ACCESS,
       serves: (thread) => thread === threadIdOf(localPlace(options.thread)),
       pause: options.step ? async (...point) => (await opened).#pause(...point) : undefined,
@@ -88,15 +95,18 @@ export class Session {
       this.#onInterrupt = () => {
         // A second Ctrl-C does not wait for the run to wind down.
         this.#onInterrupt = () => process.exit(130);
+        this.#stopping = true;
         resolve(conversation.stop());
       };
     });
+    this.#stopping = false;
     let succeeded = true;
     screen.spin();
     for await (const event of events) {
       if (this.#options.json) screen.print(JSON.stringify(event), process.stdout);
-      if (event.type === "error") succeeded = false;
+      if (event.type === "error" && event.outcome !== "paused") succeeded = false;
       if (event.type === "approval") await this.#approve(event);
+      if (event.type === "question") await this.#answer();
     }
     await this.#app.delivered(conversation.thread);
     screen.rest();
@@ -113,8 +123,21 @@ export class Session {
     await this.#takeTheScreen(async () => {
       this.screen.print(colors.yellow(`Run this? (${conditionsOf(request).replaceAll("**", "")})`));
       this.screen.print(colors.bold(indent(spelledOut(request.command))));
-      const answer = this.#options.approveAll ? "y" : await this.#read(colors.yellow("Approve? [y/N] "));
-      await this.conversation.decide(callId, /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied");
+      const prompt = `Approve? [y/N] ${isContained(request) ? colors.dim("(a: all such in this run) ") : ""}`;
+      const answer = this.#options.approveAll ? "y" : await this.#read(colors.yellow(prompt));
+      const all = isContained(request) && /^a(ll)?$/i.test(answer?.trim() ?? "");
+      await this.conversation.decide(
+        callId,
+        all ? "all" : /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied",
+      );
+    });
+  }
+
+  #answer(): Promise<void> {
+    return this.#takeTheScreen(async () => {
+      const reply = (await this.#read(colors.yellow("Your reply › ")))?.trim();
+      if (!this.#stopping)
+        await this.conversation.reply(reply || "I have no answer. Go on, and state your assumption.");
     });
   }
 

@@ -1,13 +1,22 @@
-import type { DriverEvent, Mode, ThreadConfig } from "./events.ts";
+import type { DailyBudgets } from "./budget.ts";
+import type { Budget, DriverEvent, Mode, ThreadConfig, Watch } from "./events.ts";
 import type { Folds } from "./folds.ts";
 import type { Model } from "./model.ts";
-import type { Place } from "./place.ts";
+import type { Attachment, Place } from "./place.ts";
 import type { Journal, Log, Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
 import type { ModelStep, Strategy, ToolsStep } from "./step.ts";
 import type { Toolbox } from "./toolbox.ts";
+import type { Workspace } from "./workspace.ts";
 
-export type Config = ThreadConfig & Required<Pick<ThreadConfig, "model" | "steps">>;
+export interface Config extends ThreadConfig {
+  model: string;
+  steps: NonNullable<ThreadConfig["steps"]>;
+  temperature?: number;
+  /** The mode of a thread's first run, unless its request names one. */
+  mode: Mode;
+  budget: Budget;
+}
 
 /** What deciding a step depends on, beside the thread's state. */
 export interface Rules {
@@ -15,7 +24,10 @@ export interface Rules {
   tools: Toolbox;
   /** The operator's settings for a place. A thread's own go on top. */
   defaults(place: Place | undefined): Config;
+  /** The first time after `since` at which a watch is due, if there is one. */
+  nextTime(watch: Watch, since: number): number | undefined;
   approvalMs: number;
+  questionMs: number;
   /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */
   startedAt: number;
 }
@@ -25,6 +37,12 @@ export interface Agent extends Rules {
   journal: Journal;
   records: Records;
   threads: Folds<ThreadState>;
+  workspace: Workspace;
+  daily: DailyBudgets;
+  /** Checks an answer's citations, quotes and links. Gives it back marked, with its sources. */
+  review(state: ThreadState, answer: string): Promise<{ text: string; problems: string[] }>;
+  /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
+  fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
   models(name: string): Model;
   fallbackModel?: string;
   compactionPrompt?: string;

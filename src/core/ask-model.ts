@@ -1,4 +1,5 @@
 import { type Agent, configOf } from "./agent.ts";
+import { overDailyBudget } from "./budget.ts";
 import { compact } from "./compaction.ts";
 import { streamDraft } from "./draft.ts";
 import { messageOf } from "./errors.ts";
@@ -22,6 +23,10 @@ export async function askModel(
   step: ModelStep,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
+  const payer = { person: state.run?.owner.id ?? "", channel: state.place?.channel ?? "" };
+  const spent = await overDailyBudget(agent.journal, agent.daily, payer);
+  if (spent) return [{ type: "finished", outcome: "paused", reason: spent }];
+
   const draft = streamDraft(agent.journal, state);
   let prompt: Prompt | undefined;
   try {
@@ -29,19 +34,18 @@ export async function askModel(
     const { model, request, estimate, history, room, window } = prompt;
     if (history > room || state.run?.overflow === "reported") {
       const smaller = room >= SMALLEST_ROOM && (await compact(agent, state, prompt, signal));
-      if (smaller) return [smaller];
+      if (smaller) return [smaller.type === "compaction" ? { ...smaller, payer } : smaller];
       if (history > room)
         throw new ModelError(
           "permanent",
           `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
         );
     }
-    const reply = await model.complete(request, signal, step.unstreamed ? () => {} : draft.add);
+    const raw = await model.complete(request, signal, step.unstreamed ? () => {} : draft.add);
+    const reply = step.read?.(raw) ?? raw;
     const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
-    const { purpose, instruction } = step;
-    return [
-      { type: "reply", purpose, instruction, model: model.name, seen: prompt.seen, estimate, room, ...reply, calls },
-    ];
+    const asked = { purpose: step.purpose, instruction: step.instruction, seen: prompt.seen, estimate, room, payer };
+    return [{ type: "reply", model: model.name, ...asked, ...reply, calls }];
   } catch (error) {
     if (signal.aborted) return [];
     agent.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
@@ -54,8 +58,9 @@ export async function askModel(
 /** The model's own adapter has already retried what was temporary. */
 function afterFailure(agent: Agent, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
   const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
-  if (error instanceof ModelError && error.kind === "overflow" && prompt && !state.run?.overflow) {
-    return { type: "overflow", room: Math.max(Math.floor(prompt.history / 2), ROOM_AFTER_OVERFLOW) };
+  if (error instanceof ModelError && error.kind === "overflow" && prompt && state.run?.room !== ROOM_AFTER_OVERFLOW) {
+    const room = Math.floor(Math.min(prompt.history, prompt.room) / 2);
+    return { type: "overflow", room: Math.max(room, ROOM_AFTER_OVERFLOW) };
   }
   const model = agent.fallbackModel;
   if (model && !state.run?.fallback && model !== configOf(agent, state).model)

@@ -1,5 +1,5 @@
 import { configOf, type Rules } from "./agent.ts";
-import type { EventOf, ResultStatus } from "./events.ts";
+import type { ApprovalRequest, EventOf, ResultStatus } from "./events.ts";
 import type { Call } from "./model.ts";
 import type { OpenCall, RunningState } from "./state.ts";
 import { type ReadyCall, record, type Step } from "./step.ts";
@@ -24,11 +24,13 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
   if (typeof ready === "string") return record(failure(call, "invalid", ready));
 
   if (!approval) {
-    const request = ready.tool.approval?.(ready.args, state);
+    const refusal = ready.tool.refusal?.(ready.args, state);
+    if (refusal) return record(failure(call, "failed", refusal));
+    const request = requestFor(ready, state);
     if (request) return record({ type: "approval", callId: call.id, request });
     return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules) : [ready] };
   }
-  if (approval.verdict === "approved") return { do: "tools", calls: [ready] };
+  if (approval.verdict === "approved" || approval.verdict === "all") return { do: "tools", calls: [ready] };
   if (approval.verdict === "denied") {
     return record(
       failure(call, "denied", `${approval.by?.name} denied this, so it did not run. Do not try it another way.`),
@@ -40,12 +42,25 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
   return record(failure(call, "expired", "nobody approved this in time, so it did not run."));
 }
 
+/** Whether ⏩ covers such a request. */
+export function isContained({ sandboxed, network }: ApprovalRequest): boolean {
+  return sandboxed && network === "none";
+}
+
+function requestFor({ call, tool, args }: ReadyCall, state: RunningState): ApprovalRequest | undefined {
+  const request = tool.approval?.(args, state);
+  if (request) return state.run.trust === "all" && isContained(request) ? undefined : request;
+  if (state.run.trust !== "doubt" || tool.effect !== "once") return undefined;
+  return { command: JSON.stringify(call.args, undefined, 2), language: "json", sandboxed: false, network: "open" };
+}
+
 /** The leading calls that change nothing and need no approval. They run together. */
 function independentCalls(state: RunningState, rules: Rules): ReadyCall[] {
   const calls: ReadyCall[] = [];
   for (const { call } of state.run.open) {
     const ready = rules.tools.check(call, configOf(rules, state).tools);
-    if (typeof ready === "string" || ready.tool.effect !== "none" || ready.tool.approval?.(ready.args, state)) break;
+    if (typeof ready === "string" || ready.tool.effect !== "none") break;
+    if (ready.tool.refusal?.(ready.args, state) || requestFor(ready, state)) break;
     calls.push(ready);
   }
   return calls;

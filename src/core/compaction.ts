@@ -2,9 +2,10 @@ import type { Agent } from "./agent.ts";
 import { messageOf } from "./errors.ts";
 import type { DriverEvent, EventOf } from "./events.ts";
 import { excerpt } from "./excerpt.ts";
+import { ModelError } from "./model.ts";
 import { type Prompt, textOf } from "./prompt.ts";
 import type { ThreadState, Turn } from "./state.ts";
-import { head, tokensOf } from "./tokens.ts";
+import { head, tokensIn, tokensOf } from "./tokens.ts";
 
 const DEFAULT_PROMPT = [
   "You keep the running summary of a conversation. Write the summary again with the new part merged in.",
@@ -26,17 +27,19 @@ export async function compact(
   const turns = [...state.transcript, ...state.waiting].filter((turn) => turn !== state.summary?.turn);
   const largest = turns
     .filter(({ message }) => message.text)
-    .sort((a, b) => b.message.text.length - a.message.text.length)[0];
-  const oversized = largest && tokensOf([largest.message]) > prompt.room * SHARE.oneMessage;
+    .sort((a, b) => tokensIn(b.message.text) - tokensIn(a.message.text))[0];
+  const oversized = largest && tokensIn(largest.message.text) > prompt.room * SHARE.oneMessage;
   const covered = oldestTurns(turns, prompt.room);
   if (!oversized && covered.length > 0) return summarise(agent, state, covered, prompt, signal);
-  if (!largest) return undefined;
+  if (!largest) return turns.length ? summarise(agent, state, turns, prompt, signal) : undefined;
 
   const { seq, message } = largest;
   const seen = state.seq;
   const tokens = Math.min(prompt.room * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
   const text = await excerpt(agent.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
-  return text.length < message.text.length ? { type: "clipped", seen, turn: seq, role: message.role, text } : undefined;
+  if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
+  // What is left is calls' arguments, which cannot be clipped.
+  return prompt.history > prompt.room ? summarise(agent, state, turns, prompt, signal) : undefined;
 }
 
 /** As many of the oldest turns as one call can summarise, leaving the recent ones. A call stays with its results. */
@@ -97,6 +100,10 @@ async function summarise(
     };
   } catch (error) {
     signal.throwIfAborted();
+    // Dropping is the last resort: a smaller part, or the fallback model, may still give a summary.
+    const kind = error instanceof ModelError ? error.kind : undefined;
+    if (kind === "overflow" && room > 1000) throw error;
+    if (kind === "temporary" && agent.fallbackModel && model.name !== agent.fallbackModel) throw error;
     const note = "(Some older messages were dropped without a summary.)";
     return {
       ...event,

@@ -1,26 +1,44 @@
-import type { Rules } from "./agent.ts";
+import { configOf, type Rules } from "./agent.ts";
+import { overRunBudget } from "./budget.ts";
 import { interrupted, stepForCall } from "./calls.ts";
-import { isRunning, type Run, type ThreadState } from "./state.ts";
+import { awaitsReply, isRunning, type Run, type ThreadState } from "./state.ts";
 import { type ModelStep, record, type Step } from "./step.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
 
 /** The next step of a thread: first the rules that hold in every mode, then the run's strategy. Pure. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
-  if (!isRunning(state)) {
-    const asked = state.waiting.find((heard) => heard.addressed);
-    if (!asked) return { do: "wait" };
-    return record({ type: "run", message: asked.seq, mode: asked.event.mode ?? "ask", owner: asked.event.author });
-  }
+  if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
   if (run.stoppedBy) {
     const reason = `Stopped by ${run.stoppedBy.name}.`;
     return record(...run.open.map(interrupted), { type: "finished", outcome: "stopped", reason });
   }
   if (run.open[0]) return stepForCall(state, run.open[0], rules, now);
+  if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
+  if (awaitsReply(state)) {
+    const until = (run.askedAt ?? 0) + rules.questionMs;
+    return now < until ? { do: "wait", until } : record({ type: "unanswered" });
+  }
 
-  const step = rules.strategies[run.mode].next(state);
-  return step.do === "model" ? corrected(step, run) : step;
+  const strategy = rules.strategies[run.mode];
+  const step = strategy.next(state, rules);
+  if (step.do !== "model") return step;
+  const reason = overRunBudget(run, ["dollars", "tokens"]);
+  return reason ? { do: "finish", outcome: "paused", reason, answer: strategy.soFar?.(state) } : corrected(step, run);
+}
+
+/** Starts a run for the oldest request, or for the watch. However many of its times were missed, that is one run. */
+function begin(state: ThreadState, rules: Rules, now: number): Step {
+  const { budget, mode: opening } = configOf(rules, state);
+  const { seq, request } = state.waiting.find((heard) => heard.request) ?? state.backlog[0] ?? {};
+  if (request) {
+    const mode = request.mode ?? (state.spent.modelCalls === 0 ? opening : "ask");
+    return record({ type: "run", message: seq, mode, owner: request.author, budget });
+  }
+  const until = state.watch && rules.nextTime(state.watch, state.watch.since);
+  if (!state.watch || until === undefined || now < until) return { do: "wait", until };
+  return record({ type: "run", mode: "watch", owner: state.watch.owner, budget });
 }
 
 /** A strategy never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */

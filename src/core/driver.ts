@@ -2,10 +2,11 @@ import type { Agent } from "./agent.ts";
 import { askModel } from "./ask-model.ts";
 import { decide } from "./decide.ts";
 import type { DriverEvent } from "./events.ts";
+import { finish } from "./finish.ts";
 import type { ThreadId } from "./place.ts";
 import { runTools } from "./run-tool.ts";
 import type { ThreadState } from "./state.ts";
-import type { FinishStep, Step } from "./step.ts";
+import type { Step } from "./step.ts";
 
 /** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
 export class Driver {
@@ -71,10 +72,12 @@ export class Driver {
         return askModel(this.#agent, state, step, signal);
       case "tools":
         return runTools(this.#agent, state, step.calls, signal);
+      case "fetch":
+        return this.#agent.fetch(state, step.attachment, signal);
       case "record":
         return step.events;
       case "finish":
-        return finish(step, state);
+        return finish(this.#agent, state, step);
     }
   }
 
@@ -90,11 +93,4 @@ function startsOf(step: Step): DriverEvent[] {
   return step.calls
     .filter(({ tool }) => tool.effect === "once")
     .map(({ call }) => ({ type: "started", callId: call.id }));
-}
-
-/** An answer is always given, but the run goes on while a message to the bot is still unseen. */
-function finish({ outcome, answer }: FinishStep, state: ThreadState): DriverEvent[] {
-  const given: DriverEvent = { type: "answer", text: answer };
-  const unseen = outcome === "answered" && state.waiting.some((heard) => heard.addressed);
-  return unseen ? [given] : [given, { type: "finished", outcome }];
 }

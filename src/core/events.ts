@@ -1,14 +1,24 @@
-import type { Message, ModelReply, Usage } from "./model.ts";
-import type { Person, Place } from "./place.ts";
+import type { Call, Message, ModelReply, Usage } from "./model.ts";
+import type { Attachment, Person, Place } from "./place.ts";
+import type { FileInfo } from "./workspace.ts";
 
-export type Mode = "ask";
+/** `nonstop` and `watch` are styles of research. */
+export type Mode = "ask" | "plan" | "research" | "nonstop" | "watch";
 
 export type StepDisplay = "replies" | "card" | "off";
+
+/** What one run may spend. Zero means no limit. The last three bind research only. */
+export interface Budget {
+  dollars: number;
+  tokens: number;
+  cycles: number;
+  toolCalls: number;
+  minutes: number;
+}
 
 /** What a thread may set for itself. */
 export interface ThreadConfig {
   model?: string;
-  temperature?: number;
   /** Names of tools or groups. Absent means all. */
   tools?: string[];
   instructions?: string;
@@ -21,25 +31,66 @@ export interface ApprovalRequest {
   /** For syntax colouring. */
   language: string;
   sandboxed: boolean;
-  network: "none" | "open";
+  /** `guarded` reaches public web addresses only. */
+  network: "none" | "guarded" | "open";
 }
 
-export type Verdict = "approved" | "denied";
+/** `all` also approves the rest of the run's sandboxed commands that have no network. */
+export type Verdict = "approved" | "all" | "denied";
 export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
-export type Outcome = "answered" | "limit" | "stopped" | "failed";
+export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
+
+export interface PlanStep {
+  id: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+  description: string;
+  status: "waiting" | "running" | "done" | "replanning" | "replaced" | "failed" | "refused" | "skipped";
+  /** The id of the original step that this one stands in for, and which try at that step it belongs to. */
+  replaces?: { id: string; attempt: number };
+  /** The call whose result settled it. */
+  callId?: string;
+}
+
+export interface Watch {
+  goal: string;
+  cron: string;
+  timezone: string;
+}
+
+/** Whose daily budgets a model call counts against. */
+export interface Payer {
+  person: string;
+  channel: string;
+}
 
 /** What people did, and what delivery did. Appended unconditionally. */
 export type InboundEvent =
   /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
-  | { type: "message"; id: string; place: Place; author: Person; text: string; addressed: boolean; mode?: Mode }
-  | { type: "command"; id: string; place: Place; name: string; by: Person }
+  | {
+      type: "message";
+      id: string;
+      place: Place;
+      author: Person;
+      text: string;
+      addressed: boolean;
+      mode?: Mode;
+      attachments?: Attachment[];
+    }
+  | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
   | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
   /** An approval request reached the thread, so its clock runs. */
   | { type: "posted"; id: string; callId: string }
   | { type: "stop"; by: Person }
+  | { type: "resume"; by: Person }
   | { type: "clear"; by: Person }
+  /** Stands in for an event that was deleted. `id` is that of its message, which is then never answered again. */
+  | { type: "purged"; id?: string }
   /** Replaces the thread's settings. */
   | { type: "configured"; config: ThreadConfig; by: Person }
+  | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
+  /** Replaces the thread's watch, or cancels it. */
+  | { type: "watch"; watch?: Watch; place: Place; by: Person }
   /** For people only. The model never sees it. */
   | { type: "notice"; text: string };
 
@@ -54,15 +105,52 @@ interface Asked {
   /** Tokens: the request's size by our estimate, and the most that its history could take. */
   estimate: number;
   room: number;
+  payer?: Payer;
 }
 
-/** What the agent did. Appended by the thread's one driver. */
-export type DriverEvent =
-  /** `message` is the position of the message that asked for the run. */
-  | { type: "run"; message: number; mode: Mode; owner: Person }
+/** The course of a run. */
+type RunEvent =
+  /** `message` is the position of the message that asked for the run. A watch's later runs have none. */
+  | { type: "run"; message?: number; mode: Mode; owner: Person; budget: Budget }
   | ({ type: "reply" } & Asked & ModelReply)
+  /** Calls that code makes in the model's name. `text` is for people; the model is shown `asWritten`, if given. */
+  | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[] }
+  | { type: "approval"; callId: string; request: ApprovalRequest }
+  | { type: "started"; callId: string }
+  | {
+      type: "result";
+      callId: string;
+      status: ResultStatus;
+      text: string;
+      display?: string;
+      output?: string;
+      origin?: "web" | "private";
+    }
+  | { type: "plan"; steps: PlanStep[] }
+  | { type: "cycle"; number: number }
+  /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
+  | { type: "said"; text: string; asks: boolean }
+  | { type: "unanswered" }
+  /** The model has called `stop`. */
+  | { type: "concluded" }
+  /** What the citation check found wrong with an answer that was held back. */
+  | { type: "review"; problems: string[] }
+  | { type: "answer"; text: string; files?: FileInfo[] }
+  /** `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call. */
+  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number };
+
+/** The upkeep of the prompt. */
+type PromptEvent =
   /** The turns up to the one at position `through` give way to the summary. `dropped` says why none was written. */
-  | { type: "compaction"; seen: number; through: number; summary: string; usage?: Usage; dropped?: string }
+  | {
+      type: "compaction";
+      seen: number;
+      through: number;
+      summary: string;
+      usage?: Usage;
+      payer?: Payer;
+      dropped?: string;
+    }
   /** One message was too large by itself, and gives way to an excerpt. */
   | { type: "clipped"; seen: number; turn: number; role: Message["role"]; text: string }
   /** The provider found the prompt too long, so for the rest of the run the history gets this room. */
@@ -70,12 +158,22 @@ export type DriverEvent =
   | { type: "fallback"; model: string; reason: string }
   /** A group of tools is on offer from now on. */
   | { type: "offered"; group: string }
-  | { type: "approval"; callId: string; request: ApprovalRequest }
-  | { type: "started"; callId: string }
-  | { type: "result"; callId: string; status: ResultStatus; text: string; display?: string }
-  | { type: "answer"; text: string }
-  /** `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call. */
-  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number };
+  /** Told to the model. `image` is the key of a record. */
+  | { type: "note"; text: string; image?: string };
+
+/** What the thread has gathered. */
+type KnowledgeEvent =
+  /** `key` is that of the record with its text. A source that is read again gains a text. */
+  | { type: "source"; number: number; address: string; title: string; key: string }
+  /** With a number that is taken, this is further evidence for that finding. */
+  | { type: "finding"; number: number; claim: string; source: number; quote: string; contradicts?: number }
+  /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
+  | { type: "attached"; file?: FileInfo; problem?: string }
+  /** Posted at once, ahead of the answer. */
+  | { type: "files"; files: FileInfo[] };
+
+/** What the agent did. Appended by the thread's one driver. */
+export type DriverEvent = RunEvent | PromptEvent | KnowledgeEvent;
 
 export type Event = InboundEvent | DriverEvent;
 export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
@@ -86,4 +184,9 @@ export interface Entry {
   /** Milliseconds since 1970. */
   at: number;
   event: Event;
+}
+
+/** A guard for one type of event, for `filter` and `find`. */
+export function is<Type extends Event["type"]>(type: Type): (event: Event) => event is EventOf<Type> {
+  return (event): event is EventOf<Type> => event.type === type;
 }

@@ -1,4 +1,4 @@
-import type { DriverEvent, Entry, InboundEvent } from "./events.ts";
+import type { DriverEvent, Entry, InboundEvent, Payer } from "./events.ts";
 import type { ThreadId } from "./place.ts";
 
 /** The two readers that follow every journal: the driver and delivery. */
@@ -24,6 +24,12 @@ export interface Journal {
   threadsOf(person: string, channel: string, limit: number): Promise<{ thread: ThreadId; at: number }[]>;
   /** When each of the runs that a person started since then began, oldest first. */
   runsSince(person: string, since: number): Promise<number[]>;
+  /** What a person's runs, or a channel's, have cost since then. */
+  spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }>;
+  /** Threads in which someone wrote, or a run asked for approval or ended, since then. */
+  activeThreads(since: number): Promise<ThreadId[]>;
+  /** The threads of a channel in which a watch was ever set. */
+  watchedThreads(channel: string): Promise<ThreadId[]>;
   notify(hint: Hint): void;
   /** Returns a function that unsubscribes. */
   subscribe(listener: (hint: Hint) => void): () => void;

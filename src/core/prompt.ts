@@ -1,6 +1,7 @@
 import { type Agent, configOf } from "./agent.ts";
 import type { EventOf } from "./events.ts";
-import type { Message, Model, ModelRequest } from "./model.ts";
+import type { Image, Message, Model, ModelRequest } from "./model.ts";
+import type { Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
 import type { ModelStep } from "./step.ts";
 import { SYSTEM_PROMPT } from "./system-prompt.ts";
@@ -21,6 +22,18 @@ export function spoken({ author, text }: EventOf<"message">, at: number): Messag
 /** Every message in the model's context, in order. */
 export function messagesOf(state: ThreadState): Message[] {
   return [...state.transcript, ...state.waiting].map((turn) => turn.message);
+}
+
+const pictured = new WeakMap<Message, Message>();
+
+/** Pictures live in records, so that the journal stays small and a model that cannot see is never sent one. */
+async function withPictures(records: Records, { transcript, waiting }: ThreadState): Promise<Message[]> {
+  const turns = [...transcript, ...waiting];
+  for (const { message, image } of turns) {
+    const picture = image && !pictured.has(message) && (await records.get<Image>(image));
+    if (picture) pictured.set(message, { role: "user", text: message.text, images: [picture] });
+  }
+  return turns.map(({ message, image }) => (image && pictured.get(message)) || message);
 }
 
 /** A message as plain text, its calls included. */
@@ -48,13 +61,11 @@ export interface Prompt {
 export async function promptFor(agent: Agent, state: ThreadState, step: ModelStep): Promise<Prompt> {
   const config = configOf(agent, state);
   const model = agent.models(state.run?.fallback ?? config.model);
-  const { window, small } = await model.profile();
+  const { window, small, vision } = await model.profile();
   const system = config.instructions ? `${SYSTEM_PROMPT}\n\n${config.instructions}` : SYSTEM_PROMPT;
-  const { tools, unlisted } = agent.tools.offer(
-    config.tools,
-    small ? [...state.groups, ...(step.groups ?? [])] : "all",
-  );
-  const messages = messagesOf(state);
+  const { tools, unlisted } = agent.tools.offer(config.tools, small ? state.groups : "all");
+  const seen = state.seq;
+  const messages = vision ? await withPictures(agent.records, state) : messagesOf(state);
   const history = tokensOf(messages);
   if (step.instruction) messages.push({ role: "user", text: step.instruction });
 
@@ -64,5 +75,5 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
   const { toolChoice, constrained, schema } = step;
   const { temperature } = config;
   const request = { thread: state.id, system, messages, tools, unlisted, toolChoice, constrained, schema, temperature };
-  return { model, request, seen: state.seq, window, estimate: fixed + history, history, room };
+  return { model, request, seen, window, estimate: fixed + history, history, room };
 }

@@ -1,15 +1,21 @@
 import type { Agent } from "./agent.ts";
 import { failure } from "./calls.ts";
+import { citing } from "./cite.ts";
 import { messageOf } from "./errors.ts";
-import type { DriverEvent } from "./events.ts";
+import type { DriverEvent, EventOf } from "./events.ts";
 import { excerpt } from "./excerpt.ts";
+import type { Image } from "./model.ts";
 import type { ThreadState } from "./state.ts";
 import type { ReadyCall } from "./step.ts";
-import type { ToolContext } from "./tool.ts";
+import type { ToolContext, ToolResult } from "./tool.ts";
 
 /** One reply's results share this part of the history's room, within these bounds in tokens. */
 const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
+/** The most that one step of a plan can hand to another. */
+export const OUTPUT_CHARS = 50_000;
+
+type Outcome = [EventOf<"result">, ...DriverEvent[]];
 
 /** Always gives each call a result: a tool's failure is an observation. */
 export async function runTools(
@@ -19,28 +25,43 @@ export async function runTools(
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
   const share = (state.room * RESULTS.share) / (state.run?.open.length || 1);
-  const context = { state, signal, room: Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most)) };
-  const results = calls.map(async (ready) => {
-    const events = await runTool(ready, context);
-    for (const event of events) {
-      if (event.type !== "result") continue;
-      event.text = await excerpt(agent.records, state.id, event.callId, event.text, context.room);
-      event.display &&= event.display.slice(0, DISPLAY_CHARS);
-    }
-    return events;
+  const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
+  const { cite, events: sources } = citing(agent.records, state);
+  const outcomes = calls.map(async (ready) => {
+    const [result, ...events] = await runTool(agent, ready, { state, signal, room, cite });
+    const whole = result.output ?? result.text;
+    result.text = await excerpt(agent.records, state.id, result.callId, result.text, room);
+    result.output = state.run?.mode === "plan" && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
+    result.display &&= result.display.slice(0, DISPLAY_CHARS);
+    return [result, ...events];
   });
-  return (await Promise.all(results)).flat();
+  const events = (await Promise.all(outcomes)).flat();
+  return [...sources, ...events];
 }
 
-async function runTool({ call, tool, args }: ReadyCall, context: ToolContext): Promise<DriverEvent[]> {
-  const { signal } = context;
+async function runTool(agent: Agent, { call, tool, args }: ReadyCall, context: ToolContext): Promise<Outcome> {
+  const { signal, state } = context;
   try {
     signal.throwIfAborted();
-    const { text, display, failed, events = [] } = await tool.run(args, context);
+    const { failed, picture, events = [], ...shown } = await tool.run(args, context);
     signal.throwIfAborted();
-    return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", text, display }, ...events];
+    const posted = picture ? await post(agent, state, call.id, picture) : [];
+    return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", ...shown }, ...events, ...posted];
   } catch (error) {
     if (signal.aborted) return [failure(call, "stopped", "the run was stopped before this finished.")];
     return [failure(call, "failed", messageOf(error))];
   }
+}
+
+async function post(
+  { workspace, records }: Agent,
+  { id }: ThreadState,
+  callId: string,
+  { name, png, forModel }: NonNullable<ToolResult["picture"]>,
+): Promise<DriverEvent[]> {
+  const posted: DriverEvent = { type: "files", files: [await workspace.write(id, name, png)] };
+  if (!forModel) return [posted];
+  const image = `${id}:image:${callId}`;
+  await records.set(image, { mediaType: "image/png", base64: Buffer.from(png).toString("base64") } satisfies Image);
+  return [posted, { type: "note", text: `[The picture ${name}]`, image }];
 }

@@ -1,3 +1,4 @@
+import type { ApprovalRequest } from "./events.ts";
 import type { ThreadId } from "./place.ts";
 
 export interface CommandResult {
@@ -14,6 +15,6 @@ export interface Sandbox {
   /** False when commands run straight on the bot's machine. */
   readonly isolated: boolean;
   /** The network that a command gets, given whether it asked for one. */
-  network(wanted: boolean): "none" | "open";
+  network(wanted: boolean): ApprovalRequest["network"];
   run(thread: ThreadId, command: string, options: { network: boolean; signal: AbortSignal }): Promise<CommandResult>;
 }

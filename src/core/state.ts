@@ -1,22 +1,35 @@
-import type { DriverEvent, EventOf, Mode, ThreadConfig, Verdict } from "./events.ts";
+import type {
+  ApprovalRequest,
+  Budget,
+  DriverEvent,
+  EventOf,
+  Mode,
+  Outcome,
+  ThreadConfig,
+  Verdict,
+  Watch,
+} from "./events.ts";
+import type { Gathered } from "./gathered.ts";
 import type { Call, Message } from "./model.ts";
-import type { Person, Place, ThreadId } from "./place.ts";
+import type { Attachment, Person, Place, ThreadId } from "./place.ts";
 
 /** A message of the prompt, with the position of the event that put it there. */
 export interface Turn {
   seq: number;
   message: Message;
+  /** The key of a picture that goes with it, for a model that can see. */
+  image?: string;
 }
 
-/** A person's message that the model has not yet replied after. */
+/** A message that the model has not yet replied after. */
 export interface Heard extends Turn {
-  event: EventOf<"message">;
-  addressed: boolean;
+  /** Set while it is a request to the bot. */
+  request?: EventOf<"message">;
 }
 
 export interface OpenCall {
   call: Call;
-  approval?: { seq: number; postedAt?: number; verdict?: Verdict; by?: Person };
+  approval?: { seq: number; request: ApprovalRequest; postedAt?: number; verdict?: Verdict; by?: Person };
   started?: boolean;
 }
 
@@ -34,8 +47,9 @@ export interface Run {
   log: DriverEvent[];
   /** The unusable replies since the last usable one. */
   badReplies: EventOf<"reply">[];
-  /** Calls without a result, in order. */
+  /** Calls without a result, in order, and the calls made by code that wait behind them. */
   open: OpenCall[];
+  queued: EventOf<"calls">[];
   /** Replies in a row that were unusable or whose calls were invalid. */
   misfires: number;
   /** The latest result of each distinct call, and how many results in a row were repeats. */
@@ -46,7 +60,21 @@ export interface Run {
   /** Set from an overflow until the next reply. `room` stays. */
   overflow?: "reported" | "compacted";
   room?: number;
+  /** `all`: ⏩ is in force. `doubt`: a call's outcome is unknown, so the next of its kind must be approved. */
+  trust?: "all" | "doubt";
+  /** When the run put a question to the team that it still waits on. */
+  askedAt?: number;
+  /** The position of the latest request that came during the run and has had no reply of its own. */
+  interruption?: number;
+  /** What it was started with, and what it may spend now that it has been extended. */
+  grant: Budget;
+  budget: Budget;
   spent: Spent;
+  /** Time spent running, up to the event at `clockedAt`. */
+  elapsedMs: number;
+  clockedAt: number;
+  /** The length of `log` when it was last resumed. */
+  resumedFrom: number;
   stoppedBy?: Person;
 }
 
@@ -60,7 +88,7 @@ export interface Spent {
   unpriced: number;
 }
 
-export interface ThreadState {
+export interface ThreadState extends Gathered {
   id: ThreadId;
   seq: number;
   place?: Place;
@@ -71,6 +99,9 @@ export interface ThreadState {
   transcript: Turn[];
   /** Follows the transcript in the prompt, so that a message never lands between a call and its result. */
   waiting: Heard[];
+  /** Requests for a plan or for research. Each gets a run of its own, and the model sees it only then. */
+  backlog: Heard[];
+  unfetched: Attachment[];
   /** Of the turns that were compacted. Its turn opens the transcript. */
   summary?: { text: string; turn: Turn };
   /** The history's room at the last call, and how far the provider's count was above our estimate. */
@@ -81,6 +112,10 @@ export interface ThreadState {
   spent: Spent;
   callIds: Set<string>;
   run?: Run;
+  /** The run that `resume` would carry on. */
+  paused?: { run: Run; outcome: Outcome };
+  /** `since` is when it was set, or last ran. */
+  watch?: Watch & { owner: Person; since: number };
 }
 
 export type RunningState = ThreadState & { run: Run };
@@ -91,7 +126,11 @@ export function isRunning(state: ThreadState): state is RunningState {
 
 /** There is a run, or a message that will start one. */
 export function isBusy(state: ThreadState): boolean {
-  return isRunning(state) || state.waiting.some((heard) => heard.addressed);
+  return isRunning(state) || state.backlog.length > 0 || hasUnseenRequest(state);
+}
+
+export function hasUnseenRequest({ waiting }: ThreadState): boolean {
+  return waiting.some(({ request }) => request);
 }
 
 export function openCall(state: ThreadState, callId: string): OpenCall | undefined {
@@ -100,4 +139,12 @@ export function openCall(state: ThreadState, callId: string): OpenCall | undefin
 
 export function awaitsDecision(open: OpenCall | undefined): boolean {
   return open?.approval !== undefined && open.approval.verdict === undefined;
+}
+
+export function awaitsReply(state: ThreadState): boolean {
+  return state.run?.askedAt !== undefined && state.run.open.length === 0 && !hasUnseenRequest(state);
+}
+
+export function nothingSpent(): Spent {
+  return { modelCalls: 0, toolCalls: 0, input: 0, output: 0, cost: 0, unpriced: 0 };
 }

@@ -1,5 +1,7 @@
+import type { Rules } from "./agent.ts";
 import type { DriverEvent, Outcome } from "./events.ts";
-import type { Call, ModelRequest } from "./model.ts";
+import type { Call, ModelReply, ModelRequest } from "./model.ts";
+import type { Attachment } from "./place.ts";
 import type { RunningState } from "./state.ts";
 import type { Tool } from "./tool.ts";
 
@@ -9,8 +11,8 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
-  /** Groups of tools to offer beside the thread's own. */
-  groups?: string[];
+  /** Puts the reply in the form that is journalled. It may find a `problem` with it, or forgive one. */
+  read?(reply: ModelReply): ModelReply;
   /** The reply is not meant for people as it stands, so no draft shows it. */
   unstreamed?: boolean;
 }
@@ -29,21 +31,28 @@ export interface ToolsStep {
 
 export interface FinishStep {
   do: "finish";
-  outcome: Outcome;
-  answer: string;
+  /** Without one, the answer is given and the run goes on. */
+  outcome?: Outcome;
+  reason?: string;
+  answer?: string;
+  /** An answer that fails the citation check is held back, with a `review` event. */
+  repairable?: boolean;
 }
 
 export type Step =
   | ModelStep
   | FinishStep
   | ToolsStep
+  | { do: "fetch"; attachment: Attachment }
   | { do: "record"; events: DriverEvent[] }
   /** Until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };
 
 /** Pure: no I/O, clock or loop. It is asked only when the run has no open call. */
 export interface Strategy {
-  next(state: RunningState): Step;
+  next(state: RunningState, rules: Rules): Step;
+  /** What to show when the run pauses. It takes no model call. */
+  soFar?(state: RunningState): string;
 }
 
 export function record(...events: DriverEvent[]): Step {

@@ -10,6 +10,12 @@ export interface ToolResult {
   display?: string;
   /** The tool ran but did not succeed, as with a non-zero exit code. */
   failed?: boolean;
+  /** What a later step of a plan gets, when that is less than `text`: a command's stdout, say. */
+  output?: string;
+  /** Links in a `web` result may be opened freely. After a `private` one, the model's own links need approval. */
+  origin?: "web" | "private";
+  /** Saved in the workspace and posted at once. With `forModel`, a model that can see is shown it too. */
+  picture?: { name: string; png: Uint8Array; forModel?: boolean };
   /** Journalled with the result. */
   events?: DriverEvent[];
 }
@@ -20,6 +26,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
   room: number;
+  /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
+  cite(source: { address: string; title: string; text: string }): Promise<number>;
 }
 
 /** One declaration feeds validation, native calls and the text protocol's prompt. */
@@ -34,6 +42,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   schema: Schema;
   /** `none`: may run beside other calls. `repeatable`: runs in order, and again after a crash. `once`: never again. */
   effect: "none" | "repeatable" | "once";
+  /** Why this call must not be made now, if so. The model is told, and nobody is asked. */
+  refusal?(args: z.output<Schema>, state: Readonly<ThreadState>): string | undefined;
   /** What a person must approve before this call runs, if anything. */
   approval?(args: z.output<Schema>, state: Readonly<ThreadState>): ApprovalRequest | undefined;
   /** A thrown error's message becomes the observation. */

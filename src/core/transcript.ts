@@ -1,5 +1,6 @@
 // How events change the prompt's history. It only grows, except at a clip, a compaction or a clear.
 import type { EventOf } from "./events.ts";
+import { findingsDigest } from "./gathered.ts";
 import type { Call } from "./model.ts";
 import type { RunningState, ThreadState } from "./state.ts";
 import { head } from "./tokens.ts";
@@ -9,8 +10,12 @@ const REPEATED = "\n[You made this exact call before, with the same result. Do s
 /** Moves the waiting messages up to a position into the transcript. */
 export function admit(state: ThreadState, through: number): void {
   if (state.waiting.length === 0) return;
-  for (const { seq, message } of state.waiting) if (seq <= through) state.transcript.push({ seq, message });
+  for (const { request: _, ...turn } of state.waiting) if (turn.seq <= through) state.transcript.push(turn);
   state.waiting = state.waiting.filter((heard) => heard.seq > through);
+}
+
+export function addNote(state: ThreadState, seq: number, text: string, image?: string): void {
+  state.waiting.push({ seq, message: { role: "user", text }, image });
 }
 
 export function addReply(state: ThreadState, reply: EventOf<"reply">, seq: number): void {
@@ -30,8 +35,10 @@ export function addResult(
   seq: number,
 ): void {
   const signature = `${call.name} ${JSON.stringify(Object.entries(call.args).sort())}`;
-  const repeated = run.results.get(signature) === text;
-  run.results.set(signature, text);
+  // An excerpt names its own call.
+  const outcome = text.replace(`id "${call.id}"`, "");
+  const repeated = run.results.get(signature) === outcome;
+  run.results.set(signature, outcome);
   run.repeats = repeated ? run.repeats + 1 : 0;
   transcript.push({
     seq,
@@ -51,6 +58,8 @@ export function summarise(state: RunningState, { seen, through, summary }: Event
   const kept = transcript.slice(transcript.findLastIndex((turn) => turn.seq === through) + 1);
   const task = head(run.task, Math.min(room * 0.15, 2000));
   const lines = [`Summary of the conversation before this point:\n${summary}`];
+  // Findings are pinned by code, so that no summary can lose one.
+  if (state.findings.length > 0) lines.push(`Findings recorded so far:\n${findingsDigest(state.findings, room * 0.2)}`);
   if (!kept.some((turn) => turn.seq === run.message))
     lines.push(`${run.owner.name} asked:\n${task}${task === run.task ? "" : " […]"}`);
   state.summary = { text: summary, turn: { seq, message: { role: "user", text: lines.join("\n\n") } } };

@@ -6,10 +6,12 @@ const MIGRATIONS: string[][] = [
   [
     `CREATE TABLE journal (
        thread TEXT NOT NULL, seq INTEGER NOT NULL, at INTEGER NOT NULL, by_driver INTEGER NOT NULL,
-       type TEXT NOT NULL, id TEXT, person TEXT, channel TEXT, event TEXT NOT NULL,
+       type TEXT NOT NULL, id TEXT, person TEXT, channel TEXT, tokens INTEGER, cost REAL, event TEXT NOT NULL,
        PRIMARY KEY (thread, seq))`,
     "CREATE INDEX journal_id ON journal (thread, id) WHERE id IS NOT NULL",
     "CREATE INDEX journal_person ON journal (person, type, at) WHERE person IS NOT NULL",
+    "CREATE INDEX journal_channel ON journal (channel, type, at) WHERE channel IS NOT NULL",
+    "CREATE INDEX journal_active ON journal (at) WHERE type IN ('message', 'approval', 'finished')",
     "CREATE TABLE threads (id TEXT PRIMARY KEY, work INTEGER, delivery INTEGER) WITHOUT ROWID",
     "CREATE INDEX threads_work ON threads (work) WHERE work IS NOT NULL",
     "CREATE INDEX threads_delivery ON threads (delivery) WHERE delivery IS NOT NULL",

@@ -1,6 +1,7 @@
-import type { DriverEvent, Entry, Event, InboundEvent } from "../core/events.ts";
+import type { DriverEvent, Entry, Event, InboundEvent, Payer } from "../core/events.ts";
 import type { ThreadId } from "../core/place.ts";
 import type { Hint, Journal, Lane } from "../core/ports.ts";
+import { columnsOf } from "./columns.ts";
 import type { Sql } from "./sqlite.ts";
 
 export class SqliteJournal implements Journal {
@@ -62,6 +63,24 @@ export class SqliteJournal implements Journal {
     return rows.map(({ at }) => at);
   }
 
+  async spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }> {
+    const [sums] = await this.#sql<{ dollars: number; tokens: number }>(
+      `SELECT total(cost) AS dollars, total(tokens) AS tokens FROM journal
+       WHERE ${whose} = ? AND type IN ('reply', 'compaction', 'command') AND at >= ?`,
+      id,
+      since,
+    );
+    return sums ?? { dollars: 0, tokens: 0 };
+  }
+
+  activeThreads(since: number): Promise<ThreadId[]> {
+    return this.#threads("journal_active", "type IN ('message', 'approval', 'finished') AND at >= ?", since);
+  }
+
+  watchedThreads(channel: string): Promise<ThreadId[]> {
+    return this.#threads("journal_channel", "channel = ? AND type = 'watch'", channel);
+  }
+
   notify(hint: Hint): void {
     for (const listener of this.#listeners) listener(hint);
   }
@@ -69,6 +88,11 @@ export class SqliteJournal implements Journal {
   subscribe(listener: (hint: Hint) => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
+  }
+
+  async #threads(index: string, where: string, value: unknown): Promise<ThreadId[]> {
+    const statement = `SELECT DISTINCT thread FROM journal INDEXED BY ${index} WHERE ${where}`;
+    return (await this.#sql<{ thread: ThreadId }>(statement, value)).map(({ thread }) => thread);
   }
 
   /** One statement, because other threads' statements would land inside a transaction on the shared connection. */
@@ -82,9 +106,9 @@ export class SqliteJournal implements Journal {
     const at = Date.now();
     const rows = await this.#sql<{ seq: number }>(
       `WITH added AS (VALUES ${events.map((_, row) => `(${row + 1}, ${placeholders(row)})`).join(", ")})
-       INSERT INTO journal (thread, seq, at, by_driver, type, id, person, channel, event)
+       INSERT INTO journal (thread, seq, at, by_driver, type, id, person, channel, tokens, cost, event)
        SELECT ?1, column1 + (SELECT ifnull(max(seq), 0) FROM journal WHERE thread = ?1), ?2, ${Number(byDriver)},
-              column2, column3, column4, column5, column6
+              column2, column3, column4, column5, column6, column7, column8
        FROM added WHERE NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND ${conflict})
        RETURNING seq`,
       thread,
@@ -99,12 +123,6 @@ export class SqliteJournal implements Journal {
   }
 }
 
-function columnsOf(event: Event): unknown[] {
-  const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : null;
-  const channel = event.type === "message" ? event.place.channel : null;
-  return [event.type, "id" in event ? event.id : null, person, channel, JSON.stringify(event)];
-}
-
 function placeholders(row: number): string {
-  return [4, 5, 6, 7, 8].map((first) => `?${first + row * 5}`).join(", ");
+  return [4, 5, 6, 7, 8, 9, 10].map((first) => `?${first + row * 7}`).join(", ");
 }

@@ -11,17 +11,18 @@ export function react(maxSteps: number): Strategy {
     next({ run }) {
       const last = run.log.at(-1);
       const looping = run.repeats >= REPEATS_ALLOWED;
-      if (last?.type === "reply" && last.purpose === "wrap-up") {
+      const wrapping = looping || run.steps >= maxSteps;
+      const wrapped = last?.type === "reply" && last.purpose === "wrap-up" ? last : undefined;
+      if (wrapped || (wrapping && run.badReplies.length > 1)) {
         const why = looping ? "because I was repeating myself" : `at the limit of ${maxSteps} steps`;
-        const answer = `${last.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
+        const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
         return { do: "finish", outcome: "limit", answer };
       }
       if (last?.type === "reply") {
         const answer = last.cutOff ? `${last.text}\n\n⚠️ The model reached its output limit here.` : last.text;
         return { do: "finish", outcome: "answered", answer };
       }
-      if (looping || run.steps >= maxSteps)
-        return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
+      if (wrapping) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
       return { do: "model", purpose: "step" };
     },
   };

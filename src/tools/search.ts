@@ -8,10 +8,14 @@ export function searchTool(search: Search): Tool {
     description: "Search the web for current facts.",
     schema: z.object({ query: z.string() }),
     effect: "none",
-    async run({ query }, { signal }) {
+    async run({ query }, { signal, cite }) {
       const results = await search(query, signal);
-      const entries = results.map(({ title, url, snippet }, at) => `${at + 1}. ${title}\n${url}\n${snippet}`.trim());
-      return { text: entries.join("\n\n") || "No results. Try other words." };
+      const entries: string[] = [];
+      for (const { title, url, snippet } of results) {
+        const number = await cite({ address: url, title, text: snippet });
+        entries.push(`[${number}] ${title}\n${url}\n${snippet}`.trim());
+      }
+      return { text: entries.join("\n\n") || "No results. Try other words.", origin: "web" };
     },
   });
 }

@@ -1,11 +1,12 @@
+import { join } from "node:path";
 import colors from "picocolors";
 import type { Platform, Post } from "../platform.ts";
-import { previewOf, RESULT_ICONS, shorten } from "../render.ts";
+import { planLine, previewOf, RESULT_ICONS, shorten } from "../render.ts";
 import type { StepView, View } from "../views.ts";
 import { printable, type Screen } from "./screen.ts";
 
 /** A terminal cannot edit what it has printed, so an edit prints only the parts that are new. */
-export function createTerminal(screen: Screen | undefined): Platform {
+export function createTerminal(screen: Screen | undefined, workspace = ""): Platform {
   const printed = new Set<string>();
 
   function draw({ view, tag }: Post): void {
@@ -14,6 +15,8 @@ export function createTerminal(screen: Screen | undefined): Platform {
       if (!printed.has(key)) screen?.print(text, view.kind === "answer" ? process.stdout : process.stderr);
       printed.add(key);
     }
+    for (const { path } of ("files" in view && view.files) || [])
+      screen?.print(`📎 ${printable(join(workspace, path))}`);
   }
 
   const nothing = async (): Promise<void> => {};
@@ -39,20 +42,29 @@ type Part = [key: string, text: string];
 function partsOf(view: View, tag: string): Part[] {
   switch (view.kind) {
     case "steps":
-      return view.steps.flatMap(stepParts);
-    // A draft is the spinner's text, and an approval request is printed with its y/N prompt.
+      return view.steps.flatMap((step) => stepParts(step, tag));
+    // A draft is the spinner's text, an approval request comes with its y/N prompt, and every finding is a step.
+    case "summary":
+    case "finding":
     case "draft":
     case "approval":
       return [];
     case "answer":
       return [[tag, printable(view.text)]];
+    case "message":
+      return [[tag, `${view.asks ? "❓" : "💬"} ${printable(view.text)}`]];
     case "notice":
-      return [[tag, colors.yellow(printable(view.text))]];
+      return view.files ? [] : [[tag, colors.yellow(printable(view.text) + (view.resumes ? " /resume goes on." : ""))]];
+    case "plan": {
+      const key = `${tag}:${view.steps.length}:${view.steps.some(({ status }) => /waiting|running|replanning/.test(status))}`;
+      return [[key, [colors.bold("📋 Plan"), ...view.steps.map((step) => printable(planLine(step)))].join("\n")]];
+    }
   }
 }
 
-function stepParts({ id, thought, actions }: StepView): Part[] {
-  const parts: Part[] = thought ? [[`thought:${id}`, colors.magenta(`💭 ${printable(thought)}`)]] : [];
+function stepParts({ id, thought, actions, cycle }: StepView, tag: string): Part[] {
+  const parts: Part[] = cycle ? [[tag, colors.bold(`🔄 Cycle ${cycle}`)]] : [];
+  if (thought) parts.push([`thought:${id}`, colors.magenta(`💭 ${printable(thought)}`)]);
   for (const { callId, tool, input, result } of actions) {
     parts.push([`action:${callId}`, `🔧 ${colors.cyan(printable(tool))} ${printable(shorten(input, 300, 8))}`]);
     // The next action waits for this result, so that each result is printed under its own action.

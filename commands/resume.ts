@@ -1,0 +1,13 @@
+import { personOf } from "../src/chat/access.ts";
+import type { Command } from "../src/chat/command.ts";
+import { whyNotResume } from "../src/chat/reactions.ts";
+
+export const resume: Command = {
+  name: "resume",
+  description: "Carry on with the run that was stopped or paused",
+  thread: "latest",
+  run({ desk, state, caller }) {
+    const refusal = whyNotResume(desk, state, caller);
+    return refusal ? { text: refusal } : { text: "Resuming.", events: [{ type: "resume", by: personOf(caller) }] };
+  },
+};

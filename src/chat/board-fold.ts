@@ -1,0 +1,131 @@
+import { type Entry, type Event, type EventOf, is } from "../core/events.ts";
+import { threadFold } from "../core/fold.ts";
+import type { Fold } from "../core/folds.ts";
+import type { Run } from "../core/state.ts";
+import { summaryOf } from "../knowledge/brief.ts";
+import { type Board, put } from "./board.ts";
+import { showResult, showSteps } from "./board-steps.ts";
+import type { View } from "./views.ts";
+
+const FINDINGS_A_STRETCH = 3;
+const CHANGE_THE_SUMMARY = ["finding", "vote", "cycle", "finished", "resume"];
+
+/** Turns a journal into the items that its thread shows. */
+export const boardFold: Fold<Board> = {
+  start: (thread) => ({
+    seq: 0,
+    state: threadFold.start(thread),
+    title: "",
+    items: new Map(),
+    draftsFrom: 0,
+    announced: new Set(),
+    stretch: { id: 0, steps: 0, findings: 0 },
+  }),
+  apply(board, entry) {
+    const { run } = board.state;
+    if (run) showSteps(board, run, entry);
+    const view = threadView(board, entry) ?? (run && runView(board, run, entry));
+    if (view) put(board, entry, view.kind === "plan" ? `plan:${view.run}` : `${view.kind}:${entry.seq}`, view);
+    threadFold.apply(board.state, entry);
+    // People never see the prompt, so this copy of the state need not keep it.
+    board.state.transcript.length = 0;
+    keepTrack(board, entry);
+  },
+};
+
+function notice(text: string): View {
+  return { kind: "notice", text };
+}
+
+function threadView(board: Board, entry: Entry): View | undefined {
+  const { event } = entry;
+  switch (event.type) {
+    case "notice":
+      return notice(event.text);
+    case "resume":
+      return board.state.paused && !board.state.run ? notice(`▶️ ${event.by.name} resumed the work.`) : undefined;
+    case "vote":
+      if (!event.disputed) return undefined;
+      return notice(
+        `👎 ${event.by.name} disputes finding #${event.finding}${event.reason ? `: ${event.reason}` : "."} The next cycle starts with it.`,
+      );
+    case "clear":
+      for (const { call } of board.state.run?.open ?? []) {
+        showResult(board, entry, {
+          type: "result",
+          callId: call.id,
+          status: "stopped",
+          text: "The thread was cleared.",
+        });
+      }
+      return notice(`🧹 ${event.by.name} cleared this thread. I have forgotten everything above.`);
+    default:
+      return undefined;
+  }
+}
+
+function runView(board: Board, run: Run, { event, seq }: Entry): View | undefined {
+  switch (event.type) {
+    case "answer":
+      return { kind: "answer", text: event.text, files: event.files };
+    case "files":
+      return { kind: "notice", text: `🖼️ ${event.files.map(({ path }) => path).join(", ")}`, files: event.files };
+    case "said":
+      return { kind: "message", text: event.text, asks: event.asks ? run.owner : undefined };
+    case "unanswered":
+      return notice("⌛ Nobody replied, so I am going on with my best assumption.");
+    case "attached":
+      return event.problem ? notice(`📎 ${event.problem}`) : undefined;
+    case "plan":
+      return event.steps.length ? { kind: "plan", run: run.id, steps: event.steps } : undefined;
+    case "finding": {
+      const source = board.state.sources[event.source - 1];
+      const fresh = source && !board.state.findings[event.number - 1];
+      return fresh && board.stretch.findings++ < FINDINGS_A_STRETCH
+        ? { ...event, kind: "finding", seq, source }
+        : undefined;
+    }
+    case "finished":
+      return ending(run, event);
+    default: {
+      const routine = event.type === "compaction" && !event.dropped;
+      const text = upkeepNotice(event);
+      if (!text || board.announced.has(text) || (routine && run.mode === "watch")) return undefined;
+      board.announced.add(text);
+      return notice(text);
+    }
+  }
+}
+
+/** Nothing leaves the model's view, and no other model takes over, without the thread being told. */
+export function upkeepNotice(event: Event): string | undefined {
+  if (event.type === "fallback") return `🔁 ${event.model} takes over for this run. ${event.reason}`;
+  if (event.type === "clipped")
+    return "✂️ One message is too long for the model to see at once. It sees both ends, and can read the rest in parts.";
+  if (event.type !== "compaction") return undefined;
+  if (event.dropped)
+    return `⚠️ I could not summarise the oldest messages, so I dropped them from the model's context. ${event.dropped}`;
+  return "🗜️ I summarised the oldest messages to make room, and will again when I need to.";
+}
+
+function ending({ id, mode }: Run, { outcome, reason }: EventOf<"finished">): View | undefined {
+  if (!reason) return undefined;
+  if (outcome === "paused") return { kind: "notice", text: `⏸️ ${reason}`, loud: true, resumes: id };
+  const text = `${outcome === "stopped" ? "⏹️" : "⚠️"} ${reason}`;
+  return { kind: "notice", text, loud: outcome !== "stopped", resumes: mode === "ask" ? undefined : id };
+}
+
+function keepTrack(board: Board, entry: Entry): void {
+  const { event, seq } = entry;
+  const { run, paused, findings } = board.state;
+  if (event.type === "run") board.announced.clear();
+  if (event.type === "purged") Object.assign(board, { title: "", items: new Map() });
+  if (event.type === "message" && event.addressed) board.title ||= event.text;
+  if (event.type === "reply" || event.type === "finished" || event.type === "clear") board.draftsFrom = seq;
+  if (run && (event.type === "run" || event.type === "cycle" || event.type === "resume")) {
+    board.stretch = { id: seq, cycle: run.log.findLast(is("cycle"))?.number, steps: 0, findings: 0 };
+  }
+  if (!findings[0] || !CHANGE_THE_SUMMARY.includes(event.type)) return;
+  const status = run && board.stretch.cycle ? `cycle ${board.stretch.cycle}` : paused ? "paused" : "up to date";
+  put(board, entry, `summary:${findings[0].seq}`, { kind: "summary", text: summaryOf(board.state, status) });
+}

@@ -1,0 +1,87 @@
+// Shows a run's steps, and the approval requests among them.
+import type { Entry, EventOf } from "../core/events.ts";
+import type { Call } from "../core/model.ts";
+import { awaitsDecision, openCall, type Run } from "../core/state.ts";
+import { type Board, put } from "./board.ts";
+import type { ActionView, ApprovalView } from "./views.ts";
+
+const VERDICTS = {
+  approved: "✅ Approved by",
+  all: "⏩ Approved, with this run's other sandboxed commands that have no network, by",
+  denied: "❌ Denied by",
+};
+/** Replies whose text is a thought even with no call beside it. */
+const THOUGHTS = ["reflect", "execute", "note"];
+
+export function showSteps(board: Board, run: Run, entry: Entry): void {
+  const { event } = entry;
+  if (event.type === "reply" || event.type === "calls") showStep(board, run, entry, event);
+  const open = "callId" in event ? openCall(board.state, event.callId) : undefined;
+  if (!open) return;
+  if (event.type === "approval") {
+    const { callId, request } = event;
+    put(board, entry, `approval:${callId}`, {
+      kind: "approval",
+      callId,
+      tool: open.call.name,
+      request,
+      owner: run.owner,
+    });
+  }
+  if (event.type === "decision" && awaitsDecision(open)) {
+    closeApproval(board, entry, event.callId, `${VERDICTS[event.verdict]} ${event.by.name}`);
+  }
+  if (event.type === "result") showResult(board, entry, event);
+}
+
+function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
+  // A watch speaks only when it has news.
+  if (run.mode === "watch" && run.message === run.id) return;
+  const reply = event.type === "reply" ? event : undefined;
+  // The `think` tool's argument is a thought, and reads better as one than as an action.
+  const thinking = event.calls.filter(({ name }) => name === "think").map(inputOf);
+  const actions = event.calls.filter(({ name }) => name !== "think").map(actionOf);
+  const beside = event.calls.length || (reply && !reply.problem && THOUGHTS.includes(reply.purpose)) ? event.text : "";
+  const thought = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
+  if (!thought && actions.length === 0) return;
+  const { id, cycle } = board.stretch;
+  const step = { id: entry.seq, thought, actions, cycle };
+  put(
+    board,
+    entry,
+    `step:${entry.seq}`,
+    { kind: "steps", steps: [step] },
+    { stretch: id, number: ++board.stretch.steps, cycle },
+  );
+}
+
+export function showResult(board: Board, entry: Entry, { callId, status, text, display }: EventOf<"result">): void {
+  for (const item of board.items.values()) {
+    const action = item.view.kind === "steps" && item.view.steps[0]?.actions.find((one) => one.callId === callId);
+    if (!action) continue;
+    action.result = { status, preview: display ?? text };
+    item.changed = entry.seq;
+  }
+  if (status === "expired") closeApproval(board, entry, callId, "⌛ Expired, so it did not run");
+  else if (awaitsDecision(openCall(board.state, callId)))
+    closeApproval(board, entry, callId, "⏹️ Cancelled, so it did not run");
+}
+
+function closeApproval(board: Board, entry: Entry, callId: string, outcome: string): void {
+  const item = board.items.get(`approval:${callId}`);
+  if (!item) return;
+  (item.view as ApprovalView).outcome = outcome;
+  item.changed = entry.seq;
+}
+
+function actionOf(call: Call): ActionView {
+  return { callId: call.id, tool: call.name, input: inputOf(call) };
+}
+
+function inputOf({ args }: Call): string {
+  const values = Object.values(args);
+  if (values.length === 1 && typeof values[0] === "string") return values[0];
+  return Object.entries(args)
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join(", ");
+}

@@ -1,0 +1,31 @@
+import type { Agent } from "./agent.ts";
+import type { DriverEvent } from "./events.ts";
+import { hasUnseenRequest, type ThreadState } from "./state.ts";
+import type { FinishStep } from "./step.ts";
+import type { FileInfo } from "./workspace.ts";
+
+/** Checks an answer and gives it, with the new files. The run goes on while a request to the bot is still unseen. */
+export async function finish(agent: Agent, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
+  const { answer, outcome, reason, repairable } = step;
+  const events: DriverEvent[] = [];
+  if (answer !== undefined) {
+    const { text, problems } = await agent.review(state, answer);
+    if (repairable && problems.length > 0) return [{ type: "review", problems }];
+    const files = await changedFiles(agent, state);
+    events.push({ type: "answer", text, ...(files.length > 0 && { files }) });
+  }
+  const goesOn = !outcome || (outcome === "answered" && answer !== undefined && hasUnseenRequest(state));
+  return goesOn ? events : [...events, { type: "finished", outcome, reason }];
+}
+
+async function changedFiles({ workspace, log }: Agent, { id, files }: ThreadState): Promise<FileInfo[]> {
+  try {
+    const all = await workspace.list(id);
+    return all.filter(
+      ({ path, size, modified }) => files.get(path)?.size !== size || files.get(path)?.modified !== modified,
+    );
+  } catch (err) {
+    log.warn({ thread: id, err }, "cannot list the workspace, so the answer goes without its files");
+    return [];
+  }
+}

@@ -1,0 +1,68 @@
+import { escapeMarkdown } from "../chat/markdown/text.ts";
+import { type Event, is } from "../core/events.ts";
+import { disputesOf, type Finding, type Gathered } from "../core/gathered.ts";
+import { sourceList } from "./citations.ts";
+
+/** What fits in one message on every platform, beside a heading. */
+const SUMMARY_CHARS = 1500;
+
+/** The one message that a thread keeps up to date: the latest findings, and what people think of them. */
+export function summaryOf({ findings }: Gathered, status: string): string {
+  const lines: string[] = [];
+  let room = SUMMARY_CHARS;
+  for (const finding of findings.toReversed()) {
+    const line = lineOf(finding, 160);
+    room -= line.length;
+    if (room < 0) break;
+    lines.unshift(line);
+  }
+  const hidden = findings.length - lines.length;
+  const more = hidden > 0 ? [`\n\`/agent brief\` has these and the ${hidden} before them.`] : [];
+  return [`📌 **Findings so far: ${findings.length}** (${status})`, ...lines, ...more].join("\n");
+}
+
+/** Everything, as Markdown. `events` are the thread's since it was last cleared. */
+export function briefOf({ findings, sources }: Gathered, events: Event[]): string {
+  const cited = new Set(findings.flatMap(({ evidence }) => evidence.map(({ source }) => source)));
+  const sections = {
+    Findings: findings.flatMap((finding) => [
+      lineOf(finding),
+      ...finding.evidence.map(({ quote, source }) => `  - “${escapeMarkdown(quote)}” [${source}]`),
+    ]),
+    Conflicts: findings.flatMap((finding) => [
+      ...(finding.contradicts ? [`- #${finding.number} contradicts #${finding.contradicts}.`] : []),
+      ...disputesOf(finding).map(
+        ({ by, reason }) =>
+          `- ${escapeMarkdown(`${by.name} disputes #${finding.number}${reason ? `: ${reason}` : "."}`)}`,
+      ),
+    ]),
+    "Open questions": openQuestions(events).map((question) => `- ${escapeMarkdown(question)}`),
+    Sources: [sourceList(sources.filter(({ number }) => cited.has(number)))],
+  };
+  const body = Object.entries(sections).map(([name, lines]) => `## ${name}\n${lines.join("\n") || "None."}`);
+  return [...body, "Code found each quote in its source. That does not make a claim true."].join("\n\n");
+}
+
+function lineOf(finding: Finding, chars = Number.POSITIVE_INFINITY): string {
+  const { number, claim, evidence, votes } = finding;
+  const against = disputesOf(finding).length;
+  const cited = [...new Set(evidence.map(({ source }) => `[${source}]`))].join("");
+  const tally = [votes.size > against && ` 👍 ${votes.size - against}`, against > 0 && " 👎 disputed"].filter(Boolean);
+  const shown = claim.length > chars ? `${[...claim].slice(0, chars).join("")}…` : claim;
+  return `- **#${number}** ${escapeMarkdown(shown)} ${cited}${tally.join("")}`;
+}
+
+/** Those in the latest cycle's note, and those put to the team that nobody answered. */
+function openQuestions(events: Event[]): string[] {
+  const notes = events
+    .filter(is("reply"))
+    .filter(({ purpose, calls }) => /^(note|execute)$/.test(purpose) && !calls.length);
+  const sentences = notes.at(-1)?.text.split(/(?<=[.!?:])\s|\n/) ?? [];
+  const talk = events.filter((event) => event.type === "unanswered" || (event.type === "said" && event.asks));
+  const ignored = talk.flatMap((event, index) =>
+    event.type === "said" && talk[index + 1]?.type === "unanswered" ? event.text : [],
+  );
+  return [...sentences.filter((sentence) => sentence.endsWith("?")), ...ignored].map((text) =>
+    text.replace(/^[\s*-]+/, ""),
+  );
+}

@@ -1,0 +1,110 @@
+// Asks the model for steps, and checks them before anything runs.
+import { z } from "zod";
+import { configOf, type Rules } from "../../core/agent.ts";
+import type { PlanStep } from "../../core/events.ts";
+import type { JsonSchema, ModelReply, ToolSpec } from "../../core/model.ts";
+import type { RunningState } from "../../core/state.ts";
+import type { ModelStep } from "../../core/step.ts";
+import { signatureOf } from "../../core/toolbox.ts";
+import { referencesIn, unsafeUse } from "./placeholders.ts";
+
+const MOST_STEPS = 12;
+const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
+const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the output of an earlier step.`;
+
+const stepsSchema = z
+  .array(
+    z.object({
+      id: z.coerce.string().regex(/^[\w-]{1,40}$/, "An id is a short word, such as s1."),
+      tool: z.string(),
+      arguments: z.record(z.string(), z.unknown()).default({}),
+      description: z.string().transform((text) => text.replace(/\s+/g, " ").slice(0, 120)),
+    }),
+  )
+  .max(MOST_STEPS);
+
+/** Asks for a whole plan, or for the steps that stand in for `failed`. */
+export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] = [], failed?: PlanStep): ModelStep {
+  // Once people have refused a command, no replacement may bring another before them.
+  const refused = plan.some(({ status }) => status === "refused");
+  const tools = rules.tools
+    .list(configOf(rules, state).tools)
+    .filter((tool) => !NOT_PLANNED.includes(tool.name) && !(refused && tool.effect === "once" && tool.approval))
+    .map((tool) => rules.tools.spec(tool));
+  const task = failed
+    ? `Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
+    : "Plan the request above, in as few steps as will do. Each step calls one tool. The answer is written afterwards, and is not a step.";
+  const list = tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
+  return {
+    do: "model",
+    purpose: failed ? "replan" : "plan",
+    instruction: `${task}\nTools:\n${list}\n${FORM}`,
+    schema: schemaOf(tools),
+    unstreamed: true,
+    read(reply: ModelReply): ModelReply {
+      if (reply.problem) return reply;
+      const steps = parseSteps(reply.text);
+      const problem = typeof steps === "string" ? steps : problemWith(steps, tools, plan, failed, rules);
+      if (problem) return { ...reply, problem: { correction: `That plan cannot run: ${problem}\n${FORM}` } };
+      return { ...reply, text: JSON.stringify({ steps }), raw: reply.raw ?? reply.text };
+    },
+  };
+}
+
+/** The steps of a reply that has passed the check. */
+export function stepsOf({ text }: ModelReply): PlanStep[] {
+  return stepsSchema.parse(JSON.parse(text).steps).map((step) => ({ ...step, status: "waiting" }));
+}
+
+type Written = z.output<typeof stepsSchema>;
+
+function parseSteps(text: string): Written | string {
+  try {
+    // A server with no constrained decoding may put a fence or a sentence around the JSON.
+    const json = JSON.parse(
+      text.slice(text.search(/[[{]/), Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1),
+    );
+    const parsed = stepsSchema.safeParse(json.steps ?? json.plan ?? json);
+    return parsed.success ? parsed.data : z.prettifyError(parsed.error).slice(0, 500);
+  } catch {
+    return "it is not valid JSON.";
+  }
+}
+
+function problemWith(
+  steps: Written,
+  tools: ToolSpec[],
+  plan: PlanStep[],
+  failed: PlanStep | undefined,
+  rules: Rules,
+): string | undefined {
+  const taken = plan.filter(({ status }) => status !== "replanning" && status !== "replaced").map(({ id }) => id);
+  const earlier = plan.flatMap(({ id, status, replaces }) =>
+    status === "done" ? [id, ...(replaces && replaces.id !== failed?.replaces?.id ? [replaces.id] : [])] : [],
+  );
+  for (const { id, tool, arguments: args } of steps) {
+    if (taken.includes(id)) return `the id ${id} is used twice.`;
+    if (!tools.some(({ name }) => name === tool)) return `step ${id} uses ${tool}, which is not among the tools.`;
+    const unknown = referencesIn(args).find((reference) => !earlier.includes(reference));
+    if (unknown) return `step ${id} uses {{${unknown}.output}}, and ${unknown} is not an earlier step.`;
+    const checked = unsafeUse(tool, args) ?? rules.tools.check({ id, name: tool, args }, undefined);
+    if (typeof checked === "string") return `in step ${id}, ${checked}`;
+    taken.push(id);
+    earlier.push(id);
+  }
+  return undefined;
+}
+
+function schemaOf(tools: ToolSpec[]): JsonSchema {
+  const object = (properties: Record<string, unknown>): JsonSchema => ({
+    type: "object",
+    properties,
+    required: Object.keys(properties),
+    additionalProperties: false,
+  });
+  const text = { type: "string" };
+  const anyOf = tools.map(({ name, parameters }) =>
+    object({ id: text, description: text, tool: { ...text, enum: [name] }, arguments: parameters }),
+  );
+  return object({ steps: { type: "array", items: { anyOf } } });
+}

@@ -1,0 +1,33 @@
+import type { Settings } from "../config.ts";
+import type { Records } from "../core/ports.ts";
+import type { Sandbox } from "../core/sandbox.ts";
+import type { Tool } from "../core/tool.ts";
+import type { Workspace } from "../core/workspace.ts";
+import type { Isolate } from "../isolate/index.ts";
+import { createSearch } from "../web/search.ts";
+import { calculateTool } from "./calculate.ts";
+import { readMoreTool } from "./read-more.ts";
+import { researchTools } from "./research.ts";
+import { searchTool } from "./search.ts";
+import { shellTool } from "./shell.ts";
+import { think } from "./think.ts";
+
+interface ToolParts {
+  settings: Settings;
+  records: Records;
+  isolate: Isolate;
+  workspace: Workspace;
+  sandbox?: Sandbox;
+}
+
+/** In the order that the model is shown them. */
+export function builtInTools({ settings, records, isolate, sandbox }: ToolParts): Tool[] {
+  return [
+    think,
+    calculateTool(isolate),
+    searchTool(createSearch(settings)),
+    ...(sandbox ? [shellTool(sandbox)] : []),
+    readMoreTool(records),
+    ...researchTools(records),
+  ];
+}

@@ -1,0 +1,125 @@
+import { z } from "zod";
+import type { Finding } from "../core/gathered.ts";
+import type { Records } from "../core/ports.ts";
+import { defineTool, type Tool } from "../core/tool.ts";
+import { review } from "../knowledge/citations.ts";
+import { occursIn, plain, textOfSource } from "../knowledge/quotes.ts";
+
+const oneLine = (least: number, most: number): z.ZodType<string, string> =>
+  z
+    .string()
+    .overwrite((text) => text.replace(/\s+/g, " ").trim())
+    .refine((text) => text.length >= least && text.length <= most, `Give ${least} to ${most} characters.`);
+
+/** Models write a source as 1, "1" or "[1]". */
+const numbered = z.preprocess(
+  (value) => (typeof value === "string" ? Number(value.replace(/[[\]#]/g, "")) : value),
+  z.number(),
+);
+
+export function researchTools(records: Records): Tool[] {
+  const recordFinding = defineTool({
+    name: "record_finding",
+    group: "research",
+    description: "Record a fact, with its source's number and an exact quote from it.",
+    schema: z.object({
+      claim: oneLine(5, 400),
+      source: numbered,
+      quote: oneLine(8, 600),
+      contradicts: numbered.optional().describe("An earlier finding's number"),
+    }),
+    effect: "repeatable",
+    async run({ claim, source: number, quote, contradicts: named }, { state: { sources, findings } }) {
+      const source = sources[number - 1];
+      if (!source)
+        throw new Error(
+          `there is no source [${number}]. ${sources.length ? `They go from 1 to ${sources.length}.` : "Search or read a page first."}`,
+        );
+      const text = await textOfSource(records, source);
+      if (!occursIn(plain(text), quote))
+        throw new Error(`that quote is not in [${number}]. Copy its words exactly.${nearest(text, quote)}`);
+
+      const contradicts = named && findings[named - 1]?.number;
+      const same = findings.find((finding) => finding.number !== contradicts && repeats(finding, claim, quote));
+      if (same?.evidence.some(({ source }) => source === number))
+        return { text: `That is already finding #${same.number}.` };
+      const finding = {
+        type: "finding",
+        number: same?.number ?? findings.length + 1,
+        claim,
+        source: number,
+        quote,
+      } as const;
+      return {
+        text: `${same ? "Added to" : "Recorded as"} finding #${finding.number}.`,
+        events: [{ ...finding, contradicts: contradicts || undefined }],
+      };
+    },
+  });
+
+  const sendMessage = defineTool({
+    name: "send_message",
+    group: "research",
+    description: "Write to the team. With wait, pause for their reply.",
+    schema: z.object({
+      text: z.string().refine((text) => text.trim(), "The text is empty."),
+      wait: z.boolean().optional(),
+    }),
+    effect: "repeatable",
+    run: async ({ text, wait = false }, { state }) => ({
+      text: wait ? "Sent. Any reply follows." : "Sent.",
+      events: [{ type: "said", text: (await review(records, state, text)).text, asks: wait }],
+    }),
+  });
+
+  const stop = defineTool({
+    name: "stop",
+    group: "research",
+    description: "End the research and write the report.",
+    schema: z.object({ reason: z.string().default("") }),
+    effect: "repeatable",
+    run: async () => ({ text: "The work is over. Write the report.", display: "", events: [{ type: "concluded" }] }),
+  });
+  return [recordFinding, sendMessage, stop];
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** The share of the first text's words that the second has too. */
+function overlap(words: string[], text: string): number {
+  const others = new Set(wordsOf(text));
+  return words.filter((word) => others.has(word)).length / words.length;
+}
+
+/** Cautious, since one changed word can reverse a claim: the same words in order, or a rewording from the same quote. */
+function repeats({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
+  const gist = (text: string): string =>
+    wordsOf(text)
+      .filter((word) => !/^(a|an|the)$/.test(word))
+      .join(" ");
+  const figures = (text: string): string =>
+    wordsOf(text)
+      .filter((word) => /\d|^(no|not|never)$/.test(word))
+      .sort()
+      .join();
+  if (gist(known) === gist(claim)) return true;
+  const sameQuote = evidence.some(
+    (one) => gist(one.quote).includes(gist(quote)) || gist(quote).includes(gist(one.quote)),
+  );
+  return sameQuote && figures(known) === figures(claim) && overlap(wordsOf(claim), known) >= 0.6;
+}
+
+/** A small model paraphrases, and can put that right once it is shown the sentence. */
+function nearest(text: string, quote: string): string {
+  const words = wordsOf(quote);
+  const sentences = text
+    .slice(0, 500_000)
+    .split(/(?<=[.!?])\s|\n/)
+    .filter((sentence) => sentence.length < 400);
+  const [best] = sentences
+    .map((sentence) => ({ sentence, score: overlap(words, sentence) }))
+    .sort((a, b) => b.score - a.score);
+  return best && best.score >= 0.5 ? ` The nearest is: "${best.sentence.trim()}"` : "";
+}
