@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { ApprovalRequest, DriverEvent } from "./events.ts";
-import type { ToolSpec } from "./model.ts";
+import type { JsonSchema, ToolSpec } from "./model.ts";
 import type { ThreadState } from "./state.ts";
 
 export interface ToolResult {
@@ -40,6 +40,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   /** Every word is paid for in every request. */
   description: string;
   schema: Schema;
+  /** Shown to the model in place of the JSON Schema made from `schema`. */
+  parameters?: JsonSchema;
   /** `none`: may run beside other calls. `repeatable`: runs in order, and again after a crash. `once`: never again. */
   effect: "none" | "repeatable" | "once";
   /** Why this call must not be made now, if so. The model is told, and nobody is asked. */
@@ -55,7 +57,7 @@ export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool
   return tool;
 }
 
-export function specOf({ name, description, schema }: Tool): ToolSpec {
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: "input" });
+export function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
+  const { $schema: _, ...parameters } = given ?? z.toJSONSchema(schema, { io: "input" });
   return { name, description, parameters };
 }
