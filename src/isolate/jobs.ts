@@ -4,6 +4,7 @@
  */
 export const jobs = {
   calculate: () => import("./jobs/calculate.ts"),
+  document: () => import("./jobs/document.ts"),
 };
 
 export type JobName = keyof typeof jobs;

@@ -1,0 +1,19 @@
+import { messageOf, UserError } from "../core/errors.ts";
+import { MAX_FILE_BYTES } from "../core/workspace.ts";
+import type { Isolate } from "../isolate/index.ts";
+import type { RawDocument, ReadDocument } from "../isolate/jobs/document.ts";
+
+const TIMEOUT_MS = 30_000;
+export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`;
+
+/** A page or file as Markdown or text. Whatever cannot be read is a UserError that says why. */
+export async function readDocument(isolate: Isolate, raw: RawDocument, signal: AbortSignal): Promise<ReadDocument> {
+  try {
+    if (raw.bytes.length > MAX_FILE_BYTES) throw new Error(`${TOO_LARGE} Split it, or send the part that matters.`);
+    const { title, text } = await isolate.run("document", raw, { signal, timeoutMs: TIMEOUT_MS });
+    return { title: title.replace(/\s+/g, " ").trim().slice(0, 150) || raw.name, text };
+  } catch (cause) {
+    signal.throwIfAborted();
+    throw new UserError(`${raw.name} cannot be read. ${messageOf(cause)}`, { cause });
+  }
+}
