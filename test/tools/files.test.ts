@@ -1,0 +1,45 @@
+import { posix } from "node:path";
+import { afterAll, beforeEach, expect, it } from "vitest";
+import { UserError } from "../../src/core/errors.ts";
+import type { ToolContext } from "../../src/core/tool.ts";
+import type { Workspace } from "../../src/core/workspace.ts";
+import { createIsolate } from "../../src/isolate/index.ts";
+import { fileTools } from "../../src/tools/files.ts";
+
+const files = new Map<string, Uint8Array>();
+const workspace = {
+  read: async (_, path) => files.get(posix.normalize(path)) ?? Promise.reject(new UserError(`There is no ${path}.`)),
+  async write(_, path, bytes) {
+    files.set(path, bytes);
+    return { path, size: bytes.length, modified: 0 };
+  },
+  list: async () => [...files].map(([path, bytes]) => ({ path, size: bytes.length, modified: 0 })),
+} as Workspace;
+const isolate = createIsolate();
+const [read, write] = fileTools(workspace, isolate);
+const state = { id: "t", sources: [{ number: 3, address: "saved.html" }] };
+const context = { state, signal: new AbortController().signal } as ToolContext;
+beforeEach(() => files.clear());
+afterAll(() => isolate.close());
+
+it("reads back exactly what was written, HTML included", async () => {
+  const content = "<p>Café, 5 €</p>\n";
+  expect((await write.run({ path: "index.html", content }, context)).text).toBe("Saved index.html (20 bytes).");
+  expect(await read.run({ path: "index.html" }, context)).toEqual({ text: content, output: content });
+});
+
+it("starts an attachment with its source number, and hands on the bare text", async () => {
+  files.set("saved.html", Buffer.from("<p>Twice a day.</p>"));
+  const result = await read.run({ path: "./saved.html" }, context);
+  expect(result).toEqual({ text: "[3] saved.html\nTwice a day.", output: "Twice a day." });
+});
+
+it("says that a file is empty", async () => {
+  files.set("a.txt", new Uint8Array());
+  expect(await read.run({ path: "a.txt" }, context)).toEqual({ text: "(The file is empty.)", output: "" });
+});
+
+it("lists what is there when a file is missing", async () => {
+  files.set("sales.csv", new Uint8Array()).set("out/a.txt", new Uint8Array());
+  await expect(read.run({ path: "sale.csv" }, context)).rejects.toThrow("Files here: sales.csv, out/a.txt.");
+});
