@@ -40,14 +40,32 @@ export function searxng(base: string): Route {
   };
 }
 
+function askTavily(key: string, url: string, question: object, signal: AbortSignal): Promise<string> {
+  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+  const advice = { 401: "the key was refused; check TAVILY_API_KEY", 432: "the plan's credits are used up" };
+  return fetchText(url, { signal, headers, body: JSON.stringify(question), advice });
+}
+
 export function tavily(key: string, url = "https://api.tavily.com/search"): Route {
   return {
     name: "Tavily",
-    async search(query, signal) {
-      const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
-      const advice = { 401: "the key was refused; check TAVILY_API_KEY", 432: "the plan's credits are used up" };
-      const body = JSON.stringify({ query, max_results: 5 });
-      return resultsOf(await fetchText(url, { signal, headers, body, advice }));
-    },
+    search: async (query, signal) => resultsOf(await askTavily(key, url, { query, max_results: 5 }, signal)),
   };
+}
+
+const EXTRACT_MS = 30_000;
+const extractedSchema = z.object({ results: z.array(z.object({ raw_content: z.string().nullish() })) });
+
+/** A page as Markdown, fetched by Tavily. */
+export async function tavilyExtract(
+  key: string,
+  page: string,
+  signal: AbortSignal,
+  url = "https://api.tavily.com/extract",
+): Promise<string> {
+  const limited = AbortSignal.any([signal, AbortSignal.timeout(EXTRACT_MS)]);
+  const answer = extractedSchema.safeParse(JSON.parse(await askTavily(key, url, { urls: [page] }, limited)));
+  const text = answer.data?.results[0]?.raw_content?.trim();
+  if (!text) throw new Error("it found no text");
+  return text;
 }
