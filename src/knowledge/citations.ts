@@ -91,7 +91,11 @@ async function badQuotes(prose: string, answer: string, { sources }: Gathered, r
     const beside = citedBeside(prose, index, end).flatMap((number) => sources[number - 1] ?? []);
     for (const source of beside)
       if (!texts.has(source)) texts.set(source, `${plain(source.title)} ${plain(await textOfSource(records, source))}`);
-    if (beside.length === 0 || !plain(quote) || beside.some((source) => occursIn(texts.get(source) ?? "", quote)))
+    if (
+      beside.length === 0 ||
+      !/[\p{L}\d]/u.test(quote) ||
+      beside.some((source) => occursIn(texts.get(source) ?? "", quote))
+    )
       continue;
     flaws.push({
       at: end,

@@ -5,7 +5,7 @@ const PLACEHOLDER = /\{\{ {0,3}([\w-]{1,40})\.output {0,3}\}\}/g;
 
 /** Where bash would read a variable's value as a program or as arithmetic, or not expand it at all. */
 const EVALUATES =
-  /\b(eval|source|xargs|let|trap|awk|sed|declare|local|env|sudo|exec)\b|\(\(|\[\[|\$\[|(?<!<)<<(?!<)|\b(\w{0,2}sh|python[\d.]{0,4}|node|perl|ruby|php)\b(?! {1,9}[\w./-]{1,200}\.\w)|(^|[;&|(`\n]) {0,9}["']?\{\{/;
+  /\b(eval|source|xargs|let|trap|awk|sed|declare|local|env|sudo|exec)\b|\(\(|\[\[|\$\[|(?<!<)<<(?!<)|(?<![\w.])((ba|da|z|k)?sh|python[\d.]{0,4}|node|perl|ruby|php)\b(?! {1,9}[\w./-]{1,200}\.\w)|(^|[;&|(`\n]) {0,9}["']?\{\{/;
 
 const SHELL_PARTS = /\\[\s\S]|'[^']*'?|"(?:\\[\s\S]|[^"\\])*"?|[^\\'"]+/g;
 const CODE_PARTS = {

@@ -1,0 +1,94 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { gather, nothingGathered } from "../../src/core/gathered.ts";
+import { review } from "../../src/knowledge/citations.ts";
+
+const PAGES = [
+  "The [estuary](https://example.org/e_(x)) has a **spring range** of 14 metres.[3] It’s the “second” highest —\nafter Fundy. 潮汐発電は再生可能です。",
+  "The barrage opened in 1966 and makes 240 MW.",
+];
+const records = { get: async (key: string) => PAGES[Number(key)] } as never;
+const state = { ...nothingGathered(), files: new Map() };
+for (const index of PAGES.keys()) {
+  const source = {
+    number: index + 1,
+    address: `https://example.org/p_(${index})`,
+    title: `Page ${index}`,
+    key: `${index}`,
+  };
+  gather(state, { seq: 1, at: 0, event: { type: "source", ...source } });
+}
+const checked = async (answer: string) => (await review(records, state, answer)).text.split("\n\n**Sources**")[0];
+
+describe("the citation check", () => {
+  it.each([
+    'It has "a spring range of 14 metres" [1].',
+    "“THE ESTUARY  has a spring range” [1], and «opened in 1966» [2].",
+    `"14 metres. It's the 'second' highest - after Fundy." [1]`,
+    '"The estuary has … 14 metres" [1][2]',
+    'According to [1], it has "a spring range", while [2] says it "makes 240 MW".',
+    "> The barrage opened in 1966 [2]",
+    '「x」 and "発電は再生" [1]',
+    'The so-called "big one" is large. It opened long ago [2].',
+    "The barrage's owners' view is plain [2].",
+    "See [it](https://example.org/p_(0)), <https://example.org/p_(1)> and https://EXAMPLE.org/p_(1)/#top.",
+    'In [2024], `x[7]` and x[0] are no citations.\n```\nfetch("https://example.org/made-up") [9]\n```',
+  ])("leaves a sound answer unmarked: %s", async (answer) => {
+    expect(await checked(answer)).toBe(answer);
+  });
+
+  it.each([
+    ["It is large [3].", "It is large [3] (⚠️ unverified)."],
+    ["It is large [1, 7].", "It is large [1, 7] (⚠️ unverified)."],
+    ["See https://example.org/p.", "See https://example.org/p (⚠️ unverified)."],
+    ["See [this](https://example.org/x).", "See [this](https://example.org/x) (⚠️ unverified)."],
+    ['"a range of 15 metres" [1]', '"a range of 15 metres" (⚠️ quote not found) [1]'],
+    ['"4 metres" [1]', '"4 metres" (⚠️ quote not found) [1]'],
+    ['"opened in 1966" [1] and "makes 240 MW" [2]', '"opened in 1966" (⚠️ quote not found) [1] and "makes 240 MW" [2]'],
+    ['"makes 240 MW … opened in 1966" [2]', '"makes 240 MW … opened in 1966" (⚠️ quote not found) [2]'],
+    ["[2] says: 'it closed in 1966'.", "[2] says: 'it closed in 1966' (⚠️ quote not found)."],
+    ['It "closed in 1966." [2]', 'It "closed in 1966." (⚠️ quote not found) [2]'],
+    ["> It closed in 1966.\n> — [2]", "> It closed in 1966. (⚠️ quote not found)\n> — [2]"],
+  ])("marks %s", async (answer, marked) => {
+    expect(await checked(answer)).toBe(marked);
+  });
+
+  it("ends with the sources that are cited, and no others", async () => {
+    expect((await review(records, state, "Long ago [2].")).text).toBe(
+      "Long ago [2].\n\n**Sources**\n- [2] Page 1 <https://example.org/p_(1)>",
+    );
+  });
+
+  it("checks nothing in a thread that has no sources", async () => {
+    const answer = "See https://example.org [1].";
+    expect(await review(records, { ...nothingGathered(), files: new Map() }, answer)).toEqual({
+      text: answer,
+      problems: [],
+    });
+  });
+
+  it("only ever adds marks", async () => {
+    const pieces = fc.constantFrom(
+      '"',
+      "“",
+      "”",
+      "'",
+      "[1]",
+      "[9]",
+      "[",
+      "](",
+      ")",
+      "https://a.b/",
+      "`",
+      "```",
+      "\n",
+      "> ",
+      "word ",
+      ". ",
+    );
+    const check = fc.asyncProperty(fc.array(pieces, { maxLength: 40 }), async (parts) => {
+      expect((await checked(parts.join("")))?.replace(/ \(⚠️ [a-z ]+\)/g, "")).toBe(parts.join(""));
+    });
+    await fc.assert(check, { seed: 1, numRuns: 500 });
+  });
+});

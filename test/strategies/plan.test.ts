@@ -1,0 +1,94 @@
+import { describe, expect, it } from "vitest";
+import { startAgent } from "../scenarios/in-process.ts";
+import { planOf } from "../scenarios/plans.ts";
+import type { Turn } from "../stand-ins/model.ts";
+
+/** The model gives these plans in turn, a short analysis of each step, and then its answer. */
+async function planning(plans: string[], answer = "<analysis>All is in.</analysis><final>Done.</final>") {
+  const agent = await startAgent();
+  agent.model.script = ({ schema, latest }: Turn) => {
+    if (schema) return { text: plans.length > 1 ? plans.shift() : plans[0] };
+    return { text: latest.includes("Next is step") ? "<analysis>So far so good.</analysis>" : answer };
+  };
+  const checklist = () => agent.posts.findLast(({ view }) => view.kind === "plan")?.text;
+  return {
+    ...agent,
+    checklist,
+    asked: (text: string) => agent.model.turns.filter(({ latest }) => latest.includes(text)),
+  };
+}
+
+describe("a plan", () => {
+  it("passes one step's output to the next, and answers without its tags", async () => {
+    const agent = await planning([
+      planOf(["a", "look_up", { page: "index" }], ["b", "look_up", { page: "see {{a.output}}" }]),
+    ]);
+    agent.pages.index = "page two";
+    expect(await agent.say("/plan follow the index")).toBe("Done.");
+    expect(agent.lookedUp).toEqual(["index", "see page two"]);
+    expect(agent.checklist()).toBe("📋 **Plan**\n✅ Do a (look_up)\n✅ Do b (look_up)");
+    const shown = agent.posts.map(({ text }) => text).join("\n");
+    expect(shown).toContain("💭 So far so good.");
+    expect(shown).toContain("💭 All is in.");
+    expect(shown).not.toMatch(/analysis|final>/);
+  });
+
+  it.each([
+    [planOf(["a", "look_up", { page: "{{b.output}}" }], ["b", "look_up", { page: "x" }]), "b is not an earlier step"],
+    [planOf(["a", "look_up", { page: "{{nothing.output}}" }]), "nothing is not an earlier step"],
+    [planOf(["a", "look_up", { page: "x" }], ["b", "fly", {}]), "fly, which is not among the tools"],
+    [planOf(["a", "look_up", { page: "x" }], ["a", "look_up", { page: "y" }]), "used twice"],
+    [planOf(["a", "look_up", {}]), "wrong arguments"],
+    ["First I would look it up.", "not valid JSON"],
+  ])("is corrected before anything runs: %#", async (bad, correction) => {
+    const agent = await planning([bad, `Here:\n\`\`\`json\n${planOf(["a", "look_up", { page: "good" }])}\n\`\`\``]);
+    await agent.say("/plan go");
+    expect(agent.model.turns[1]?.latest).toContain(correction);
+    expect(agent.lookedUp).toEqual(["good"]);
+  });
+
+  it("gives a failed step's dependants the output of its replacement", async () => {
+    const first = planOf(["a", "calculate", { expression: "1 +" }], ["b", "look_up", { page: "{{a.output}}" }]);
+    const agent = await planning([first, planOf(["a2", "calculate", { expression: "1 + 1" }])]);
+    await agent.say("/plan go");
+    expect(agent.lookedUp).toEqual(["2"]);
+    expect(agent.checklist()).toContain("🔁 Do a (calculate, replaced)\n✅ Do a2");
+  });
+
+  it("replaces a step at most twice and a run's steps three times, and says what failed", async () => {
+    const broken = (id: string) => [id, "calculate", { expression: `${id} +` }] as const;
+    const first = planOf(broken("a"), ["b", "look_up", { page: "{{a.output}}" }], broken("c"), broken("d"));
+    const agent = await planning([first, planOf(broken("a")), planOf(broken("a3")), planOf(broken("c2"))]);
+    await agent.say("/plan go");
+    expect(agent.asked("failed. Write only").map(({ latest }) => /Step (\w+) failed/.exec(latest)?.[1])).toEqual([
+      "a",
+      "a",
+      "c",
+    ]);
+    expect(agent.lookedUp).toEqual([]);
+    expect(agent.model.turns.at(-1)?.latest).toContain(
+      "- Do a3 (failed)\n- Do b (skipped)\n- Do c2 (failed)\n- Do d (failed)",
+    );
+  });
+
+  it("lets the analysis choose arguments from what was found", async () => {
+    const agent = await planning([]);
+    agent.replies([
+      planOf(["a", "look_up", { page: "the best one" }]),
+      'It is tides. <arguments>{"page": "tides"}</arguments>',
+      "Done.",
+    ]);
+    await agent.say("/plan go");
+    expect(agent.lookedUp).toEqual(["tides"]);
+  });
+
+  it("passes on the whole of a long output, and fails a step that would get only part of one", async () => {
+    const steps = (page: string) => planOf(["a", "look_up", { page }], ["b", "look_up", { page: "{{a.output}}" }]);
+    const agent = await planning([steps("long"), steps("huge"), planOf()]);
+    Object.assign(agent.pages, { long: "word ".repeat(8000), huge: "word ".repeat(20_000) });
+    await agent.say("/plan go");
+    await agent.say("/plan again", "other");
+    expect(agent.lookedUp).toEqual(["long", agent.pages.long, "huge"]);
+    expect(agent.checklist()).toContain("Do b (look_up, failed)");
+  });
+});
