@@ -1,4 +1,4 @@
-import type { DriverEvent, Entry, InboundEvent, Payer } from "./events.ts";
+import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "./events.ts";
 import type { ThreadId } from "./place.ts";
 
 /** The two readers that follow every journal: the driver and delivery. */
@@ -12,10 +12,12 @@ export type Hint =
 /** Each append is atomic, makes the thread due on both lanes, and sends a hint. */
 export interface Journal {
   read(thread: ThreadId, after?: number): Promise<Entry[]>;
+  /** Whether the thread holds an event with this id, or did before it was purged. */
+  holds(thread: ThreadId, id: string): Promise<boolean>;
   /** Returns false, and appends nothing, when the thread already holds an event whose id is `unless`. */
   append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
   /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
-  commit(thread: ThreadId, events: DriverEvent[], seen: number): Promise<Entry[] | undefined>;
+  commit(thread: ThreadId, events: (DriverEvent | EventOf<"purged">)[], seen: number): Promise<Entry[] | undefined>;
   /** Says when the lane must next look at the thread, if ever. Ignored when there are entries after `seen`. */
   settle(lane: Lane, thread: ThreadId, seen: number, next?: number): Promise<void>;
   /** Threads with work to do or events to deliver, oldest first. May repeat one that is already running. */

@@ -1,12 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ThreadId } from "../core/place.ts";
 import type { Log, Queue } from "../core/ports.ts";
+import type { Job } from "./store.ts";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
 
-/** A job that throws is run again, after the error's `retryAfterMs` or a growing pause. Other threads go on. */
-export function localQueue(job: (thread: ThreadId) => Promise<void>, log: Log): Queue {
+/** The error's own `retryAfterMs`, or a pause that grows with the failures before it. */
+export function pauseAfter(error: unknown, failures: number): number {
+  return (
+    (error as { retryAfterMs?: number }).retryAfterMs ?? Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS)
+  );
+}
+
+/** A job that throws is run again after a pause. Other threads go on. */
+export function localQueue(job: Job, log?: Log): Queue {
   const running = new Map<ThreadId, Promise<void>>();
   const woken = new Set<ThreadId>();
   const closing = new AbortController();
@@ -18,9 +26,8 @@ export function localQueue(job: (thread: ThreadId) => Promise<void>, log: Log): 
         await job(thread);
         failures = 0;
       } catch (error) {
-        const backOff = Math.min(FIRST_RETRY_MS * 2 ** failures++, LONGEST_RETRY_MS);
-        const pauseMs = (error as { retryAfterMs?: number }).retryAfterMs ?? backOff;
-        log.warn({ thread, err: error, pauseMs }, "a thread's job failed and will be tried again");
+        const pauseMs = pauseAfter(error, failures++);
+        log?.warn({ thread, err: error, pauseMs }, "a thread's job failed and will be tried again");
         await sleep(pauseMs, undefined, { signal: closing.signal }).then(
           () => woken.add(thread),
           () => woken.delete(thread),

@@ -1,35 +1,63 @@
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
 import KeyvSqlite from "@keyv/sqlite";
 import { Keyv } from "keyv";
-import { messageOf, UserError } from "../core/errors.ts";
-import type { Journal, Records } from "../core/ports.ts";
-import { migrate } from "./migrations.ts";
-import { SqliteJournal } from "./sqlite-journal.ts";
+import { UserError } from "../core/errors.ts";
+import { SqlJournal } from "./journal.ts";
+import { localQueue } from "./local-queue.ts";
+import { migrateSqlite } from "./migrations.ts";
+import { type Matches, sqlNotes } from "./notes.ts";
+import { inTransaction, type Sql } from "./sql.ts";
+import { BUSY_MS, databaseIn, explained, inspect, takeLock } from "./sqlite-file.ts";
+import type { Store, StoreOptions } from "./store.ts";
 
-export type Sql = <Row>(statement: string, ...values: unknown[]) => Promise<Row[]>;
+const NOTHING_AFTER = "NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2)";
 
-export interface Store {
-  journal: Journal;
-  records: Records;
-  close(): Promise<void>;
-}
+/** The value holds only letters, digits and spaces, in lower case, so FTS5 finds no operator in it. */
+const matches: Matches = (value, filter, limit) => `
+  SELECT id, -bm25(notes_index) AS score
+  FROM notes_index CROSS JOIN notes INDEXED BY notes_scope ON id = notes_index.rowid
+  WHERE notes_index MATCH ${value} AND ${filter} ORDER BY notes_index.rowid DESC LIMIT ${limit}`;
 
-/** The journal shares Keyv's connection, so that one file holds everything. */
-export async function openSqlite(dataDir: string): Promise<Store> {
-  const file = join(dataDir, "threadwright.sqlite");
+/** The journal and the notes share Keyv's connection, so that one file holds everything. */
+export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = {}): Promise<Store> {
+  const file = databaseIn(dataDir);
+  let release: (() => Promise<void>) | undefined;
+  let adapter: KeyvSqlite | undefined;
+  const close = async (): Promise<void> => Promise.resolve(adapter?.close()).finally(release);
+
   try {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
-    const adapter = new KeyvSqlite({ uri: `sqlite://${file}`, busyTimeout: 5000 });
-    const sql = adapter.query as Sql;
-    await migrate(sql);
-    // Without throwOnErrors, Keyv makes a storage failure look like a missing record.
-    const records = new Keyv({ store: adapter, throwOnErrors: true, useKeyPrefix: false });
-    return { journal: new SqliteJournal(sql), records, close: () => records.disconnect() };
+    await inspect(file);
+    if (lock) release = await takeLock(dataDir, lock);
+    adapter = new KeyvSqlite({ uri: `sqlite://${file}`, busyTimeout: BUSY_MS });
+    const { query } = adapter;
+    const sql: Sql = (...request) => query(...request).catch((error) => Promise.reject(explained(error, file)));
+    adapter.query = sql;
+    await migrateSqlite(sql);
+    return {
+      journal: new SqlJournal(sql, NOTHING_AFTER),
+      // Without throwOnErrors, Keyv makes a storage failure look like a missing record.
+      records: new Keyv({ store: adapter, throwOnErrors: true, useKeyPrefix: false }),
+      notes: sqlNotes(sql, matches),
+      queue: (_name, job) => (job ? localQueue(job, log) : { wake() {}, async close() {} }),
+      close,
+      sql,
+      transaction: (work) => inTransaction(sql, "BEGIN IMMEDIATE", work),
+      scrub: () => scrub(sql),
+    };
   } catch (error) {
-    if (error instanceof UserError) throw error;
-    throw new UserError(
-      `Cannot open ${file}: ${messageOf(error)}\nCheck that DATA_DIR is a folder that I may write to.`,
-    );
+    await close().catch(() => {});
+    throw explained(error, file, "Check that DATA_DIR is a folder that I may write to.");
   }
+}
+
+/** Deleted text lingers in the index's old segments, in free pages and in the write-ahead log. */
+async function scrub(sql: Sql): Promise<void> {
+  await sql("INSERT INTO notes_index (notes_index) VALUES ('optimize')");
+  await sql("VACUUM");
+  const [log] = await sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)");
+  if (log?.busy)
+    throw new UserError(
+      "Another program is reading the database, so traces stay in its log. Close it and purge again.",
+    );
 }

@@ -1,32 +1,49 @@
-// What every store must do. A backend joins by calling `storeContract` with its own factory.
+// What every store must do. A backend joins by calling `storeContract` with the settings of an empty store.
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import type { Settings } from "../../src/config.ts";
 import type { DriverEvent, InboundEvent } from "../../src/core/events.ts";
-import type { Hint, Journal, Queue, Records } from "../../src/core/ports.ts";
+import type { Hint } from "../../src/core/ports.ts";
+import { openStore } from "../../src/store/index.ts";
+import type { Job } from "../../src/store/store.ts";
 import { gate } from "../scenarios/script.ts";
 import { eventually } from "../stand-ins/loopback.ts";
+import { notesContract } from "./notes-contract.ts";
 
-export interface Backend {
-  /** Each call is another connection to the same data, which starts out empty. */
-  connect(): Promise<{ journal: Journal; records: Records }>;
-  queue(job: (thread: string) => Promise<void>): Queue;
+export async function open(settings: Settings) {
+  const store = await openStore(settings);
+  onTestFinished(store.close);
+  return store;
 }
 
 const ana = { id: "ana", name: "Ana" };
 const answer: DriverEvent = { type: "answer", text: "Yes." };
+const budget = { dollars: 0, tokens: 0, cycles: 0, toolCalls: 0, minutes: 0 };
 const FAR = 8e15;
 
-function message(id: string, { text = id, channel = "general", author = ana } = {}): InboundEvent {
+export function message(id: string, { text = id, channel = "general", author = ana } = {}): InboundEvent {
   const place = { platform: "test", server: "s", channel, visibility: "public" } as const;
   return { type: "message", id, place, author, text, addressed: true };
 }
 
-function setClock(now: number) {
+export function setClock(now: number) {
   vi.setSystemTime(now);
   onTestFinished(() => void vi.useRealTimers());
 }
 
-export function storeContract(createBackend: () => Backend | Promise<Backend>) {
-  const connect = async () => (await createBackend()).connect();
+export function storeContract(empty: () => Settings | Promise<Settings>) {
+  /** Each `connect` is another connection to the same data. */
+  async function createBackend() {
+    const settings = await empty();
+    return { connect: () => open(settings) };
+  }
+  const connect = async () => open(await empty());
+  async function queueOf(job: Job) {
+    const queue = (await connect()).queue("work", job);
+    onTestFinished(queue.close);
+    return queue;
+  }
+
+  notesContract(async () => (await connect()).notes);
 
   describe("Journal", () => {
     it("keeps any text, in order and by thread, for a later connection", async () => {
@@ -53,6 +70,7 @@ export function storeContract(createBackend: () => Backend | Promise<Backend>) {
       );
       expect((await Promise.all(appends)).filter(Boolean)).toHaveLength(5);
       expect((await one.read("a")).map(({ seq }) => seq)).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9, 10]);
+      expect([await one.holds("a", "1"), await one.holds("b", "1")]).toEqual([true, false]);
       expect(await one.append("b", [message("1")], "1")).toBe(true);
     });
 
@@ -97,7 +115,7 @@ export function storeContract(createBackend: () => Backend | Promise<Backend>) {
       ] as const) {
         setClock(time);
         await journal.append(thread, [message(String(time))]);
-        await journal.commit(thread, [{ type: "run", message: 1, mode: "ask", owner: ana }], 9);
+        await journal.commit(thread, [{ type: "run", message: 1, mode: "ask", owner: ana, budget }], 9);
       }
       await journal.append("d", [message("d", { channel: "other" })]);
       await journal.append("e", [message("e", { author: { id: "ben", name: "Ben" } })]);
@@ -107,6 +125,27 @@ export function storeContract(createBackend: () => Backend | Promise<Backend>) {
       ]);
       expect(await journal.runsSince("ana", 2000)).toEqual([3000, 4000]);
       expect(await journal.runsSince("ben", 0)).toEqual([]);
+    });
+
+    it("sums what was spent, and finds active and watched threads", async () => {
+      const { journal } = await connect();
+      const place = { platform: "test", server: "s", channel: "general", visibility: "public" } as const;
+      const paid = (cost?: number): InboundEvent => {
+        const [usage, payer] = [
+          { input: 7, output: 3, cost },
+          { person: "ana", channel: "general" },
+        ];
+        return { type: "command", id: "c", place, name: "query", by: ana, usage, payer };
+      };
+      setClock(1000);
+      await journal.append("old", [message("1"), paid(9), { type: "watch", place, by: ana }]);
+      setClock(2000);
+      await journal.append("new", [message("2"), paid(0.25), paid()]);
+      expect(await journal.spentSince("person", "ana", 2000)).toEqual({ dollars: 0.25, tokens: 20 });
+      expect(await journal.spentSince("channel", "general", 0)).toEqual({ dollars: 9.25, tokens: 30 });
+      expect(await journal.spentSince("person", "ben", 0)).toEqual({ dollars: 0, tokens: 0 });
+      expect(await journal.activeThreads(1500)).toEqual(["new"]);
+      expect(await journal.watchedThreads("general")).toEqual(["old"]);
     });
 
     it("hints at appends and drafts until unsubscribed, and journals no draft", async () => {
@@ -148,7 +187,7 @@ export function storeContract(createBackend: () => Backend | Promise<Backend>) {
   describe("Queue", () => {
     it("runs one job a thread at a time, once more for wakes meanwhile, and other threads beside it", async () => {
       const [held, started] = [gate(), [] as string[]];
-      const queue = (await createBackend()).queue(async (thread) => {
+      const queue = await queueOf(async (thread) => {
         started.push(thread);
         if (thread === "a") await held.opened;
       });
@@ -165,7 +204,7 @@ export function storeContract(createBackend: () => Backend | Promise<Backend>) {
 
     it("tries a failed job again, and on closing waits for it and takes no more", async () => {
       const [held, story] = [gate(), [] as string[]];
-      const queue = (await createBackend()).queue(async (thread) => {
+      const queue = await queueOf(async (thread) => {
         if (story.push(thread) === 1) throw Object.assign(new Error("busy"), { retryAfterMs: 1 });
         await held.opened;
         story.push("ended");

@@ -1,40 +1,110 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { createLog } from "../../src/log.ts";
-import { localQueue } from "../../src/store/local-queue.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
-import { storeContract } from "./contract.ts";
+import { parseSettings } from "../../src/config.ts";
+import { openStore } from "../../src/store/index.ts";
+import { databaseIn } from "../../src/store/sqlite-file.ts";
+import { message, open, storeContract } from "./contract.ts";
+import { emptyFolder } from "./folder.ts";
+import { note } from "./notes-contract.ts";
 
-function emptyFolder() {
-  const folder = mkdtempSync(join(tmpdir(), "threadwright-"));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
+const empty = () => parseSettings({ DATA_DIR: emptyFolder() });
+
+/** Closed data that holds one thread, after some more statements. */
+async function stored(...statements: string[]) {
+  const settings = empty();
+  const { journal, records, sql, close } = await openStore(settings);
+  await journal.append("a", [message("1")]);
+  await records.set("a:key", 1);
+  const roots = await sql<{ rootpage: number }>("SELECT rootpage FROM sqlite_schema WHERE name IN ('journal', 'keyv')");
+  for (const statement of statements) await sql(statement);
+  await close();
+  return { settings, file: databaseIn(settings.DATA_DIR), roots };
 }
 
 describe("SQLite", () => {
-  storeContract(() => {
-    const folder = emptyFolder();
-    return {
-      async connect() {
-        const store = await openSqlite(folder);
-        onTestFinished(store.close);
-        return store;
-      },
-      queue: (job) => localQueue(job, createLog("silent")),
-    };
-  });
+  storeContract(empty);
 
   it("names the file and the fix when DATA_DIR cannot be used", async () => {
     const file = join(emptyFolder(), "a-file");
     writeFileSync(file, "");
-    await expect(openSqlite(file)).rejects.toThrow(/threadwright\.sqlite.*DATA_DIR/s);
+    await expect(openStore(parseSettings({ DATA_DIR: file }))).rejects.toThrow(/threadwright\.sqlite.*DATA_DIR/s);
   });
 
-  it("rejects a read that fails, rather than calling the record missing", async () => {
-    const store = await openSqlite(emptyFolder());
-    await store.close();
-    await expect(store.records.get("a:key")).rejects.toThrow();
+  it.each(["WAL", "DELETE"])("refuses newer data in %s mode, and changes not one byte", async (mode) => {
+    const { settings, file } = await stored(
+      "DROP TABLE keyv",
+      "PRAGMA user_version = 99",
+      `PRAGMA journal_mode = ${mode}`,
+    );
+    const before = readFileSync(file);
+    await expect(openStore(settings, { lock: "bot" })).rejects.toThrow(/format 99.*Upgrade/);
+    expect(readFileSync(file).equals(before)).toBe(true);
+    expect(readdirSync(settings.DATA_DIR)).toEqual(["threadwright.sqlite"]);
+  });
+
+  it.each([
+    ["emptied", () => Buffer.alloc(0)],
+    ["cut short", (bytes: Buffer) => bytes.subarray(0, bytes.length / 2)],
+    ["overwritten", (bytes: Buffer) => bytes.fill("junk")],
+  ])("refuses a file that was %s, and leaves it for recovery", async (_, damage) => {
+    const { settings, file } = await stored();
+    const damaged = damage(readFileSync(file));
+    writeFileSync(file, damaged);
+    await expect(openStore(settings)).rejects.toThrow(/threadwright\.sqlite.*damaged.*backup/);
+    expect(readFileSync(file).equals(damaged)).toBe(true);
+  });
+
+  it("never takes a damaged page for an empty history or a missing record", async () => {
+    const { settings, file, roots } = await stored();
+    const bytes = readFileSync(file);
+    for (const { rootpage } of roots) bytes.fill(0, (rootpage - 1) * 4096, rootpage * 4096);
+    writeFileSync(file, bytes);
+    const { journal, records } = await open(settings);
+    await expect(journal.read("a")).rejects.toThrow(/damaged.*backup/);
+    await expect(records.get("a:key")).rejects.toThrow(/damaged.*backup/);
+  });
+
+  it("says when the disk is full, keeps what it had, and goes on once there is room", async () => {
+    const { journal, records, notes, sql } = await open((await stored()).settings);
+    const text = "large ".repeat(8000);
+    await sql("PRAGMA max_page_count = 1");
+    await expect(journal.append("a", [message("2"), message("3", { text })])).rejects.toThrow(/disk is full/);
+    await expect(records.set("a:key", text)).rejects.toThrow(/disk is full/);
+    await expect(notes.put(note("key", text))).rejects.toThrow(/disk is full/);
+    expect(await records.get("a:key")).toBe(1);
+    await sql("PRAGMA max_page_count = 100000");
+    await journal.append("a", [message("3", { text })]);
+    expect((await journal.read("a")).map(({ seq }) => seq)).toEqual([1, 2]);
+  });
+
+  it("refuses a second process under the same name, until the first is killed or closes", async () => {
+    const settings = empty();
+    const script = `const { openSqlite } = await import(${JSON.stringify(new URL("../../dist/src/store/sqlite.js", import.meta.url))});
+      globalThis.store = await openSqlite(process.argv[1], { lock: "bot" });
+      console.log("open");
+      process.stdin.resume();`;
+    const first = spawn(process.execPath, ["--input-type=module", "-e", script, settings.DATA_DIR]);
+    onTestFinished(() => void first.kill("SIGKILL"));
+    await once(first.stdout, "data");
+    await expect(openStore(settings, { lock: "bot" })).rejects.toThrow(/already running.*DATA_DIR/);
+    await (await openStore(settings)).close();
+    const terminal = await openStore(settings, { lock: "terminal-local-main" });
+    await expect(openStore(settings, { lock: "terminal-local-main" })).rejects.toThrow(/already open.*--thread/);
+    await terminal.close();
+    await (await openStore(settings, { lock: "terminal-local-main" })).close();
+
+    first.kill("SIGKILL");
+    await once(first, "exit");
+    await (await openStore(settings, { lock: "bot" })).close();
+  });
+
+  it("lets several connections make the same new data at once", async () => {
+    const settings = empty();
+    const stores = await Promise.all([1, 2, 3].map(() => open(settings)));
+    await Promise.all(stores.map(({ journal }, index) => journal.append("a", [message(`m${index}`)])));
+    expect(await stores[0]?.journal.read("a")).toHaveLength(3);
   });
 });

@@ -1,53 +1,64 @@
-import type { DriverEvent, Entry, Event, InboundEvent, Payer } from "../core/events.ts";
+import type { Entry, Event, InboundEvent, Payer } from "../core/events.ts";
 import type { ThreadId } from "../core/place.ts";
 import type { Hint, Journal, Lane } from "../core/ports.ts";
 import { columnsOf } from "./columns.ts";
-import type { Sql } from "./sqlite.ts";
+import { placeholders, type Sql } from "./sql.ts";
 
-export class SqliteJournal implements Journal {
+const POSTGRES_DUPLICATE_KEY = "23505";
+
+/** The journal on SQLite and on PostgreSQL. */
+export class SqlJournal implements Journal {
   readonly #sql: Sql;
+  readonly #nothingAfter: string;
+  readonly #relay?: (hint: Hint) => void;
   readonly #listeners = new Set<(hint: Hint) => void>();
 
-  constructor(sql: Sql) {
+  /** `nothingAfter` holds for the row of thread ?1 when it has no entry after ?2. `relay` tells other processes. */
+  constructor(sql: Sql, nothingAfter: string, relay?: (hint: Hint) => void) {
     this.#sql = sql;
+    this.#nothingAfter = nothingAfter;
+    this.#relay = relay;
   }
 
   async read(thread: ThreadId, after = 0): Promise<Entry[]> {
     const rows = await this.#sql<{ seq: number; at: number; event: string }>(
-      "SELECT seq, at, event FROM journal WHERE thread = ? AND seq > ? ORDER BY seq",
+      "SELECT seq, at, event FROM journal WHERE thread = ?1 AND seq > ?2 ORDER BY seq",
       thread,
       after,
     );
     return rows.map(({ seq, at, event }) => ({ seq, at, event: JSON.parse(event) }));
   }
 
+  async holds(thread: ThreadId, id: string): Promise<boolean> {
+    return (await this.#sql("SELECT 1 FROM journal WHERE thread = ?1 AND id = ?2", thread, id)).length > 0;
+  }
+
   async append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean> {
     return (await this.#insert(thread, events, false, "id = ?3", unless ?? null)) !== undefined;
   }
 
-  commit(thread: ThreadId, events: DriverEvent[], seen: number): Promise<Entry[] | undefined> {
-    return this.#insert(thread, events, true, "seq > ?3 AND by_driver", seen);
+  commit(thread: ThreadId, events: Event[], seen: number): Promise<Entry[] | undefined> {
+    return this.#insert(thread, events, true, "seq > CAST(?3 AS BIGINT) AND by_driver = 1", seen);
   }
 
   async settle(lane: Lane, thread: ThreadId, seen: number, next?: number): Promise<void> {
     await this.#sql(
-      `UPDATE threads SET ${lane} = ?3
-       WHERE id = ?1 AND ${lane} IS NOT ?3 AND NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2)`,
+      `UPDATE threads SET ${lane} = ?3 WHERE id = ?1 AND ${lane} IS DISTINCT FROM ?3 AND ${this.#nothingAfter}`,
       thread,
       seen,
-      next ?? null,
+      next === undefined ? null : Math.ceil(next),
     );
   }
 
   async due(lane: Lane, now: number): Promise<ThreadId[]> {
-    const rows = await this.#sql<{ id: string }>(`SELECT id FROM threads WHERE ${lane} <= ? ORDER BY ${lane}`, now);
+    const rows = await this.#sql<{ id: string }>(`SELECT id FROM threads WHERE ${lane} <= ?1 ORDER BY ${lane}`, now);
     return rows.map(({ id }) => id);
   }
 
   threadsOf(person: string, channel: string, limit: number): Promise<{ thread: ThreadId; at: number }[]> {
     return this.#sql(
-      `SELECT thread, max(at) AS at FROM journal WHERE person = ? AND type = 'message' AND channel = ?
-       GROUP BY thread ORDER BY at DESC LIMIT ?`,
+      `SELECT thread, max(at) AS at FROM journal WHERE person = ?1 AND type = 'message' AND channel = ?2
+       GROUP BY thread ORDER BY at DESC LIMIT ?3`,
       person,
       channel,
       limit,
@@ -56,7 +67,7 @@ export class SqliteJournal implements Journal {
 
   async runsSince(person: string, since: number): Promise<number[]> {
     const rows = await this.#sql<{ at: number }>(
-      "SELECT at FROM journal WHERE person = ? AND type = 'run' AND at > ? ORDER BY at",
+      "SELECT at FROM journal WHERE person = ?1 AND type = 'run' AND at > ?2 ORDER BY at",
       person,
       since,
     );
@@ -65,8 +76,8 @@ export class SqliteJournal implements Journal {
 
   async spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }> {
     const [sums] = await this.#sql<{ dollars: number; tokens: number }>(
-      `SELECT total(cost) AS dollars, total(tokens) AS tokens FROM journal
-       WHERE ${whose} = ? AND type IN ('reply', 'compaction', 'command') AND at >= ?`,
+      `SELECT coalesce(sum(cost), 0) AS dollars, coalesce(sum(tokens), 0) AS tokens FROM journal
+       WHERE ${whose} = ?1 AND type IN ('reply', 'compaction', 'command') AND at >= ?2`,
       id,
       since,
     );
@@ -74,14 +85,20 @@ export class SqliteJournal implements Journal {
   }
 
   activeThreads(since: number): Promise<ThreadId[]> {
-    return this.#threads("journal_active", "type IN ('message', 'approval', 'finished') AND at >= ?", since);
+    return this.#threads("journal_active", "type IN ('message', 'approval', 'finished') AND at >= ?1", since);
   }
 
   watchedThreads(channel: string): Promise<ThreadId[]> {
-    return this.#threads("journal_channel", "channel = ? AND type = 'watch'", channel);
+    return this.#threads("journal_channel", "channel = ?1 AND type = 'watch'", channel);
   }
 
   notify(hint: Hint): void {
+    this.#relay?.(hint);
+    this.hear(hint);
+  }
+
+  /** Passes a hint to this process's listeners only. */
+  hear(hint: Hint): void {
     for (const listener of this.#listeners) listener(hint);
   }
 
@@ -95,7 +112,7 @@ export class SqliteJournal implements Journal {
     return (await this.#sql<{ thread: ThreadId }>(statement, value)).map(({ thread }) => thread);
   }
 
-  /** One statement, because other threads' statements would land inside a transaction on the shared connection. */
+  /** One statement, because a transaction would take in other threads' statements, or stay open in a frozen process. */
   async #insert(
     thread: ThreadId,
     events: Event[],
@@ -104,25 +121,27 @@ export class SqliteJournal implements Journal {
     value: unknown,
   ): Promise<Entry[] | undefined> {
     const at = Date.now();
+    const added = events.map(columnsOf);
+    const tuples = added.map((values, row) => `(${row + 1}, ${placeholders(values, 4 + row * values.length)})`);
     const rows = await this.#sql<{ seq: number }>(
-      `WITH added AS (VALUES ${events.map((_, row) => `(${row + 1}, ${placeholders(row)})`).join(", ")})
+      `WITH added AS (VALUES ${tuples.join(", ")})
        INSERT INTO journal (thread, seq, at, by_driver, type, id, person, channel, tokens, cost, event)
-       SELECT ?1, column1 + (SELECT ifnull(max(seq), 0) FROM journal WHERE thread = ?1), ?2, ${Number(byDriver)},
-              column2, column3, column4, column5, column6, column7, column8
+       SELECT ?1, column1 + (SELECT coalesce(max(seq), 0) FROM journal WHERE thread = ?1), ?2, ${Number(byDriver)},
+              column2, column3, column4, column5, CAST(column6 AS BIGINT), CAST(column7 AS FLOAT), column8
        FROM added WHERE NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND ${conflict})
        RETURNING seq`,
       thread,
       at,
       value,
-      ...events.flatMap(columnsOf),
-    );
+      ...added.flat(),
+    ).catch((error: { code?: string }) => {
+      if (error.code !== POSTGRES_DUPLICATE_KEY) throw error;
+    });
+    // Another connection took the position first. Starting again leaves no gap, and checks against what it wrote.
+    if (!rows) return this.#insert(thread, events, byDriver, conflict, value);
     if (rows.length === 0) return undefined;
     this.notify({ type: "appended", thread, inbound: !byDriver });
     const first = Math.min(...rows.map(({ seq }) => seq));
     return events.map((event, index) => ({ seq: first + index, at, event }));
   }
-}
-
-function placeholders(row: number): string {
-  return [4, 5, 6, 7, 8, 9, 10].map((first) => `?${first + row * 7}`).join(", ");
 }
