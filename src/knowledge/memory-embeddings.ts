@@ -1,0 +1,62 @@
+import type { Settings } from "../config.ts";
+import type { Embedding, Note, Notes } from "../core/notes.ts";
+import type { Log } from "../core/ports.ts";
+import { fullModelName } from "../models/names.ts";
+
+/** About 500 tokens, which is all that many embedding models read. */
+const EMBEDDED_CHARS = 2000;
+const BATCH = 16;
+const PATIENCE_MS = 10_000;
+const BATCH_PATIENCE_MS = 300_000;
+
+/** Nothing here rejects: without embeddings, memory works by words alone. */
+export interface Embedder {
+  /** Gives nothing when no model is set, or it fails or is slow. */
+  of(text: string): Promise<Embedding | undefined>;
+  /** Embeds the notes that the present model has not. */
+  reindex(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function textOf({ key, value }: Note): string {
+  return `${key}: ${value}`;
+}
+
+export function createEmbedder(notes: Notes, settings: Settings, log: Log): Embedder {
+  const model = settings.EMBEDDING_MODEL && fullModelName(settings.EMBEDDING_MODEL);
+  if (!model) return { of: async () => undefined, reindex: async () => {}, close: async () => {} };
+  const closing = new AbortController();
+  let reindexing: Promise<void> | undefined;
+
+  const embedAll = async (texts: string[], signal: AbortSignal): Promise<Embedding[]> => {
+    const { embed } = await import("../models/embeddings.ts");
+    const starts = texts.map((text) => Buffer.from(text.slice(0, EMBEDDED_CHARS)).toString());
+    return (await embed(model, settings, starts, signal)).map((vector) => ({ model, vector }));
+  };
+  const warn = (err: unknown): undefined => {
+    if (!closing.signal.aborted) log.warn({ err }, "EMBEDDING_MODEL failed, so memory goes by words alone for now");
+  };
+  const catchUp = async (): Promise<void> => {
+    while (!closing.signal.aborted) {
+      const batch = await notes.unembedded(model, BATCH);
+      if (batch.length === 0) return;
+      const signal = AbortSignal.any([closing.signal, AbortSignal.timeout(BATCH_PATIENCE_MS)]);
+      for (const [at, embedding] of (await embedAll(batch.map(textOf), signal)).entries())
+        await notes.embed(batch[at] as Note, embedding);
+    }
+  };
+
+  return {
+    of: (text) => embedAll([text], AbortSignal.timeout(PATIENCE_MS)).then(([embedding]) => embedding, warn),
+    reindex: () =>
+      (reindexing ??= catchUp()
+        .catch(warn)
+        .finally(() => {
+          reindexing = undefined;
+        })),
+    async close() {
+      closing.abort();
+      await reindexing;
+    },
+  };
+}

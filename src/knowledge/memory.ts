@@ -1,0 +1,132 @@
+import type { Settings } from "../config.ts";
+import { UserError } from "../core/errors.ts";
+import { type Note, type Notes, wordsOf } from "../core/notes.ts";
+import { type Person, type Place, threadIdOf } from "../core/place.ts";
+import type { Log } from "../core/ports.ts";
+import { createEmbedder, type Embedder, textOf } from "./memory-embeddings.ts";
+import { scopesOf } from "./memory-scope.ts";
+
+const KEY_CHARS = 200;
+const VALUE_CHARS = 50_000;
+const CANDIDATES = 10;
+const SIMILAR = 0.8;
+/** A note whose embedding is further than this from a query's is not a match, however few others there are. */
+const RELATED = 0.3;
+
+export interface Similar {
+  note: Note;
+  similarity: number;
+}
+
+/** Notes as one place sees them. */
+export interface Memory extends Pick<Embedder, "reindex" | "close"> {
+  /** Stores the note, and then finds its near-duplicates, the closest first. */
+  write(place: Place, author: Person, key: string, value: string): Promise<{ note: Note; similar: Similar[] }>;
+  /** A place's own note hides a public one with the same key. */
+  read(place: Place, key: string): Promise<Note | undefined>;
+  list(place: Place, limit: number): Promise<Note[]>;
+  search(place: Place, query: string, limit: number): Promise<Note[]>;
+  /** Gives the note that was deleted, if there was one. A place deletes only where it writes. */
+  delete(place: Place, key: string): Promise<Note | undefined>;
+}
+
+export function createMemory({ notes, settings, log }: { notes: Notes; settings: Settings; log: Log }): Memory {
+  const embedder = createEmbedder(notes, settings, log);
+
+  async function similarTo(note: Note, scopes: string[]): Promise<Similar[]> {
+    const embedding = await embedder.of(textOf(note));
+    if (!embedding) {
+      const found = await notes.search(scopes, note.value, CANDIDATES);
+      return found.map((other) => ({ note: other, similarity: overlap(note, other) }));
+    }
+    await notes.embed(note, embedding);
+    void embedder.reindex();
+    return notes.nearest(scopes, embedding, CANDIDATES);
+  }
+
+  return {
+    reindex: embedder.reindex,
+    close: embedder.close,
+
+    async write(place, author, given, value) {
+      const [scopes, key] = [scopesOf(place), keyOf(given)];
+      if (!key || key.length > KEY_CHARS) throw new UserError(`A key must have 1 to ${KEY_CHARS} characters.`);
+      if (!value.trim()) throw new UserError("The value is empty. To remove a note, delete it.");
+      if (value.length > VALUE_CHARS * 2 || [...value].length > VALUE_CHARS)
+        throw new UserError("A value holds at most 50,000 characters. Split it among several keys.");
+      const note = { scope: scopes[0], key, value, author, thread: threadIdOf(place), at: Date.now() };
+      await notes.put(note);
+      const similar = (await similarTo(note, scopes))
+        .filter((other) => other.similarity >= SIMILAR && idOf(other.note) !== idOf(note))
+        .sort((one, other) => other.similarity - one.similarity);
+      return { note, similar };
+    },
+
+    read: async (place, key) =>
+      (await Promise.all(scopesOf(place).map((scope) => notes.get(scope, keyOf(key))))).find(Boolean),
+
+    list: (place, limit) => notes.list(scopesOf(place), limit),
+
+    async search(place, query, limit) {
+      if (!query.trim()) return [];
+      const scopes = scopesOf(place);
+      const [byWords, embedding] = await Promise.all([notes.search(scopes, query, limit), embedder.of(query)]);
+      if (!embedding) return byWords;
+      void embedder.reindex();
+      const near = await notes.nearest(scopes, embedding, limit);
+      const byMeaning = near.flatMap(({ note, similarity }) => (similarity >= RELATED ? note : []));
+      return fuse([byWords, byMeaning]).slice(0, limit);
+    },
+
+    async delete(place, key) {
+      const note = await this.read(place, key);
+      if (note && note.scope !== scopesOf(place)[0])
+        throw new UserError("That note belongs to the public channels, and can be deleted only from one of them.");
+      return note && (await notes.delete(note.scope, note.key)) ? note : undefined;
+    },
+  };
+}
+
+/** A key is one line, however it was typed. */
+function keyOf(given: string): string {
+  return given
+    .normalize()
+    .replace(/[\s\p{Cc}\p{Cs}]+/gu, " ")
+    .trim();
+}
+
+function idOf({ scope, key }: Note): string {
+  return `${scope} ${key}`;
+}
+
+/** The cosine of two notes' sets of words. A value as short as "yes" means nothing without its key. */
+function overlap(...pair: [Note, Note]): number {
+  const values = pair.map(({ value }) => new Set(wordsOf(value)));
+  const sets = values.every(({ size }) => size >= 4) ? values : pair.map((note) => new Set(wordsOf(textOf(note))));
+  const [one, other] = sets as [Set<string>, Set<string>];
+  return [...one].filter((word) => other.has(word)).length / Math.sqrt(one.size * other.size);
+}
+
+/** Reciprocal rank fusion: a note that is high in both lists beats one that tops only one of them. */
+function fuse(rankings: Note[][]): Note[] {
+  const scored = new Map<string, { note: Note; score: number }>();
+  for (const [rank, note] of rankings.flatMap((ranking) => [...ranking.entries()]))
+    scored.set(idOf(note), { note, score: (scored.get(idOf(note))?.score ?? 0) + 1 / (rank + 10) });
+  return [...scored.values()].sort((one, other) => other.score - one.score).map(({ note }) => note);
+}
+
+/** One line of a note's value, from just before the first of the query's words that it has. */
+export function previewOf({ value }: Note, length: number, query = ""): string {
+  const line = value.replace(/\s+/g, " ").trim();
+  if (line.length <= length) return line;
+  const lower = line.toLowerCase();
+  const words = wordsOf(query.slice(0, 500)).sort((one, other) => other.length - one.length);
+  const found = words.map((word) => lower.indexOf(word)).find((at) => at >= 0) ?? 0;
+  const start = Math.max(0, Math.min(found - Math.floor(length / 4), line.length - length));
+  const piece = line.slice(start, start + length).replace(/\p{Cs}/gu, "");
+  return `${start > 0 ? "…" : ""}${piece}${start + length < line.length ? "…" : ""}`;
+}
+
+export function bylineOf({ author, at }: Note): string {
+  return `${author.name}, ${new Date(at).toISOString().slice(0, 10)}`;
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import type { Note } from "../core/notes.ts";
+import type { Person, Place } from "../core/place.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/tool.ts";
+import { bylineOf, type Memory, previewOf } from "../knowledge/memory.ts";
+import { isPrivate } from "../knowledge/memory-scope.ts";
+
+const LISTED = 50;
+const FOUND = 5;
+const SAME = 0.95;
+const key = z.string();
+
+export function memoryTools(memory: Memory): Tool[] {
+  return [
+    defineTool({
+      name: "memory_write",
+      alias: "memory_update",
+      description: "Save or replace a note that outlasts this thread.",
+      // Models often give a number or a list where text is asked for.
+      schema: z.object({
+        key,
+        value: z.preprocess((given) => (typeof given === "string" ? given : JSON.stringify(given)), z.string()),
+      }),
+      effect: "repeatable",
+      async run({ key, value }, context) {
+        const { place, owner } = whereOf(context);
+        const { note, similar } = await memory.write(place, owner, key, value);
+        const hints = similar.slice(0, 3).map(({ note: other, similarity }) => {
+          const advice = similarity >= SAME ? "Consolidate: keep one and delete the other" : "Consider merging them";
+          return `It is ${Math.floor(similarity * 100 + 1e-4)}% similar to "${other.key}": ${previewOf(other, 200)}\n${advice}.`;
+        });
+        // Only a private place sees private notes, and its own note is private too.
+        return showing([note], [`Saved "${note.key}".`, ...hints].join("\n"));
+      },
+    }),
+    defineTool({
+      name: "memory_read",
+      description: "Read a note.",
+      schema: z.object({ key }),
+      effect: "none",
+      async run({ key }, context) {
+        const { place } = whereOf(context);
+        const note = await memory.read(place, key);
+        if (note) return { ...showing([note], `${note.value}\n(saved for ${bylineOf(note)})`), output: note.value };
+        const others = await memory.search(place, key, FOUND);
+        const hint = others.length > 0 ? ` Similar keys: ${others.map((other) => `"${other.key}"`).join(", ")}` : "";
+        return { ...showing(others, `No note has that key.${hint}`), failed: true };
+      },
+    }),
+    defineTool({
+      name: "memory_list",
+      description: "List the notes' keys.",
+      schema: z.object({}),
+      effect: "none",
+      async run(_, context) {
+        const notes = await memory.list(whereOf(context).place, LISTED + 1);
+        const lines = notes.slice(0, LISTED).map((note) => `${note.key}: ${previewOf(note, 60)}`);
+        if (notes.length > LISTED) lines.push("There are older notes too. Find them with memory_search.");
+        return showing(notes, lines.join("\n") || "There are no notes yet.");
+      },
+    }),
+    defineTool({
+      name: "memory_search",
+      description: "Search the notes.",
+      schema: z.object({ query: z.string() }),
+      effect: "none",
+      async run({ query }, context) {
+        const notes = await memory.search(whereOf(context).place, query, FOUND);
+        const lines = notes.map((note) => `${note.key} (${bylineOf(note)}): ${previewOf(note, 400, query)}`);
+        return showing(notes, lines.join("\n") || "No note matches.");
+      },
+    }),
+    defineTool({
+      name: "memory_delete",
+      description: "Delete a note.",
+      schema: z.object({ key }),
+      effect: "repeatable",
+      async run({ key }, context) {
+        const note = await memory.delete(whereOf(context).place, key);
+        return note ? showing([note], `Deleted "${note.key}".`) : { text: "No note has that key." };
+      },
+    }),
+  ].map((tool) => ({ ...tool, group: "memory" }));
+}
+
+function whereOf({ state: { place, run } }: ToolContext): { place: Place; owner: Person } {
+  if (!place || !run) throw new Error("Memory needs to know where it is used, and for whom.");
+  return { place, owner: run.owner };
+}
+
+function showing(notes: Note[], text: string): ToolResult {
+  return notes.some(isPrivate) ? { text, origin: "private" } : { text };
+}
