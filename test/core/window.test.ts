@@ -34,7 +34,8 @@ it.each([
     function replyFor({ thought, results }: { thought: string | null; results: string[] }): Reply {
       const calls = results.flatMap((result) => {
         agent.pages[++count] = result;
-        return lookUp(`${count}`).calls ?? [];
+        // Now and then the bulk is in a call's arguments, which cannot be clipped.
+        return count % 7 ? (lookUp(`${count}`).calls ?? []) : [["think", { thought: result }]];
       });
       return { text: thought ?? "", calls };
     }

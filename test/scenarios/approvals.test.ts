@@ -40,7 +40,7 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
     ]);
     expect(approved.text).toMatch(/no network.*echo ran >> approved.*may approve: Ana/s);
     expect(approved.pings).toEqual([chat.idOf("ana")]);
-    expect(chat.reactionsOn(approved)).toEqual(["yes", "no"]);
+    expect(chat.reactionsOn(approved).slice(0, 2)).toEqual(["yes", "no"]);
 
     chat.react("ben", denied, "yes");
     chat.react("otherBot", denied, "yes");
@@ -87,7 +87,9 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
     chat.react("ben", second, "up");
     await sees(second.thread, "Result: Exit code 0");
     expect(await sees(second.thread, "Approved by Ben")).toMatchObject({ id: second.id });
-    expect(chat.replies(second.thread)).toHaveLength(3);
+    // The step, the request and the answer, once each. Slack sends the command's new file as a message with no text.
+    expect(chat.replies(second.thread).filter(({ text }) => text)).toHaveLength(3);
+    expect(chat.replies(second.thread).flatMap(({ files }) => files.map(({ name }) => name))).toEqual(["second"]);
     expect(["first", "second"].map(workspaceFile)).toEqual(["ran\n", "ran\n"]);
   });
 

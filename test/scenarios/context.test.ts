@@ -132,6 +132,15 @@ describe("compaction", () => {
     expect(largest(after)).toBeLessThan(4096);
   });
 
+  it("tells the thread once when several summaries follow each other", async () => {
+    const agent = await startAgent({ env: { MODEL_CONTEXT: "64000" } });
+    agent.replies(["Noted."]);
+    await fill(agent, 12);
+    await agent.restart({ MODEL_CONTEXT: "4096" });
+    await agent.say("what do we know?");
+    expect(agent.notices().match(/summarised/g)).toHaveLength(1);
+  });
+
   it("compacts by 64K tokens however large the window is", async () => {
     const agent = await startAgent({ provider: "custom", env: { MODEL_CONTEXT: "1000000" } });
     agent.replies(["Noted."]);
@@ -152,6 +161,16 @@ describe("compaction", () => {
     expect(all).not.toContain("FINDING-1");
     expect(agent.notices()).toContain("I could not summarise the oldest messages, so I dropped them");
     expect(agent.notices()).not.toContain("I summarised");
+  });
+
+  it("asks FALLBACK_MODEL for the summary before it drops anything", async () => {
+    const agent = await startAgent({ env: { FALLBACK_MODEL: "spare" } });
+    agent.replies(["Noted."]);
+    await fill(agent, 6);
+    agent.replies([recall]);
+    const healthy = agent.model.script;
+    agent.model.script = (turn) => (turn.body.model === "spare" ? healthy(turn) : { status: 503, error: "down" });
+    expect(await agent.say(`FINDING-7 ${prose(5000)}`)).toBe(findings(7).join(" "));
   });
 
   it("uses the operator's prompt from COMPACTION_PROMPT_FILE", async () => {
@@ -176,6 +195,15 @@ describe("compaction", () => {
       expect(agent.model.turns.slice(6).filter(({ tokens }) => tokens > 4000)).toHaveLength(1);
     },
   );
+
+  it("loses nothing when the server's window is a small part of MODEL_CONTEXT", async () => {
+    const agent = await startAgent({ provider: "custom", env: { MODEL_CONTEXT: "64000" } });
+    agent.replies(["Noted."]);
+    await fill(agent, 19);
+    agent.model.options.window = 4000;
+    agent.replies([recall]);
+    expect(await agent.say("what do we know?")).toBe(findings(19).join(" "));
+  });
 
   it("drops a summary that a clear overtook, and gives the model a message that came during one", async () => {
     const agent = await startAgent();
@@ -203,6 +231,16 @@ describe("compaction", () => {
     await fill(agent, 1);
     expect(await agent.say("and now?")).toMatch(/^Failed: .*MODEL_CONTEXT/);
     expect(await agent.say("again")).toBe("Better.");
+  });
+
+  it("carries on after a call whose arguments alone fill the window", async () => {
+    const agent = await startAgent();
+    agent.replies([
+      lookUp(prose(30_000), "I shall put the whole of the text into this one call, to be sure."),
+      "Done.",
+    ]);
+    agent.pages[prose(30_000)] = "Nothing.";
+    expect(await agent.say("go")).toBe("Done.");
   });
 });
 

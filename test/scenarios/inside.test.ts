@@ -52,6 +52,13 @@ describe("inspect", () => {
     expect((await expectExactRequest(agent)).reply.error).toContain("unloaded");
   });
 
+  it("shows the model that was asked, when the operator has chosen another since", async () => {
+    const agent = await startAgent();
+    await agent.say("hello");
+    await agent.restart({ MODEL: "ollama/newer" });
+    expect((await expectExactRequest(agent)).text).toContain("ollama/scripted");
+  });
+
   it("has nothing to show before the first call or after a clear", async () => {
     const agent = await startAgent();
     const nothing = { text: expect.stringContaining("has not been called"), file: "" };

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { eventually } from "../stand-ins/loopback.ts";
 import type { Reply, Turn } from "../stand-ins/model.ts";
-import { lookUp, startAgent } from "./in-process.ts";
+import { lookUp, prose, startAgent } from "./in-process.ts";
 
 const action = (name: string, args: object) => JSON.stringify({ action: { name, arguments: args } });
 
@@ -112,6 +112,20 @@ describe("a model that makes no progress", () => {
     expect(await agent.say("dig")).toMatch(/^So far: a and b\..*I was repeating myself/s);
     const told = agent.model.turns.at(-1)?.results.map((result) => result.includes("this exact call before"));
     expect(told).toEqual([false, false, true, true, true]);
+  });
+
+  it("is noticed too when the repeated result is too large to show whole", async () => {
+    const agent = await startAgent({ env: { MAX_STEPS: "8" } });
+    agent.pages.a = prose(20_000);
+    agent.replies([({ latest }) => (latest.includes("Stop using tools") ? { text: "So far: a." } : lookUp("a"))]);
+    expect(await agent.say("dig")).toContain("I was repeating myself");
+  });
+
+  it("gives its last finding when it will not stop calling tools", async () => {
+    const agent = await startAgent();
+    agent.replies([lookUp("a")]);
+    expect(await agent.say("dig")).toMatch(/All about a\..*I was repeating myself/s);
+    expect(agent.lookedUp).toHaveLength(4);
   });
 
   it("is not one that repeats a call whose result changes", async () => {
