@@ -36,11 +36,15 @@ export async function purge(settings: Settings, { thread, olderThanDays, person,
     if (!yes && !(await agrees(`Delete ${count}, with notes, sources and files, for good?`)))
       return say("Nothing was deleted.");
     const threads = chosen.map((one) => one.thread);
-    await purgeThreads(store, threads, (id) =>
-      rm(resolve(settings.DATA_DIR, "workspaces", id), { recursive: true, force: true }),
-    );
+    await purgeThreads(store, threads, (id) => deleteFiles(settings.DATA_DIR, id));
     say(`Deleted ${count}.`);
   });
+}
+
+async function deleteFiles(dataDir: string, thread: string): Promise<void> {
+  await rm(resolve(dataDir, "workspaces", thread), { recursive: true, force: true });
+  // The lines that the up arrow recalls are not kept by thread.
+  if (thread.startsWith("terminal-")) await rm(resolve(dataDir, "line-history"), { force: true });
 }
 
 async function agrees(message: string): Promise<boolean> {
