@@ -2,6 +2,8 @@ import { homedir } from "node:os";
 import { dirname } from "node:path";
 import type { Settings } from "../config.ts";
 import type { Sandbox } from "../core/sandbox.ts";
+import { commandEnvironment, withDownload } from "./environment.ts";
+import { bytesUsed } from "./folders.ts";
 import { runProcess } from "./process.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -11,16 +13,17 @@ const PATH = `${dirname(process.execPath)}:/opt/homebrew/bin:/usr/local/bin:/usr
 const TIED_TO_BOT = 'exec 3<&0 </dev/null; (read -u 3; kill -KILL 0) &>/dev/null & exec bash -c -- "$1" 3<&-';
 
 /** No walls: a command can do whatever the bot's user can. */
-export function hostSandbox(settings: Pick<Settings, "DATA_DIR" | "SHELL_DIR" | "COMMAND_SECONDS">): Sandbox {
+export function hostSandbox(settings: Settings): Sandbox {
   return {
     isolated: false,
     network: () => "open",
-    async run(thread, command, { signal }) {
-      const cwd = settings.SHELL_DIR ?? (await openWorkspace(settings.DATA_DIR, thread));
-      const env = { PATH, HOME: homedir(), LANG: "C.UTF-8" };
+    async run(thread, command, { signal, download, seconds = settings.COMMAND_SECONDS }) {
+      const workspace = await openWorkspace(settings.DATA_DIR, thread);
+      const env = { PATH, HOME: homedir(), ...commandEnvironment(workspace) };
+      const quota = { megabytes: settings.WORKSPACE_MB, measure: () => bytesUsed(workspace) };
       // Without --norc, bash takes a socket on stdin for a remote login and reads ~/.bashrc, where secrets often are.
-      const args = ["--norc", "-c", TIED_TO_BOT, "bash", command];
-      return runProcess("bash", args, { cwd, env, seconds: settings.COMMAND_SECONDS, signal });
+      const args = ["--norc", "-c", TIED_TO_BOT, "bash", withDownload(command, download)];
+      return runProcess("bash", args, { cwd: settings.SHELL_DIR ?? workspace, env, seconds, signal, quota });
     },
   };
 }

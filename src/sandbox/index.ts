@@ -18,10 +18,19 @@ export async function chooseSandbox(settings: Settings, bwrap = "bwrap"): Promis
     checkHost(settings);
     return { sandbox: hostSandbox(settings) };
   }
+  if (settings.SANDBOX === "e2b") return chooseE2b(settings);
   const problem = await bubblewrapProblem(bwrap);
   if (!problem) return { sandbox: bubblewrapSandbox(settings, bwrap) };
   if (settings.SANDBOX === "bubblewrap") throw new UserError(`SANDBOX is bubblewrap, but ${problem}`);
-  return { advice: `The shell tool is off: ${problem} Or set SANDBOX=host to run approved commands unsandboxed.` };
+  if (settings.E2B_API_KEY) return chooseE2b(settings);
+  const others = "Or set E2B_API_KEY, or SANDBOX=host to run approved commands unsandboxed.";
+  return { advice: `The shell tool is off: ${problem} ${others}` };
+}
+
+async function chooseE2b(settings: Settings): Promise<SandboxChoice> {
+  if (!settings.E2B_API_KEY) throw new UserError("SANDBOX is e2b, but E2B_API_KEY is not set. Get one at e2b.dev.");
+  const { e2bSandbox } = await import("./e2b.ts");
+  return { sandbox: e2bSandbox(settings) };
 }
 
 function checkHost({ SHELL_DIR }: Settings): void {

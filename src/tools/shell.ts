@@ -1,22 +1,26 @@
 import { z } from "zod";
-import type { CommandResult, Sandbox } from "../core/sandbox.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
+import { type CommandResult, type Sandbox, shellWord } from "../core/sandbox.ts";
+import { defineTool, type Tool, type ToolResult } from "../core/tool.ts";
 
 /** Linux refuses an argument of more than 128 KB. */
-const MAX_COMMAND_BYTES = 100_000;
+const MAX_BYTES = 100_000;
 
-// Refinements, so that a command that cannot run is refused before anyone is asked, at no cost to the prompt.
-const command = z
+// Refinements, so that what cannot run is refused before anyone is asked, at no cost to the prompt.
+export const program = z
   .string()
-  .refine((text) => text.trim() !== "", "The command is empty.")
-  .refine((text) => !text.includes("\0"), "A command cannot hold a NUL character.")
-  .refine((text) => Buffer.byteLength(text) <= MAX_COMMAND_BYTES, "The limit is 100 KB. Split the command.");
+  .refine((text) => text.trim() !== "", "It is empty.")
+  .refine((text) => !text.includes("\0"), "It cannot hold a NUL character.")
+  .refine((text) => Buffer.byteLength(shellWord(text)) <= MAX_BYTES, "The limit is 100 KB. Split it up.");
+
+export const wantsNetwork = z.boolean().optional().describe("Needs the internet");
+
+const OFFLINE = /could not resolve|name resolution|unable to resolve|network is unreachable|EAI_AGAIN/i;
 
 export function shellTool(sandbox: Sandbox): Tool {
   return defineTool({
     name: "shell",
     description: "Run a bash command. Files persist between calls.",
-    schema: z.object({ command, network: z.boolean().optional().describe("Needs the internet") }),
+    schema: z.object({ command: program, network: wantsNetwork }),
     effect: "once",
     approval: ({ command, network = false }) => ({
       command,
@@ -25,18 +29,18 @@ export function shellTool(sandbox: Sandbox): Tool {
       network: sandbox.network(network),
     }),
     async run({ command, network = false }, { state, signal }) {
-      const result = await sandbox.run(state.id, command, { network, signal });
-      const refused = network && sandbox.network(network) === "none" ? ["This sandbox has no network."] : [];
-      return { text: [...describe(result), ...refused].join("\n"), failed: result.exitCode !== 0 };
+      return report(await sandbox.run(state.id, command, { network, signal }), sandbox.network(network) === "none");
     },
   });
 }
 
-function describe({ exitCode, stdout, stderr, limits }: CommandResult): string[] {
-  return [
+export function report({ exitCode, stdout, stderr, limits }: CommandResult, offline = false): ToolResult {
+  const lines = [
     exitCode === undefined ? "Killed" : `Exit code ${exitCode}`,
     stdout.trimEnd(),
     stderr.trim() && `stderr:\n${stderr.trimEnd()}`,
     ...limits,
-  ].filter(Boolean);
+    offline && OFFLINE.test(stderr) && "This ran with no network. For the internet, set network to true.",
+  ];
+  return { text: lines.filter(Boolean).join("\n"), output: stdout.trim(), failed: exitCode !== 0 };
 }

@@ -1,0 +1,47 @@
+// A fresh data folder and E2B stand-in for each test.
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { parseSettings } from "../../src/config.ts";
+import type { CommandOptions, Sandbox } from "../../src/core/sandbox.ts";
+import { chooseSandbox } from "../../src/sandbox/index.ts";
+import { createWorkspace } from "../../src/sandbox/workspace.ts";
+import { needs, needsBubblewrap } from "../needs.ts";
+import { startE2b } from "../stand-ins/e2b.ts";
+
+export const KINDS = ["bubblewrap", "host", "e2b"];
+
+export function needsSandbox(kind: string) {
+  if (kind === "bubblewrap") needsBubblewrap();
+  const gnu = "find /dev/null -printf '' && timeout 9 ps -s $$ -p $$";
+  if (kind === "e2b") needs(["bash", "-c", gnu], "The E2B stand-in needs GNU find, timeout and ps, as on Linux.");
+}
+
+export function scratchFolder() {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "sandbox-")));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+export async function openSandbox(SANDBOX: string, more: Record<string, string> = {}) {
+  const DATA_DIR = scratchFolder();
+  const e2b = await startE2b();
+  onTestFinished(e2b.close);
+  const settings = parseSettings({ SANDBOX, DATA_DIR, ...e2b.env, ...more });
+  const sandbox = (await chooseSandbox(settings)).sandbox as Sandbox;
+  const workspace = createWorkspace(settings);
+  return {
+    settings,
+    sandbox,
+    workspace,
+    e2b,
+    /** Thread a's workspace on the host. */
+    folder: join(DATA_DIR, "workspaces/a"),
+    run: (command: string, options: Partial<CommandOptions> = {}, thread = "a") =>
+      sandbox.run(thread, command, { network: false, signal: new AbortController().signal, ...options }),
+    read: async (path: string) => Buffer.from(await workspace.read("a", path)).toString(),
+    write: (path: string, text: string) => workspace.write("a", path, Buffer.from(text)),
+    list: async () => (await workspace.list("a")).map(({ path }) => path),
+  };
+}
