@@ -1,7 +1,11 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { unescape as percentDecoded } from "node:querystring";
 import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "./core/errors.ts";
+import { readTextFile } from "./text-file.ts";
+
+export const ENV_FILE = ".env";
 
 const text = z.string().optional();
 const url = z.url({ protocol: /^https?$/, error: "an address that starts with http:// or https://" });
@@ -33,7 +37,7 @@ function oneOf<const Value extends string>(...values: [Value, ...Value[]]): z.Zo
 const fileText = z
   .string()
   .refine((path) => statSync(path, { throwIfNoEntry: false })?.isFile(), "the path of a text file")
-  .transform((path) => readFileSync(path, "utf8").trim());
+  .transform((path) => readTextFile(path).trim());
 
 /** Ollama's own convention: the scheme and the port may be left out, and 0.0.0.0 means this machine. */
 const ollamaHost = z
@@ -82,6 +86,7 @@ export const settingsSchema = z.object({
   DEEPSEEK_API_KEY: text,
   OPENROUTER_API_KEY: text,
 
+  CONFIG_FILE: text,
   DATA_DIR: z.string().default("./data"),
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "an address that starts with postgres://" }).optional(),
   SEARXNG_URL: url.optional(),
@@ -118,21 +123,54 @@ export const settingsSchema = z.object({
 });
 
 export type Settings = z.output<typeof settingsSchema>;
-type Variables = Record<string, string | undefined>;
+export type Variables = Record<string, string | undefined>;
 
 /** Later sources win. An empty value means unset. */
+function merge(sources: Variables[]): Record<string, string> {
+  const given = sources.flatMap(Object.entries);
+  return Object.fromEntries(given.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])));
+}
+
 export function parseSettings(...sources: Variables[]): Settings {
-  const given = sources
-    .flatMap(Object.entries)
-    .flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
-  const parsed = settingsSchema.safeParse(Object.fromEntries(given));
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map((issue) => `${String(issue.path[0])} must be ${issue.message}.`);
-  throw new UserError(`${[...new Set(problems)].join("\n")}\nCorrect it in .env or in the environment.`);
+  const given = merge(sources);
+  const parsed = settingsSchema.safeParse(given);
+  const problems = new Map(parsed.error?.issues.map(({ path, message }) => [String(path[0]), `must be ${message}`]));
+  // Left in a token, a quotation mark would only show as a refusal by the service.
+  for (const name of Object.keys(settingsSchema.shape)) {
+    if (/^["'`‘’“”„]|["'`‘’“”]$/.test(given[name] ?? "")) problems.set(name, "has a stray or curly quotation mark");
+  }
+  if (parsed.success && problems.size === 0) return parsed.data;
+  const lines = [...problems].map(([name, problem]) => `${name} ${problem}.`);
+  throw new UserError(`${lines.join("\n")}\nCorrect it in .env or in the environment.`);
+}
+
+export function readEnvFile(): string {
+  return existsSync(ENV_FILE) ? readTextFile(ENV_FILE) : "";
+}
+
+/** Every variable, settings or not. The environment wins over `.env`. */
+export function loadVariables(): Variables {
+  return merge([parse(readEnvFile()), process.env]);
 }
 
 export function loadSettings(): Settings {
-  return parseSettings(existsSync(".env") ? parse(readFileSync(".env")) : {}, process.env);
+  return parseSettings(loadVariables());
+}
+
+/** Every token, key and URL password that is set. A password is given both as written and decoded. */
+export function secretsOf(settings: Settings): string[] {
+  const secrets = Object.entries(settings).flatMap(([name, value]) => {
+    if (typeof value !== "string") return [];
+    if (/_(TOKEN|KEY|SECRET)$/.test(name)) return [value];
+    return /_(URL|HOST|ENDPOINT)$/.test(name) ? passwordsIn(value) : [];
+  });
+  return [...new Set(secrets)];
+}
+
+export function passwordsIn(address: string): string[] {
+  const url = URL.parse(address);
+  const passwords = [url?.password, url?.searchParams.get("password")];
+  return passwords.flatMap((password) => (password ? [password, percentDecoded(password)] : []));
 }
 
 /** For programs that act for the operator, such as Ollama and its installer. Never for the model's commands. */
