@@ -16,7 +16,7 @@ import { ourLoop } from "./ours.ts";
 import { isCorrect, isFormatFailure, type Result, resultSchema } from "./score.ts";
 
 /** Each loop does this many items of a set in a row, so that a local model's prefix cache serves them. */
-const BATCH = 10;
+const BATCH = 5;
 
 export interface Options {
   data: string;
@@ -39,10 +39,9 @@ export async function evaluate(
   { data, out, skip, count, loops }: Options,
   onResult: (result: Result, left: number) => void,
 ): Promise<Result[]> {
-  const jobs = loadSets(data)
-    .flatMap((items) =>
-      loops.flatMap((loop) => items.slice(skip, skip + count).map((item, at) => ({ item, loop, at }))),
-    )
+  const chosen = loadSets(data).flatMap((items) => [...items.slice(skip, skip + count).entries()]);
+  const jobs = loops
+    .flatMap((loop) => chosen.map(([at, item]) => ({ item, loop, at })))
     .sort((a, b) => Math.floor(a.at / BATCH) - Math.floor(b.at / BATCH));
   const kept = existsSync(out) ? readRows(out, resultSchema).filter((result) => result.model === model) : [];
   const earlier = jobs.map(({ item, loop }) => kept.find((result) => result.id === item.id && result.loop === loop));

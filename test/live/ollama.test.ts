@@ -17,6 +17,8 @@ const QUESTIONS = {
   discord: ["Use the calculate tool to work out 48271 * 9973.", /481,?406,?683/],
   slack: ["What is the capital of France?", /Paris/],
 } as const;
+/** A small model may well search for what it knows, and goes on searching if it finds nothing. */
+const FOUND = { title: "Paris", url: "https://example.org/paris", snippet: "Paris is the capital of France." };
 
 let server: ChildProcess | undefined;
 
@@ -51,6 +53,7 @@ describe("a real model", () => {
     started ??= startOllama();
     const env = await started;
     const world = await createWorld(platform, { provider: "ollama", env: { ...env, MAX_STEPS: "4" } });
+    world.search.results = [FOUND];
     await world.start();
     const [question, expected] = QUESTIONS[platform];
     const { thread } = world.chat.mention("ana", question);
