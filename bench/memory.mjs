@@ -38,17 +38,24 @@ await sql("PRAGMA wal_checkpoint(TRUNCATE)");
 const rows = {};
 async function measure(name, queryOf, search) {
   const times = [];
-  let found = 0;
+  let [found, cpuMs] = [0, 0];
   for (const sample of samples) {
     const query = queryOf(sample);
-    const start = performance.now();
+    const [start, cpuStart] = [performance.now(), process.cpuUsage()];
     const results = await search(query);
     times.push(performance.now() - start);
+    const { user, system } = process.cpuUsage(cpuStart);
+    cpuMs += (user + system) / 1000;
     found += Number(results.some((result) => (result.note ?? result).key === sample.key));
   }
   times.sort((one, other) => one - other);
   const ms = (share) => Number(times[Math.floor(share * times.length)].toFixed(1));
-  rows[name] = { "median ms": ms(0.5), "p95 ms": ms(0.95), "its note in the top 5": `${(found / QUERIES) * 100}%` };
+  rows[name] = {
+    "median ms": ms(0.5),
+    "p95 ms": ms(0.95),
+    "mean CPU ms": Number((cpuMs / QUERIES).toFixed(1)),
+    "% with its note in the top 5": Math.round((found / QUERIES) * 100),
+  };
 }
 
 const wordsFrom = (count) => (sample) => Array.from({ length: count }, () => pick(sample.value.split(" "))).join(" ");

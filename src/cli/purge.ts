@@ -21,7 +21,8 @@ export async function purge(settings: Settings, { thread, olderThanDays, person,
   // An empty option, as from an unset shell variable, must not widen the choice.
   if (given.length === 0 || given.some((option) => !String(option).trim()))
     throw new UserError("Say which threads: --thread ID, --older-than-days DAYS or --person ID.");
-  if (!(Number(olderThanDays ?? 0) >= 0)) throw new UserError("--older-than-days takes a number of days, such as 90.");
+  if (!/^\d{1,6}(\.\d+)?$/.test(String(olderThanDays ?? 0)))
+    throw new UserError("--older-than-days takes a number of days, such as 90.");
   const before = olderThanDays === undefined ? undefined : Math.round(Date.now() - Number(olderThanDays) * DAY_MS);
   const say = (line: string): void => void process.stdout.write(`${line}\n`);
 

@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
+import { migrate } from "../../src/cli/migrate.ts";
 import { parseSettings } from "../../src/config.ts";
 import type { Hint } from "../../src/core/ports.ts";
 import { openStore } from "../../src/store/index.ts";
@@ -8,7 +9,9 @@ import { needsPostgres, type Postgres, startPostgres } from "../postgres.ts";
 import { gate } from "../scenarios/script.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { message, open, storeContract } from "./contract.ts";
+import { contentsOf, dataContract, fill, printed } from "./data-contract.ts";
 import { emptyFolder } from "./folder.ts";
+import { note } from "./notes-contract.ts";
 
 describe("PostgreSQL", () => {
   let server: Postgres;
@@ -27,6 +30,7 @@ describe("PostgreSQL", () => {
   }
 
   storeContract(empty);
+  dataContract(empty);
 
   it("keeps positions gapless, and lets one driver win each round, when connections race", async () => {
     const { one, two } = await twoStores();
@@ -131,6 +135,36 @@ describe("PostgreSQL", () => {
       one.journal.notify({ type: "appended", thread: "a", inbound: true });
       return hints.length > 0 && jobs.includes("after");
     });
+  });
+
+  it("copies a stopped SQLite installation whole, or not at all, and only into an empty database", async () => {
+    const [settings, output] = [await empty(), printed()];
+    const from = await openStore({ ...settings, DATABASE_URL: undefined }, { lock: "bot" });
+    await fill(from, settings, "a", "narwhal");
+    await from.journal.settle("work", "a", 2, 9e12);
+    await from.journal.settle("delivery", "a", 2);
+    await from.journal.append(
+      "long",
+      Array.from({ length: 450 }, (_, at) => message(`m${at}`)),
+    );
+    const [contents, long] = [await contentsOf(from, "a", "narwhal"), await from.journal.read("long")];
+    await expect(migrate(settings)).rejects.toThrow(/already running/);
+    await from.close();
+
+    const to = await open(settings);
+    await to.sql("ALTER TABLE notes ADD CONSTRAINT fails CHECK (false)");
+    await expect(migrate(settings)).rejects.toThrow(/fails/);
+    await to.sql("ALTER TABLE notes DROP CONSTRAINT fails");
+    await migrate(settings);
+    expect(output()).toContain("2 threads, 452 events, 2 records and 1 notes");
+    expect([await contentsOf(to, "a", "narwhal"), await to.journal.read("long")]).toEqual([contents, long]);
+    expect(await to.journal.due("work", 9e12)).toEqual(["long", "a"]);
+    await to.journal.settle("delivery", "long", 449);
+    expect(await to.journal.due("delivery", 9e12)).toEqual(["long"]);
+    expect(await to.journal.append("a", [message("a-1")], "a-1")).toBe(false);
+    await to.notes.put(note("another", "narwhal"));
+    expect(await to.notes.search(["ours"], "narwhal", 5)).toHaveLength(2);
+    await expect(migrate(settings)).rejects.toThrow(/already holds/);
   });
 
   it("refuses newer data", async () => {

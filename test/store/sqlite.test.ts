@@ -1,12 +1,14 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { backup } from "../../src/cli/backup.ts";
 import { parseSettings } from "../../src/config.ts";
 import { openStore } from "../../src/store/index.ts";
 import { databaseIn } from "../../src/store/sqlite-file.ts";
 import { message, open, storeContract } from "./contract.ts";
+import { dataContract } from "./data-contract.ts";
 import { emptyFolder } from "./folder.ts";
 import { note } from "./notes-contract.ts";
 
@@ -26,11 +28,36 @@ async function stored(...statements: string[]) {
 
 describe("SQLite", () => {
   storeContract(empty);
+  dataContract(empty);
 
   it("names the file and the fix when DATA_DIR cannot be used", async () => {
     const file = join(emptyFolder(), "a-file");
     writeFileSync(file, "");
     await expect(openStore(parseSettings({ DATA_DIR: file }))).rejects.toThrow(/threadwright\.sqlite.*DATA_DIR/s);
+  });
+
+  it("backs up nothing from a DATA_DIR that holds no data", async () => {
+    await expect(backup(empty(), emptyFolder())).rejects.toThrow(/no data.*DATA_DIR/);
+  });
+
+  it("opens format 1 whole, with the same tables as new data", async () => {
+    const settings = empty();
+    copyFileSync("test/fixtures/format-1.sqlite", databaseIn(settings.DATA_DIR));
+    const [old, fresh] = [await open(settings), await open(empty())];
+    const schema = "SELECT name, sql FROM sqlite_schema ORDER BY name";
+    expect(await old.sql(schema)).toEqual(await fresh.sql(schema));
+    expect(await old.sql("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+    for (const [name, text] of Object.entries({ turbine: "It has 42 blades.", greeting: "Hello, Zoë." })) {
+      const entries = await old.journal.read(`terminal-local-${name}`);
+      expect(entries.map(({ seq }) => seq)).toEqual(entries.map((_, index) => index + 1));
+      expect(entries.map(({ event }) => event)).toContainEqual(expect.objectContaining({ type: "answer", text }));
+      expect(await old.records.get(`terminal-local-${name}:delivery`)).toHaveProperty("through");
+    }
+    expect(await old.journal.spentSince("person", "local", 0)).toMatchObject({ tokens: 440 });
+    const scopes = ["public/terminal/local"];
+    expect(await old.notes.search(scopes, "cafe 東京", 5)).toMatchObject([{ key: "café" }]);
+    const embedding = { model: "custom/scripted", vector: Float32Array.from([0.6, -0.8]) };
+    expect(await old.notes.nearest(scopes, embedding, 5)).toMatchObject([{ similarity: expect.closeTo(1) }]);
   });
 
   it.each(["WAL", "DELETE"])("refuses newer data in %s mode, and changes not one byte", async (mode) => {
