@@ -11,6 +11,8 @@ import type { Event } from "../src/core/events.ts";
 import type { Log } from "../src/core/ports.ts";
 import { type Attempt, type Loop, MAX_STEPS } from "./loop.ts";
 
+const ENDS = { answered: "answered", stopped: "called", limit: "limit", paused: "limit", failed: "unusable" } as const;
+
 /** The product itself, with its journal, prompt and corrections, started afresh for each task. */
 export function ourLoop(settings: Settings, model: string, log: Log): Loop {
   return async ({ question, tool, endsAtCall }) => {
@@ -42,9 +44,8 @@ function attemptOf(events: Event[]): Attempt {
   const { outcome = "failed", reason, seen } = events.findLast((event) => event.type === "finished") ?? {};
   // A model that is down says nothing about the loop.
   if (outcome === "failed" && (seen || !last?.problem)) throw new UserError(reason);
-  const end = ({ answered: "answered", stopped: "called", limit: "limit", failed: "unusable" } as const)[outcome];
   return {
-    end,
+    end: ENDS[outcome],
     answer: last?.calls.length ? "" : (last?.text ?? ""),
     calls: replies.flatMap(({ calls }) => calls),
     replies,
