@@ -67,6 +67,8 @@ export interface ConfigFile {
   /** Those that are enabled, with their variables filled in. */
   mcpServers: Record<string, McpServer>;
   secrets: string[];
+  /** The names of the variables that it refers to. */
+  variables: string[];
 }
 
 export function loadConfigFile(
@@ -97,6 +99,7 @@ export function loadConfigFile(
   );
   return {
     profiles,
+    variables: [...JSON.stringify(file).matchAll(REFERENCE)].map(([, name = ""]) => name),
     profileOf: (place) => (place && profiles.get(place.channel)) ?? {},
     mcpServers: Object.fromEntries(servers.filter(([, { disabled }]) => !disabled)),
     secrets: [...secrets].filter((secret) => secret.length >= SHORTEST_SECRET && !isAbsolute(secret)),

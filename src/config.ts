@@ -149,7 +149,7 @@ export function readEnvFile(): string {
 }
 
 /** Every variable, settings or not. The environment wins over `.env`. */
-export function loadVariables(): Variables {
+export function loadVariables(): Record<string, string> {
   return merge([parse(readEnvFile()), process.env]);
 }
 
