@@ -1,4 +1,5 @@
 import type { Command } from "../src/chat/command.ts";
+import type { Memory } from "../src/knowledge/memory.ts";
 import { ask } from "./ask.ts";
 import { brief } from "./brief.ts";
 import { clear } from "./clear.ts";
@@ -9,6 +10,7 @@ import { files } from "./files.ts";
 import { help } from "./help.ts";
 import { history } from "./history.ts";
 import { inspect } from "./inspect.ts";
+import { memoryCommand } from "./memory.ts";
 import { plan } from "./plan.ts";
 import { query } from "./query.ts";
 import { research } from "./research.ts";
@@ -19,23 +21,8 @@ import { stop } from "./stop.ts";
 import { watch } from "./watch.ts";
 
 /** In the order that `help` lists them. */
-export const commands: Command[] = [
-  ask,
-  plan,
-  research,
-  watch,
-  stop,
-  resume,
-  status,
-  query,
-  brief,
-  dispute,
-  sources,
-  files,
-  history,
-  inspect,
-  exportCommand,
-  config,
-  clear,
-  help,
-];
+export function allCommands(memory: Memory): Command[] {
+  const runs = [ask, plan, research, watch, stop, resume, status];
+  const knowledge = [query, brief, dispute, sources, memoryCommand(memory), files];
+  return [...runs, ...knowledge, history, inspect, exportCommand, config, clear, help];
+}

@@ -1,38 +1,41 @@
-import { EventEmitter, once } from "node:events";
-import { commands } from "../commands/index.ts";
+import { allCommands } from "../commands/index.ts";
 import type { Access } from "./chat/access.ts";
 import { fetchAttachment } from "./chat/attachments.ts";
+import { startCatchUp } from "./chat/catch-up.ts";
 import { Delivery } from "./chat/delivery.ts";
 import type { Desk } from "./chat/desk.ts";
 import { handleMessage } from "./chat/inbox.ts";
 import type { Inbox, Platform } from "./chat/platform.ts";
 import { handleReaction } from "./chat/reactions.ts";
 import { handleSlash } from "./chat/slash.ts";
-import type { Settings } from "./config.ts";
+import { type Settings, secretsOf } from "./config.ts";
+import { type ConfigFile, loadConfigFile } from "./config-file.ts";
 import type { Agent } from "./core/agent.ts";
-import { Driver } from "./core/driver.ts";
 import { threadFold } from "./core/fold.ts";
 import { Folds } from "./core/folds.ts";
 import type { ThreadId } from "./core/place.ts";
-import type { Lane, Log } from "./core/ports.ts";
+import type { Log } from "./core/ports.ts";
 import type { Sandbox } from "./core/sandbox.ts";
 import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
-import { createIsolate } from "./isolate/index.ts";
+import { createIsolate, type Isolate } from "./isolate/index.ts";
 import { review } from "./knowledge/citations.ts";
+import { createMemory, type Memory } from "./knowledge/memory.ts";
 import { nextTime } from "./knowledge/schedule.ts";
+import { type Role, startLanes } from "./lanes.ts";
 import { createModels } from "./models/index.ts";
 import { fullModelName } from "./models/names.ts";
+import type { Metrics } from "./ops/metrics.ts";
+import { keepSecretsOut, scrubber } from "./ops/secrets.ts";
 import { createWorkspace } from "./sandbox/workspace.ts";
+import { openStore } from "./store/index.ts";
 import { localQueue } from "./store/local-queue.ts";
-import { openSqlite } from "./store/sqlite.ts";
+import type { Store } from "./store/store.ts";
 import { plan } from "./strategies/plan/index.ts";
 import { react } from "./strategies/react.ts";
 import { research } from "./strategies/research.ts";
 import { builtInTools } from "./tools/index.ts";
-
-/** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
-const POLL_MS = 1000;
+import { connectMcp, type Mcp } from "./tools/mcp.ts";
 
 export interface AppOptions {
   settings: Settings;
@@ -45,6 +48,11 @@ export interface AppOptions {
   serves(thread: ThreadId): boolean;
   /** Chooses the tools, given the built-in ones. */
   tools?(builtIn: Tool[]): Tool[];
+  /** Given by the bot, whose threads may be driven by any process of a cluster. */
+  role?: Role;
+  /** On SQLite, only one process at a time may run under this name. */
+  lock?: string;
+  metrics?: Metrics;
   pause?: Agent["pause"];
   log: Log;
 }
@@ -58,13 +66,79 @@ export interface App {
 
 /** The only wiring: it hands every port its implementation, and connects the platforms. */
 export async function startApp(options: AppOptions): Promise<App> {
-  const { settings, model, sandbox, platforms, access, serves, log } = options;
-  const store = await openSqlite(settings.DATA_DIR);
-  const { journal, records } = store;
-  const threads = new Folds(journal, threadFold);
-  const isolate = createIsolate();
+  const { settings, platforms, access, serves, log, metrics, role } = options;
+  /** Run last to first. */
+  const closers: (() => unknown)[] = [];
+  async function stop(): Promise<void> {
+    for (const close of closers.splice(0).reverse()) await close();
+  }
+
+  try {
+    const file = loadConfigFile(settings);
+    const store = await openStore(settings, { lock: options.lock, log });
+    closers.push(store.close);
+    const isolate = createIsolate();
+    const memory = createMemory({ notes: store.notes, settings, log });
+    const mcp = await connectMcp(file.mcpServers, log);
+    closers.push(isolate.close, memory.close, mcp.close);
+
+    const agent = createAgent(options, { store, file, isolate, memory, mcp });
+    const known = agent.tools.list().flatMap(({ name, group }) => [name, group]);
+    for (const [channel, { tools = [] }] of file.profiles) {
+      for (const name of tools)
+        if (!known.includes(name)) log.warn({ channel }, `A profile lists ${name}, which is no tool or group here.`);
+    }
+    const { journal, records, threads, workspace, defaults } = agent;
+    const commands = allCommands(memory);
+    const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
+    const desk: Desk = { agent, allowedModels, journal, records, threads, access, commands, platforms, log };
+    const inbox: Inbox = {
+      commands,
+      message: (message) => handleMessage(desk, message),
+      reaction: (reaction) => handleReaction(desk, reaction),
+      command: (invocation) => handleSlash(desk, invocation),
+    };
+    const connected = role === "worker" ? [] : platforms;
+    closers.push(() => Promise.allSettled(connected.map((platform) => platform.stop())));
+    await Promise.all(connected.map((platform) => platform.start(inbox)));
+
+    const { approvers } = access;
+    const onError = metrics?.onPlatformError;
+    const lanes = await startLanes({
+      agent,
+      delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
+      role: role ?? "all",
+      serves,
+      // The terminal and the library drive their own threads, whatever the store.
+      workQueue: (job) => (role || !job ? store.queue("work", job) : localQueue(job, log)),
+    });
+    closers.push(lanes.close);
+    if (role !== "worker") {
+      closers.push(startCatchUp(desk, settings.CATCH_UP_HOURS));
+      void memory.reindex();
+    }
+    metrics?.watchQueues(journal);
+    return { desk, stop, delivered: lanes.delivered };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+interface Parts {
+  store: Store;
+  file: ConfigFile;
+  isolate: Isolate;
+  memory: Memory;
+  mcp: Mcp;
+}
+
+function createAgent(options: AppOptions, { store: { journal, records }, file, isolate, memory, mcp }: Parts): Agent {
+  const { settings, model, sandbox, platforms, log } = options;
+  const scrub = scrubber([...secretsOf(settings), ...file.secrets]);
+  keepSecretsOut(journal, scrub);
   const workspace = createWorkspace(settings);
-  const builtIn = builtInTools({ settings, records, isolate, workspace, sandbox });
+  const tools = [...builtInTools({ settings, records, isolate, workspace, memory, sandbox }), ...mcp.tools];
   const budget = {
     dollars: settings.RUN_DOLLARS,
     tokens: settings.RUN_TOKENS,
@@ -72,17 +146,18 @@ export async function startApp(options: AppOptions): Promise<App> {
     toolCalls: settings.RESEARCH_TOOL_CALLS,
     minutes: settings.RESEARCH_MINUTES,
   };
-
   const agent: Agent = {
     journal,
     records,
-    threads,
+    workspace,
+    scrub,
     log,
+    nextTime,
+    threads: new Folds(journal, threadFold),
     models: createModels(settings, log),
     fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
-    tools: new Toolbox(options.tools?.(builtIn) ?? builtIn),
-    defaults: () => ({ model, steps: settings.STEPS, mode: "ask", budget }),
+    tools: new Toolbox(options.tools?.(tools) ?? tools),
     strategies: {
       ask: react(settings.MAX_STEPS),
       plan,
@@ -90,11 +165,12 @@ export async function startApp(options: AppOptions): Promise<App> {
       nonstop: research("nonstop"),
       watch: research("watch"),
     },
-    workspace,
+    defaults(place) {
+      const profile = file.profileOf(place);
+      return { model, steps: settings.STEPS, mode: "ask", ...profile, budget: { ...budget, ...profile.budget } };
+    },
     review: (state, answer) => review(records, state, answer),
-    fetch: (state, attachment, signal) =>
-      fetchAttachment({ platforms, records, workspace, isolate }, state, attachment, signal),
-    nextTime,
+    fetch: (state, attachment, signal) => fetchAttachment({ agent, platforms, isolate }, state, attachment, signal),
     daily: {
       person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },
       channel: { dollars: settings.CHANNEL_DAILY_DOLLARS, tokens: settings.CHANNEL_DAILY_TOKENS },
@@ -103,82 +179,7 @@ export async function startApp(options: AppOptions): Promise<App> {
     approvalMs: settings.APPROVAL_MINUTES * 60_000,
     startedAt: Date.now(),
     pause: options.pause,
+    onStep: options.metrics?.onStep,
   };
-  const driver = new Driver(agent);
-  const delivery = new Delivery({
-    journal,
-    records,
-    platforms,
-    log,
-    workspace,
-    approvers: access.approvers,
-    defaults: agent.defaults,
-  });
-  const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
-  const desk: Desk = { agent, allowedModels, journal, records, threads, access, commands, platforms, log };
-  const inbox: Inbox = {
-    commands,
-    message: (message) => handleMessage(desk, message),
-    reaction: (reaction) => handleReaction(desk, reaction),
-    command: (invocation) => handleSlash(desk, invocation),
-  };
-
-  const passes = new EventEmitter().setMaxListeners(0);
-  const queues = {
-    work: localQueue((thread) => driver.drive(thread), log),
-    delivery: localQueue(async (thread) => void passes.emit(thread, await delivery.deliver(thread)), log),
-  };
-  const wake = (lane: Lane, thread: ThreadId): void => {
-    if (!serves(thread)) return;
-    if (lane === "work")
-      driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));
-    queues[lane].wake(thread);
-  };
-  const poll = async (): Promise<void> => {
-    try {
-      for (const lane of ["work", "delivery"] as const) {
-        for (const thread of await journal.due(lane, Date.now())) wake(lane, thread);
-      }
-    } catch (err) {
-      log.error({ err }, "cannot read the journal");
-    }
-  };
-
-  let timer: NodeJS.Timeout | undefined;
-  const stop = async (): Promise<void> => {
-    clearInterval(timer);
-    driver.close();
-    await queues.work.close();
-    await queues.delivery.close();
-    await Promise.allSettled(platforms.map((platform) => platform.stop()));
-    isolate.close();
-    await store.close();
-  };
-
-  try {
-    await Promise.all(platforms.map((platform) => platform.start(inbox)));
-  } catch (error) {
-    await stop();
-    throw error;
-  }
-  journal.subscribe((hint) => {
-    if (hint.type === "draft") delivery.draft(hint);
-    else if (hint.inbound) wake("work", hint.thread);
-    wake("delivery", hint.thread);
-  });
-  timer = setInterval(poll, POLL_MS);
-  await poll();
-
-  return {
-    desk,
-    stop,
-    async delivered(thread) {
-      const { seq } = await threads.current(thread);
-      for (let shown = -1; shown < seq; ) {
-        const pass = once(passes, thread);
-        wake("delivery", thread);
-        [shown] = await pass;
-      }
-    },
-  };
+  return agent;
 }

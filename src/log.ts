@@ -3,11 +3,13 @@ import { pino } from "pino";
 import type { Settings } from "./config.ts";
 import { messageOf, UserError } from "./core/errors.ts";
 import type { Log } from "./core/ports.ts";
+import { scrubber } from "./ops/secrets.ts";
 
 const LEVEL_COLORS = { debug: colors.dim, info: colors.green, warn: colors.yellow, error: colors.red };
 
 /** JSON lines on stderr, or one readable line each when that is a terminal. */
-export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>): Log {
+export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>, secrets: string[] = []): Log {
+  const scrub = scrubber(secrets);
   const describe = (error: unknown): unknown =>
     error instanceof Error && !(error instanceof UserError) && level === "debug" ? error.stack : messageOf(error);
   return pino(
@@ -19,7 +21,7 @@ export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>): Log {
       // Only the message: an SDK's error object can hold the request, and with it a token.
       serializers: { err: describe },
     },
-    { write: (line) => process.stderr.write(process.stderr.isTTY ? readable(line) : line) },
+    { write: (line) => process.stderr.write(process.stderr.isTTY ? readable(scrub(line)) : scrub(line)) },
   );
 }
 

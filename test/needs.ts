@@ -19,6 +19,6 @@ export function needs(probe: [program: string, ...args: string[]], fix: string) 
 export function needsBubblewrap() {
   needs(
     ["bwrap", "--unshare-all", "--unshare-user", "--disable-userns", "--ro-bind", "/", "/", "--proc", "/proc", "true"],
-    "Install bubblewrap 0.8 or later: see docs/tools.md.",
+    "Install bubblewrap 0.8 or later: see docs/sandbox.md.",
   );
 }

@@ -78,10 +78,11 @@ function actionOf(call: Call): ActionView {
   return { callId: call.id, tool: call.name, input: inputOf(call) };
 }
 
+/** A first argument that is text speaks for itself. The others are named. */
 function inputOf({ args }: Call): string {
-  const values = Object.values(args);
-  if (values.length === 1 && typeof values[0] === "string") return values[0];
-  return Object.entries(args)
-    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join(", ");
+  const shown = Object.entries(args).map(([name, value], index) => {
+    if (typeof value !== "string") return `${name}: ${JSON.stringify(value)}`;
+    return index === 0 ? value : `${name}: ${value}`;
+  });
+  return shown.join(", ");
 }

@@ -27,6 +27,7 @@ export interface DeliveryOptions {
   workspace: Workspace;
   approvers: string[];
   defaults: Rules["defaults"];
+  onError?(platform: string, kind: string): void;
   log: Log;
 }
 
@@ -78,6 +79,7 @@ export class Delivery {
       await this.#showChanges(pass);
       await this.#showDraft(pass);
     } catch (error) {
+      if (error instanceof PlatformError) this.#options.onError?.(platform.name, error.kind);
       if (!(error instanceof PlatformError && error.kind === "closed")) throw error;
       return this.#waitForAccess(pass, error);
     }
@@ -124,6 +126,7 @@ export class Delivery {
         return reply.pieces.at(-1)?.id;
       } catch (error) {
         if (!(error instanceof PlatformError && error.kind === "rejected")) throw error;
+        this.#options.onError?.(pass.platform.name, error.kind);
         this.#options.log.warn({ thread, err: error }, "the platform refused a reply");
       }
     }

@@ -11,7 +11,8 @@ export type AgentEvent =
   | { type: "tool_end"; callId: string; status: ResultStatus; text: string }
   | ({ type: "approval"; callId: string } & ApprovalRequest)
   /** From the model, in the middle of a run. After a `question`, it waits for a reply. */
-  | { type: "message" | "question"; text: string }
+  | { type: "message"; text: string }
+  | { type: "question"; text: string }
   /** `files` are new or changed, as paths in the thread's workspace. */
   | { type: "answer"; text: string; files: string[] }
   | { type: "notice"; text: string }

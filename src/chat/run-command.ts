@@ -12,6 +12,7 @@ export async function runCommand(
   { id, argument, caller, place }: Pick<Invocation, "id" | "argument" | "caller" | "place">,
 ): Promise<CommandResult | undefined> {
   const state = await desk.threads.current(threadIdOf(place));
+  if (await desk.journal.holds(state.id, id)) return undefined;
   const by = personOf(caller);
   const result: CommandResult =
     command.run && (argument || !command.argument?.required)

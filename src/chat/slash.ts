@@ -51,13 +51,13 @@ async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }
   return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 
-/** The caller's latest thread in the channel. A `certain` command refuses to choose between several of today's. */
+/** The caller's latest thread in the channel, unless it is private: they may have left it. A `certain` command refuses to choose between several of today's. */
 async function guessThread({ journal, threads }: Desk, use: Invocation, command: Command): Promise<Place> {
   const recent = await journal.threadsOf(use.caller.id, use.place.channel, 10);
   const today = recent.filter(({ at }) => Date.now() - at < DAY_MS);
   const candidates = command.thread === "certain" && today.length > 1 ? today : recent.slice(0, 1);
   const states = await Promise.all(candidates.map(({ thread }) => threads.current(thread)));
-  const [only, ...others] = states.flatMap(({ place }) => place ?? []);
+  const [only, ...others] = states.flatMap(({ place }) => (place && !place.privateThread ? place : []));
   if (!only)
     throw new UserError(
       "You have no thread with me in this channel. Mention me to start one, or give a link to a thread.",

@@ -11,7 +11,7 @@ program
   .description(
     "A research agent for Discord, Slack and the terminal.\nWith no command: `start` when a platform's token is set, otherwise `chat`.",
   )
-  .option("-y, --yes", "agree to set up a local model; with `ask`, approve its commands too")
+  .option("-y, --yes", "agree to set up a local model, to the commands of `ask`, or to a purge")
   .action(async ({ yes }) => {
     const settings = loadSettings();
     if (settings.DISCORD_TOKEN || settings.SLACK_BOT_TOKEN || settings.SLACK_APP_TOKEN)
@@ -24,7 +24,12 @@ program
 program
   .command("start")
   .description("run the bot on every configured platform")
-  .action(async () => (await import("./start.ts")).start(loadSettings()));
+  .addOption(
+    new Option("--role <role>", "this process's part in a cluster")
+      .choices(["all", "gateway", "worker"])
+      .default("all"),
+  )
+  .action(async ({ role }) => (await import("./start.ts")).start(loadSettings(), role));
 
 program
   .command("chat")
@@ -45,6 +50,32 @@ program
   .action(async (words: string[], _, command) =>
     (await import("./ask.ts")).ask(loadSettings(), words.join(" "), command.optsWithGlobals()),
   );
+
+program
+  .command("export")
+  .description("print a thread as Markdown; with no id, list the latest threads")
+  .argument("[thread]", "its id, or the name of a terminal thread")
+  .option("--jsonl", "one event a line")
+  .action(async (thread, { jsonl }) => (await import("./export.ts")).printThread(loadSettings(), thread, jsonl));
+
+program
+  .command("backup")
+  .description("copy the database and the workspaces, even while the bot runs")
+  .argument("<folder>", "a new or empty folder; to restore, make it DATA_DIR")
+  .action(async (folder) => (await import("./backup.ts")).backup(loadSettings(), folder));
+
+program
+  .command("purge")
+  .description("delete whole threads for good, with their notes, sources and files")
+  .option("--thread <id>", "this thread")
+  .option("--older-than-days <days>", "threads idle for longer than this")
+  .option("--person <id>", "threads in which this user wrote")
+  .action(async (_, command) => (await import("./purge.ts")).purge(loadSettings(), command.optsWithGlobals()));
+
+program
+  .command("migrate")
+  .description("copy the SQLite data into the empty PostgreSQL database at DATABASE_URL")
+  .action(async () => (await import("./migrate.ts")).migrate(loadSettings()));
 
 try {
   await program.parseAsync();

@@ -10,7 +10,7 @@ import { conditionsOf, spelledOut } from "../chat/render.ts";
 import { Keyboard } from "../chat/terminal/keyboard.ts";
 import { createTerminal, indent } from "../chat/terminal/platform.ts";
 import { Screen } from "../chat/terminal/screen.ts";
-import type { Settings } from "../config.ts";
+import { type Settings, secretsOf } from "../config.ts";
 import type { Agent } from "../core/agent.ts";
 import { isContained } from "../core/calls.ts";
 import { UserError } from "../core/errors.ts";
@@ -80,7 +80,8 @@ export class Session {
       access: OPEN_ACCESS,
       serves: (thread) => thread === threadIdOf(localPlace(options.thread)),
       pause: options.step ? async (...point) => (await opened).#pause(...point) : undefined,
-      log: createLog(settings.LOG_LEVEL ?? "silent"),
+      log: createLog(settings.LOG_LEVEL ?? "silent", secretsOf(settings)),
+      lock: threadIdOf(localPlace(options.thread)),
     });
     const session = new Session(app, screen, model, settings, options);
     onOpen(session);

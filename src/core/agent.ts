@@ -5,7 +5,7 @@ import type { Model } from "./model.ts";
 import type { Attachment, Place } from "./place.ts";
 import type { Journal, Log, Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
-import type { ModelStep, Strategy, ToolsStep } from "./step.ts";
+import type { ModelStep, Step, Strategy, ToolsStep } from "./step.ts";
 import type { Toolbox } from "./toolbox.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -43,11 +43,15 @@ export interface Agent extends Rules {
   review(state: ThreadState, answer: string): Promise<{ text: string; problems: string[] }>;
   /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
+  /** Hides the operator's secrets in JSON data. */
+  scrub<Data>(data: Data): Data;
   models(name: string): Model;
   fallbackModel?: string;
   compactionPrompt?: string;
   /** The debugger's hook: called before a step, and with its events after it. */
   pause?(state: ThreadState, step: ModelStep | ToolsStep, events?: DriverEvent[]): Promise<void>;
+  /** Called after each step is journalled. */
+  onStep?(step: Step, events: DriverEvent[], ms: number): void;
   log: Log;
 }
 

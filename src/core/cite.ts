@@ -1,12 +1,12 @@
+import type { Agent } from "./agent.ts";
 import type { EventOf } from "./events.ts";
 import { linkKey } from "./links.ts";
-import type { Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
 import type { ToolContext } from "./tool.ts";
 
 /** Numbers the sources of one step, whose calls may run side by side. `events` are to be journalled with it. */
 export function citing(
-  records: Records,
+  { records, scrub }: Pick<Agent, "records" | "scrub">,
   state: ThreadState,
 ): Pick<ToolContext, "cite"> & { events: EventOf<"source">[] } {
   const events: EventOf<"source">[] = [];
@@ -18,7 +18,7 @@ export function citing(
       const wanted = linkKey(address);
       const known = state.sources.find((source) => linkKey(source.address) === wanted);
       if (known?.keys.includes(key)) return known.number;
-      await records.set(key, text);
+      await records.set(key, scrub(text));
       const number =
         (known ?? events.find((event) => linkKey(event.address) === wanted))?.number ??
         Math.max(state.sources.length, ...events.map((event) => event.number)) + 1;

@@ -20,7 +20,7 @@ export class Driver {
 
   /** Takes steps until the thread has to wait, or another driver has taken it over. */
   async drive(thread: ThreadId): Promise<void> {
-    const { journal, threads, log, pause } = this.#agent;
+    const { journal, threads, log, pause, onStep } = this.#agent;
     const state = await threads.current(thread);
     let seen = state.seq;
 
@@ -45,8 +45,13 @@ export class Driver {
         if (pauses) await pause?.(state, step);
         if (!(await commit(startsOf(step)))) return;
         this.#abortIfStopped(state);
+        const [began, run] = [performance.now(), state.run?.id];
         const events = await this.#perform(step, state, controller.signal);
         if (!(await commit(events))) return;
+        onStep?.(step, events, performance.now() - began);
+        const last = events.at(-1);
+        if (last?.type === "run") log.info({ thread, run: state.run?.id, mode: last.mode }, "run started");
+        if (last?.type === "finished") log.info({ thread, run, outcome: last.outcome }, "run ended");
         if (pauses) await pause?.(state, step, events);
         if (controller.signal.aborted) await threads.advance(thread, state, []);
       } finally {

@@ -66,7 +66,12 @@ function apply(state: ThreadState, entry: Entry): void {
       Object.assign(state, forgotten(), nothingGathered(), { joined: true });
       return;
     case "purged":
-      Object.assign(state, threadFold.start(state.id), { seq: state.seq, place: undefined, watch: undefined });
+      Object.assign(state, threadFold.start(state.id), {
+        seq: state.seq,
+        joined: true,
+        place: undefined,
+        watch: undefined,
+      });
       return;
     case "configured":
       state.config = event.config;

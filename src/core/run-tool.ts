@@ -26,9 +26,11 @@ export async function runTools(
 ): Promise<DriverEvent[]> {
   const share = (state.room * RESULTS.share) / (state.run?.open.length || 1);
   const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
-  const { cite, events: sources } = citing(agent.records, state);
+  const { cite, events: sources } = citing(agent, state);
   const outcomes = calls.map(async (ready) => {
     const [result, ...events] = await runTool(agent, ready, { state, signal, room, cite });
+    // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
+    result.text = agent.scrub(result.text);
     const whole = result.output ?? result.text;
     result.text = await excerpt(agent.records, state.id, result.callId, result.text, room);
     result.output = state.run?.mode === "plan" && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;

@@ -13,7 +13,9 @@ export type Enabled = string[] | undefined;
 export class Toolbox {
   readonly #specs: Map<Tool, ToolSpec>;
 
-  constructor(tools: Tool[]) {
+  /** A later tool takes the place of an earlier one of the same name. */
+  constructor(given: Tool[]) {
+    const tools = [...new Map(given.map((tool) => [tool.name, tool])).values()];
     const all = tools.some((tool) => tool.group) ? [...tools, moreTools(tools)] : tools;
     this.#specs = new Map(all.map((tool) => [tool, specOf(tool)]));
   }

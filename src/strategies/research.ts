@@ -2,7 +2,7 @@ import { configOf } from "../core/agent.ts";
 import { overRunBudget } from "../core/budget.ts";
 import { type DriverEvent, type EventOf, is } from "../core/events.ts";
 import { disputesOf, findingsDigest } from "../core/gathered.ts";
-import type { RunningState } from "../core/state.ts";
+import type { Run, RunningState } from "../core/state.ts";
 import { type ModelStep, record, type Step, type Strategy } from "../core/step.ts";
 import { head } from "../core/tokens.ts";
 import { REPEATS_ALLOWED } from "./react.ts";
@@ -87,8 +87,18 @@ function isNews({ findings, run }: RunningState): (event: DriverEvent) => boolea
   return (event) => event.type === "finding" && (findings[event.number - 1]?.seq ?? 0) > run.id;
 }
 
+function latestNote({ log }: Run): string | undefined {
+  return log
+    .filter(is("reply"))
+    .findLast(({ purpose, calls }) => (purpose === "note" || purpose === "execute") && calls.length === 0)?.text;
+}
+
 function recall({ run, seq }: RunningState): EventOf<"calls">["calls"][number] {
-  return { id: `recall_${seq}`, name: "memory_search", args: { query: head(run.task, 60) } };
+  return {
+    id: `recall_${seq}`,
+    name: "memory_search",
+    args: { query: `${head(run.task, 40)} ${head(latestNote(run) ?? "", 40)}`.trim() },
+  };
 }
 
 function startCycle(state: RunningState, number: number, recalls: boolean): Step {
@@ -111,9 +121,7 @@ function reflection({ run, findings, room }: RunningState): string {
           `First, check again: ${by.name} disputes finding #${finding.number} (${finding.claim})${reason ? `: ${reason}` : "."}`,
       ),
   );
-  const note = replies.findLast(
-    ({ purpose, calls }) => (purpose === "note" || purpose === "execute") && calls.length === 0,
-  )?.text;
+  const note = latestNote(run);
   return [
     head(disputes.join("\n"), room * 0.15),
     `Research cycle ${run.log.findLast(is("cycle"))?.number}. The goal: ${head(run.task, 200)}`,

@@ -4,9 +4,14 @@ import type { Sandbox } from "../core/sandbox.ts";
 import type { Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
+import type { Memory } from "../knowledge/memory.ts";
 import { createSearch } from "../web/search.ts";
 import { calculateTool } from "./calculate.ts";
+import { fileTools } from "./files.ts";
+import { memoryTools } from "./memory.ts";
+import { pythonTools } from "./python.ts";
 import { readMoreTool } from "./read-more.ts";
+import { readPageTool } from "./read-page.ts";
 import { researchTools } from "./research.ts";
 import { searchTool } from "./search.ts";
 import { shellTool } from "./shell.ts";
@@ -17,17 +22,22 @@ interface ToolParts {
   records: Records;
   isolate: Isolate;
   workspace: Workspace;
+  memory: Memory;
   sandbox?: Sandbox;
 }
 
 /** In the order that the model is shown them. */
-export function builtInTools({ settings, records, isolate, sandbox }: ToolParts): Tool[] {
+export function builtInTools({ settings, records, isolate, workspace, memory, sandbox }: ToolParts): Tool[] {
   return [
     think,
     calculateTool(isolate),
     searchTool(createSearch(settings)),
+    readPageTool({ isolate, records, settings }),
     ...(sandbox ? [shellTool(sandbox)] : []),
     readMoreTool(records),
+    ...(sandbox ? pythonTools(sandbox, settings) : []),
+    ...fileTools(workspace, isolate),
+    ...memoryTools(memory),
     ...researchTools(records),
   ];
 }

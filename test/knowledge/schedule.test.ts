@@ -29,9 +29,9 @@ describe("a watch's schedule", () => {
 
   it("follows its time zone across a change of clocks", () => {
     const watch = parseWatch("daily 09:00 Europe/Paris news");
-    const after = (time: string) => new Date(nextTime(watch, Date.parse(time)) ?? 0).toISOString();
-    expect(after("2027-03-26T12:00Z")).toBe("2027-03-27T08:00:00.000Z");
-    expect(after("2027-03-27T12:00Z")).toBe("2027-03-28T07:00:00.000Z");
+    const next = (time: string) => new Date(nextTime(watch, Date.parse(time)) ?? 0).toISOString();
+    expect(next("2027-03-26T12:00Z")).toBe("2027-03-27T08:00:00.000Z");
+    expect(next("2027-03-27T12:00Z")).toBe("2027-03-28T07:00:00.000Z");
   });
 
   it("is either read or refused with a reason, whatever is typed", () => {

@@ -1,4 +1,6 @@
 // An earlier step's output stays data. Code gets it in a variable, so it is never parsed as part of the program.
+import { shellWord } from "../../core/sandbox.ts";
+
 type Args = Record<string, unknown>;
 
 const PLACEHOLDER = /\{\{ {0,3}([\w-]{1,40})\.output {0,3}\}\}/g;
@@ -38,14 +40,15 @@ function variable(id: string): string {
 }
 
 function intoShell(command: string, outputs: Map<string, string>): string {
-  const quoted = (text: string): string => `'${text.replaceAll("\0", "").replaceAll("'", `'\\''`)}'`;
   const body = command.replace(SHELL_PARTS, (part) =>
     part.replace(PLACEHOLDER, (_, id: string) => {
       const value = `\${${variable(id)}}`;
       return part.startsWith('"') ? value : part.startsWith("'") ? `'"${value}"'` : `"${value}"`;
     }),
   );
-  return [...[...outputs].map(([id, text]) => `${variable(id)}=${quoted(text)}`), body].join("\n");
+  return [...[...outputs].map(([id, text]) => `${variable(id)}=${shellWord(text.replaceAll("\0", ""))}`), body].join(
+    "\n",
+  );
 }
 
 function intoCode(language: "python" | "javascript", code: string, outputs: Map<string, string>): string {

@@ -1,0 +1,85 @@
+import { EventEmitter, once } from "node:events";
+import type { Delivery } from "./chat/delivery.ts";
+import type { Agent } from "./core/agent.ts";
+import { Driver } from "./core/driver.ts";
+import type { ThreadId } from "./core/place.ts";
+import type { Lane, Queue } from "./core/ports.ts";
+import { parkingCrashers } from "./ops/parking.ts";
+import { localQueue } from "./store/local-queue.ts";
+
+/** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
+const POLL_MS = 1000;
+
+/** A gateway holds the platforms' connections and delivers. A worker drives threads. */
+export type Role = "all" | "gateway" | "worker";
+
+interface LaneOptions {
+  agent: Agent;
+  delivery: Delivery;
+  role: Role;
+  /** The queue through which threads reach whichever process has the job. */
+  workQueue(job: ((thread: ThreadId) => Promise<void>) | undefined): Queue;
+  serves(thread: ThreadId): boolean;
+}
+
+export interface Lanes {
+  /** Resolves once everything journalled so far has been shown. */
+  delivered(thread: ThreadId): Promise<void>;
+  /** Lets running tools finish, and their results be shown. */
+  close(): Promise<void>;
+}
+
+/** Wakes the driver and delivery for each thread that has something new, or is due. */
+export async function startLanes({ agent, delivery, role, serves, workQueue }: LaneOptions): Promise<Lanes> {
+  const { journal, threads, log } = agent;
+  const driver = new Driver(agent);
+  const passes = new EventEmitter().setMaxListeners(0);
+  const queues = {
+    work: workQueue(role === "gateway" ? undefined : parkingCrashers(agent, (thread) => driver.drive(thread))),
+    // Delivery stays in this process, beside the platforms' rate limits.
+    delivery: localQueue(async (thread) => void passes.emit(thread, await delivery.deliver(thread)), log),
+  };
+
+  function wake(lane: Lane, thread: ThreadId): void {
+    if (!serves(thread)) return;
+    if (lane === "work")
+      driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));
+    if (role !== "worker") queues[lane].wake(thread);
+  }
+
+  async function poll(): Promise<void> {
+    try {
+      for (const lane of ["work", "delivery"] as const) {
+        for (const thread of await journal.due(lane, Date.now())) wake(lane, thread);
+      }
+    } catch (err) {
+      log.error({ err }, "cannot read the journal");
+    }
+  }
+
+  const unsubscribe = journal.subscribe((hint) => {
+    if (hint.type === "draft" && role !== "worker") delivery.draft(hint);
+    if (hint.type === "appended" && hint.inbound) wake("work", hint.thread);
+    wake("delivery", hint.thread);
+  });
+  const timer = setInterval(poll, POLL_MS);
+  await poll();
+
+  return {
+    async delivered(thread) {
+      const { seq } = await threads.current(thread);
+      for (let shown = -1; shown < seq; ) {
+        const pass = once(passes, thread);
+        wake("delivery", thread);
+        [shown] = await pass;
+      }
+    },
+    async close() {
+      clearInterval(timer);
+      driver.close();
+      await queues.work.close();
+      unsubscribe();
+      await queues.delivery.close();
+    },
+  };
+}

@@ -1,0 +1,25 @@
+import type { Journal } from "../core/ports.ts";
+
+/** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
+const SHORTEST_SECRET = 10;
+
+/** Gives JSON data back with every secret in it hidden. */
+export type Scrub = <Data>(data: Data) => Data;
+
+export function scrubber(secrets: string[]): Scrub {
+  const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+  const spellings = hidden.map((secret) => JSON.stringify(secret).slice(1, -1));
+  const hide = (text: string): string => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+  return (data) => {
+    const json = hidden.length > 0 ? (JSON.stringify(data) ?? "") : "";
+    if (!spellings.some((spelling) => json.includes(spelling))) return data;
+    return JSON.parse(json, (_key, value) => (typeof value === "string" ? hide(value) : value));
+  };
+}
+
+/** The thread, the model, `inspect` and `export` all read the journal, so what never enters it reaches none of them. */
+export function keepSecretsOut(journal: Journal, scrub: Scrub): void {
+  const [append, commit] = [journal.append.bind(journal), journal.commit.bind(journal)];
+  journal.append = (thread, events, unless) => append(thread, scrub(events), unless);
+  journal.commit = (thread, events, seen) => commit(thread, scrub(events), seen);
+}
