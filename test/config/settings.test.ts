@@ -1,5 +1,72 @@
-import { describe, expect, it } from "vitest";
-import { parseSettings, secretsOf } from "../../src/config.ts";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse } from "dotenv";
+import fc from "fast-check";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { withChanges } from "../../src/cli/save-env.ts";
+import { parseSettings, secretsOf, settingsSchema } from "../../src/config.ts";
+import { readTextFile } from "../../src/text-file.ts";
+
+function fromFile(content: string | Buffer) {
+  const folder = mkdtempSync(join(tmpdir(), "settings-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, ".env"), content);
+  return parseSettings(parse(readTextFile(join(folder, ".env"))));
+}
+
+describe.each([
+  [".env.example", /^# ([A-Z\d_]+)=(.*)$/gm],
+  ["docs/settings.md", /^\| `([A-Z\d_]+)` \|.*\| (?:`([^`]*)` |[^|]*)\|$/gm],
+])("%s", (path, entry) => {
+  const shown = [...readFileSync(path, "utf8").matchAll(entry)].map(([, name = "", value = ""]) => [name, value]);
+
+  it("lists every setting once", () => {
+    expect(shown.map(([name]) => name).sort()).toEqual(Object.keys(settingsSchema.shape).sort());
+  });
+
+  it("shows the true defaults", () => {
+    const defaults: Record<string, unknown> = parseSettings();
+    expect(shown).toEqual(shown.map(([name = ""]) => [name, String(defaults[name] ?? "")]));
+  });
+});
+
+describe("a .env as people type it", () => {
+  it("gives the same settings as a clean one", () => {
+    const typed =
+      "\uFEFFexport DISCORD_TOKEN = \"Bot abc\" # mine\r\n\r\n  OLLAMA_HOST=gpu\r\nSTEPS='Card' \r\nMODEL=\r\n";
+    expect(fromFile(typed)).toEqual(fromFile("DISCORD_TOKEN=abc\nOLLAMA_HOST=http://gpu:11434\nSTEPS=card\n"));
+    expect(fromFile(typed)).toMatchObject({ DISCORD_TOKEN: "abc", STEPS: "card" });
+  });
+
+  it.each([
+    ["UTF-16", Buffer.from("\uFEFFMODEL=a\r\n", "utf16le"), /UTF-16.*save it as UTF-8/],
+    ["a line added by PowerShell", Buffer.from(`PORT=1\n${Buffer.from("MODEL=a", "utf16le")}`), /UTF-16/],
+    ["curly quotes", "OPENAI_API_KEY=“sk-abc”", /^OPENAI_API_KEY has a stray or curly quotation mark\.\n/],
+    ["an unclosed quote", 'DISCORD_TOKEN="abc\nPORT=1', /^DISCORD_TOKEN has a stray/],
+  ])("is refused with the cause when it has %s", (_, content, message) => {
+    expect(() => fromFile(content)).toThrow(message);
+  });
+});
+
+describe("changing .env", () => {
+  it("keeps every other line and the line endings, and keeps old values as comments", () => {
+    const before = "# mine\r\nexport MODEL = old\r\nOTHER='a b'\r\nMODEL_URL=http://old\r\nPORT=1";
+    expect(withChanges(before, { MODEL: "new", MODEL_URL: "", PORT: "1" })).toBe(
+      "# mine\r\n# export MODEL = old\r\nOTHER='a b'\r\n# MODEL_URL=http://old\r\nPORT=1\r\nMODEL=new\r\n",
+    );
+  });
+
+  it("writes any value so that it reads back, and refuses to damage another", () => {
+    const value = fc.string({ minLength: 1 }).filter((text) => !text.includes("'"));
+    const readsBack = (KEY: string) => expect(parse(withChanges("A=1\n", { KEY }))).toEqual({ A: "1", KEY });
+    fc.assert(
+      fc.property(value, (KEY) => void readsBack(KEY)),
+      { seed: 1 },
+    );
+    expect(() => withChanges('NOTE="one\nMODEL=two\n"\n', { MODEL: "new" })).toThrow(/Edit the file yourself/);
+  });
+});
 
 describe("secretsOf", () => {
   it("lists every token, key and URL password, and nothing else", () => {
