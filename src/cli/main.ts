@@ -52,6 +52,16 @@ program
   );
 
 program
+  .command("setup")
+  .description("choose a model and connect the platforms, and write .env")
+  .action(async () => (await import("./setup.ts")).setup());
+
+program
+  .command("doctor")
+  .description("check every part, with the fix for each failure")
+  .action(async () => (await import("./doctor.ts")).doctor());
+
+program
   .command("export")
   .description("print a thread as Markdown; with no id, list the latest threads")
   .argument("[thread]", "its id, or the name of a terminal thread")
