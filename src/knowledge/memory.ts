@@ -11,7 +11,7 @@ const VALUE_CHARS = 50_000;
 const CANDIDATES = 10;
 const SIMILAR = 0.8;
 /** A note whose embedding is further than this from a query's is not a match, however few others there are. */
-const RELATED = 0.3;
+const RELATED = 0.2;
 
 export interface Similar {
   note: Note;
