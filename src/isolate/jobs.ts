@@ -3,6 +3,8 @@
  * the child on first use. Input and output must survive a structured clone.
  */
 export const jobs = {
+  picture: () => import("./jobs/picture.ts"),
+  javascript: () => import("./jobs/javascript.ts"),
   calculate: () => import("./jobs/calculate.ts"),
   document: () => import("./jobs/document.ts"),
 };
