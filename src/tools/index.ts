@@ -7,7 +7,10 @@ import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../knowledge/memory.ts";
 import { createSearch } from "../web/search.ts";
 import { calculateTool } from "./calculate.ts";
+import { canvasTools } from "./canvas.ts";
+import { chartTool } from "./chart.ts";
 import { fileTools } from "./files.ts";
+import { javascriptTool } from "./javascript.ts";
 import { memoryTools } from "./memory.ts";
 import { pythonTools } from "./python.ts";
 import { readMoreTool } from "./read-more.ts";
@@ -35,9 +38,12 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     readPageTool({ isolate, records, settings }),
     ...(sandbox ? [shellTool(sandbox)] : []),
     readMoreTool(records),
+    javascriptTool(isolate),
     ...(sandbox ? pythonTools(sandbox, settings) : []),
     ...fileTools(workspace, isolate),
+    chartTool(isolate),
     ...memoryTools(memory),
+    ...canvasTools(isolate, records),
     ...researchTools(records),
   ];
 }
