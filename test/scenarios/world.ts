@@ -108,14 +108,22 @@ export async function createWorld(platform: PlatformName | ChatStandIn, options:
   const explained = <T>(waiting: Promise<T>, thread: Thread) =>
     waiting.catch((error) => Promise.reject(new Error(`${error.message}\n${transcript(thread)}\n${log()}`)));
 
+  /** Starts the bot without waiting for it. */
+  function restart(more: Record<string, string> = {}) {
+    const bot = machine.launch(["start"], more);
+    bots.push(bot);
+    return bot;
+  }
+
   return {
     ...machine,
     chat,
     log,
     transcript,
+    explained,
+    restart,
     async start(more: Record<string, string> = {}) {
-      const bot = machine.launch(["start"], more);
-      bots.push(bot);
+      const bot = restart(more);
       await eventually("the bot to be ready", () => {
         if (bot.child.exitCode !== null) throw new Error(`the bot exited:\n${bot.stderr}`);
         return bot.stderr.includes('"ready"') && chat.connected();

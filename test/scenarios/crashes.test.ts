@@ -1,0 +1,209 @@
+// CRASH_MATRIX=all tries every point. Otherwise a sample, which CRASH_SEED changes.
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { needsBubblewrap } from "../needs.ts";
+import type { Thread } from "../stand-ins/chat.ts";
+import type { DiscordStandIn } from "../stand-ins/discord.ts";
+import { eventually } from "../stand-ins/loopback.ts";
+import { approver, END, flawsOf, type Kind, PAGES, playRuns, RUNS, requestFor } from "./runs.ts";
+import { asked, echo, gate, never, play, reportResult, shell, turnsWith } from "./script.ts";
+import { startSite } from "./site.ts";
+import { createWorld, PLATFORMS, type PlatformName } from "./world.ts";
+
+const ALL = process.env.CRASH_MATRIX === "all";
+const SEED = Number(process.env.CRASH_SEED ?? 1);
+const KINDS = Object.keys(RUNS) as Kind[];
+const NODE_OPTIONS = `--import ${new URL("kill-switch.mjs", import.meta.url)}`;
+
+/** Each restart finishes the run that was cut short, and then takes the next one, so a crash costs one start. */
+async function crashing(platform: PlatformName) {
+  const site = await startSite(PAGES);
+  const world = await createWorld(platform, { env: { ...site.env, NODE_OPTIONS, RUNS_PER_USER_PER_HOUR: "1000" } });
+  const { chat, home, workspaceFile } = world;
+  world.model.script = playRuns(site.url);
+  const approve = approver(chat);
+  const runs: { kind: Kind; name: string; thread: Thread }[] = [];
+  let bot = await world.start();
+  const posts = (thread: Thread) => chat.replies(thread, { deleted: true }).filter(({ text }) => text).length;
+  const ended = (thread: Thread) => world.transcript(thread).includes(END);
+
+  function begin(kind: Kind, name: string, more = "") {
+    const { thread } = chat.mention("ana", requestFor(kind, name, more));
+    runs.push({ kind, name, thread });
+    return thread;
+  }
+
+  const approveUntil = (thread: Thread, done: () => unknown) =>
+    world.explained(
+      eventually(`${runs.at(-1)?.name} to get on`, () => done() || approve(thread)),
+      thread,
+    );
+
+  async function recover(thread: Thread) {
+    await world.kill();
+    // The hard case: Discord no longer recognises a post that is sent again.
+    (chat as Partial<DiscordStandIn>).forgetNonces?.();
+    bot = await world.start();
+    await approveUntil(thread, () => ended(thread));
+  }
+
+  return {
+    /** An undisturbed run, to count its journal writes and its posts. */
+    async measure(kind: Kind) {
+      const thread = begin(kind, `${kind}-whole`, "kill after 999");
+      const log = () => readdirSync(home).find((file) => file.startsWith("writes-") && file.endsWith(thread.id));
+      const writes = () => readFileSync(join(home, log() ?? ""), "utf8").trim();
+      await approveUntil(thread, () => ended(thread) && writes().endsWith("finished"));
+      return {
+        kind,
+        writes: writes().split("\n").length,
+        posts: chat.replies(thread).filter(({ text }) => text).length,
+      };
+    },
+    async afterWrite(kind: Kind, nth: number) {
+      const thread = begin(kind, `${kind}-write-${nth}`, `kill after ${nth}`);
+      await approveUntil(thread, () => bot.child.signalCode);
+      await recover(thread);
+    },
+    async inPost(kind: Kind, nth: number) {
+      chat.inject({ on: "post", kind: "slow", ms: 0, times: nth - 1 });
+      chat.inject({ on: "post", kind: "hang" });
+      const thread = begin(kind, `${kind}-post-${nth}`);
+      await approveUntil(thread, () => posts(thread) >= nth);
+      await recover(thread);
+    },
+    async inCommand(kind: Kind) {
+      const thread = begin(kind, `slow-${kind}`);
+      await approveUntil(thread, () => workspaceFile(`slow-${kind}`));
+      await recover(thread);
+      expect(world.transcript(thread)).toContain("❓");
+    },
+    /** Waits until delivery is done with the latest run, whose last edits may follow its answer. */
+    settled: () => expect.poll(flaws, { timeout: 45_000 }).toEqual([]),
+    async finish() {
+      expect(await world.kill("SIGTERM")).toBe(0);
+      expect(flaws()).toEqual([]);
+      expect(chat.channelPosts("general")).toEqual([]);
+    },
+  };
+
+  function flaws() {
+    return runs.flatMap(({ kind, name, thread }) =>
+      flawsOf(chat, thread, kind, workspaceFile(name)).map((flaw) => `${name}: ${flaw}\n${world.transcript(thread)}`),
+    );
+  }
+}
+
+describe.each(PLATFORMS)("kill -9 on %s", (platform) => {
+  needsBubblewrap();
+
+  it.for(ALL ? KINDS.map((kind) => [kind]) : [KINDS])(
+    "loses no reply, doubles none and repeats no command (%#)",
+    { timeout: ALL ? 1_800_000 : 240_000 },
+    async (kinds) => {
+      const bot = await crashing(platform);
+      const upTo = (count: number, from: number) => Array.from({ length: count + 1 - from }, (_, at) => at + from);
+      const points = (await Promise.all(kinds.map(bot.measure))).map(({ kind, writes, posts }) => ({
+        writes: upTo(writes, 0).map((nth) => () => bot.afterWrite(kind, nth)),
+        posts: upTo(posts, 1).map((nth) => () => bot.inPost(kind, nth)),
+        command: [() => bot.inCommand(kind)],
+      }));
+      const seed = SEED * 10 + PLATFORMS.indexOf(platform);
+      const pools = [...points.map(({ writes }) => writes), points.flatMap(({ posts }) => posts)];
+      const [sample = []] = fc.sample(fc.tuple(...pools.map((pool) => fc.constantFrom(...pool))), { seed, numRuns: 1 });
+      const crashes = ALL ? points.flatMap((point) => Object.values(point).flat()) : sample;
+      for (const crash of crashes) {
+        await bot.settled();
+        await crash();
+      }
+      await bot.settled();
+      await bot.finish();
+      if (ALL) console.log(`${platform}, ${kinds}: ${crashes.length} kills, ${points[0]?.writes.length} at a write`);
+    },
+  );
+
+  it("says that a command's outcome is unknown, and asks before the next one even after ⏩", async () => {
+    const world = await createWorld(platform);
+    const { chat, sees, workspaceFile } = world;
+    const commands = ["echo ran >> first", "echo ran >> second; sleep 20", "echo ran >> third"];
+    play(world.model, { thrice: [...commands.map(shell), reportResult] });
+    await world.start();
+    const { thread } = chat.mention("ana", "thrice");
+    chat.react("ana", await world.approval(thread, "first"), "all");
+    await eventually("the second command, which ⏩ covers", () => workspaceFile("second"));
+    await world.kill();
+
+    await world.start();
+    const request = await world.approval(thread, "third");
+    await sees(thread, "outcome is unknown");
+    expect((await asked(world.model, "thrice")).results.at(-1)).toContain("outcome is unknown");
+    expect(["first", "second", "third"].map(workspaceFile)).toEqual(["ran\n", "ran\n", ""]);
+    chat.react("ana", request, "yes");
+    await sees(thread, "Result: Exit code 0");
+    expect(["first", "second", "third"].map(workspaceFile)).toEqual(["ran\n", "ran\n", "ran\n"]);
+  });
+});
+
+describe("the process", () => {
+  needsBubblewrap();
+
+  it("parks a thread that keeps crashing it, and only that one", { timeout: 240_000 }, async () => {
+    const world = await createWorld("slack");
+    const { chat, model, sees } = world;
+    const cured = gate();
+    let [bot, crashes] = [await world.start(), 0];
+    // The innocent call is open at the first two crashes, so that its thread is suspected too.
+    model.script = async (turn) => {
+      if (turn.all.includes("resumed")) return cured.opened.then(() => ({ text: "Cured." }));
+      if (turn.all.includes("innocent")) return crashes < 2 ? never() : echo(turn);
+      if (crashes < 2) await eventually("the other call", () => turnsWith(model, "innocent").length > crashes);
+      crashes++;
+      bot.child.kill("SIGKILL");
+      return never();
+    };
+    const [innocent, poison] = [chat.mention("ben", "innocent"), chat.mention("ana", "poison")];
+    while (!world.transcript(poison.thread).includes("set this run aside")) {
+      if (bot.child.signalCode) bot = world.restart();
+      await world.explained(
+        eventually("a crash or parking", () => bot.child.signalCode || world.transcript(poison.thread)),
+        poison.thread,
+      );
+      expect(crashes).toBeLessThanOrEqual(4);
+    }
+    await sees(innocent.thread, "Heard:");
+    expect(chat.replies(innocent.thread)).toHaveLength(1);
+    cured.open();
+    chat.mention("ana", "resume", poison);
+    await sees(poison.thread, "Cured.");
+  });
+
+  it("refuses a second one on its data, and on SIGTERM lets a command finish, shows it and exits 0", async () => {
+    const world = await createWorld("discord");
+    const { chat, sees, workspaceFile, dataDir } = world;
+    const command = "echo begun > begun; until [ -e go ]; do sleep 0.05; done; echo drained | tee -a ended";
+    play(world.model, { drain: [shell(command), reportResult], thinking: [never] });
+    const bot = await world.start({ COMMAND_SECONDS: "80" });
+    const second = await world.run(["start"]);
+    expect([second.code, second.stderr]).toEqual([
+      1,
+      expect.stringContaining("Another Threadwright is already running"),
+    ]);
+
+    const [{ thread }, thinking] = [chat.mention("ana", "drain"), chat.mention("ben", "thinking")];
+    chat.react("ana", await world.approval(thread), "yes");
+    await Promise.all([eventually("the command", () => workspaceFile("begun")), asked(world.model, "thinking")]);
+    bot.child.kill("SIGTERM");
+    await eventually("the drain", () => bot.stderr.includes('"stopping"'));
+    const folders = readdirSync(join(dataDir, "workspaces")).map((folder) => join(dataDir, "workspaces", folder));
+    for (const folder of folders) if (existsSync(join(folder, "begun"))) writeFileSync(join(folder, "go"), "");
+    expect(await bot.exited).toBe(0);
+    expect(world.transcript(thread)).toMatch(/Exit code 0\s+drained/);
+
+    play(world.model, { drain: [shell(command), reportResult] });
+    await world.start();
+    await Promise.all([sees(thread, "Result: Exit code 0"), sees(thinking.thread, "Heard:")]);
+    expect(workspaceFile("ended")).toBe("drained\n");
+  });
+});
