@@ -7,6 +7,7 @@ export const jobs = {
   javascript: () => import("./jobs/javascript.ts"),
   calculate: () => import("./jobs/calculate.ts"),
   document: () => import("./jobs/document.ts"),
+  duckduckgo: () => import("./jobs/duckduckgo.ts"),
 };
 
 export type JobName = keyof typeof jobs;

@@ -1,6 +1,6 @@
 import type { Agent } from "node:https";
 import { SafeSearchType, search } from "duck-duck-scrape";
-import { parseHTML } from "linkedom";
+import type { Isolate } from "../isolate/index.ts";
 import { fetchText } from "./http.ts";
 import type { Route, SearchResult } from "./route.ts";
 
@@ -24,11 +24,26 @@ export interface DuckDuckGoEndpoints {
   lite?: string;
 }
 
-export function duckDuckGo(endpoints: DuckDuckGoEndpoints): Route[] {
+const PARSE_MS = 5000;
+
+export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Route[] {
+  const route = (
+    name: string,
+    ask: (query: string, signal: AbortSignal) => Promise<string | SearchResult[]>,
+  ): Route => ({
+    name,
+    search: async (query, signal) =>
+      isolate.run("duckduckgo", await ask(query, signal), { signal, timeoutMs: PARSE_MS }),
+  });
+  const {
+    scrapeAgent,
+    html = "https://html.duckduckgo.com/html/",
+    lite = "https://lite.duckduckgo.com/lite/",
+  } = endpoints;
   return [
-    { name: "DuckDuckGo", search: (query, signal) => scrape(query, signal, endpoints.scrapeAgent) },
-    page("DuckDuckGo html", endpoints.html ?? "https://html.duckduckgo.com/html/"),
-    page("DuckDuckGo lite", endpoints.lite ?? "https://lite.duckduckgo.com/lite/"),
+    route("DuckDuckGo", (query, signal) => scrape(query, signal, scrapeAgent)),
+    route("DuckDuckGo html", (query, signal) => page(query, signal, html)),
+    route("DuckDuckGo lite", (query, signal) => page(query, signal, lite)),
   ];
 }
 
@@ -39,43 +54,10 @@ async function scrape(query: string, signal: AbortSignal, agent?: Agent): Promis
   });
   // The library only guesses that an empty answer means no results, so a page must confirm it.
   if (results.length === 0) throw new Error("an empty answer");
-  return results.map(({ title, url, rawDescription }) => ({
-    title: plain(title),
-    url,
-    snippet: plain(rawDescription),
-  }));
+  return results.map(({ title, url, rawDescription }) => ({ title, url, snippet: rawDescription }));
 }
 
-function plain(html = ""): string {
-  return parseHTML(`<div>${html}</div>`).document.documentElement.textContent;
-}
-
-function page(name: string, url: string): Route {
-  return {
-    name,
-    async search(query, signal) {
-      const body = new URLSearchParams({ q: query, kl: "wt-wt" }).toString();
-      return resultsOn(await fetchText(url, { signal, body, headers: { ...FORM_POST, referer: url } }));
-    },
-  };
-}
-
-function resultsOn(html: string): SearchResult[] {
-  const { document } = parseHTML(html);
-  if (document.querySelector("#challenge-form")) throw new Error("blocked by a bot check");
-  const results: SearchResult[] = [];
-  // Both pages list a link and then its snippet, if it has one.
-  for (const element of document.querySelectorAll(".result__a, .result-link, .result__snippet, .result-snippet")) {
-    const last = results.at(-1);
-    if (element.matches(".result__a, .result-link")) {
-      results.push({ title: element.textContent, url: targetOf(element.getAttribute("href") ?? ""), snippet: "" });
-    } else if (last) last.snippet = element.textContent;
-  }
-  const organic = results.filter(({ url }) => !url.includes("duckduckgo.com/y.js"));
-  if (organic.length > 0 || document.querySelector(".no-results")) return organic;
-  throw new Error("blocked, or its page has changed");
-}
-
-function targetOf(link: string): string {
-  return URL.parse(link, "https://duckduckgo.com")?.searchParams.get("uddg") ?? link;
+function page(query: string, signal: AbortSignal, url: string): Promise<string> {
+  const body = new URLSearchParams({ q: query, kl: "wt-wt" }).toString();
+  return fetchText(url, { signal, body, headers: { ...FORM_POST, referer: url } });
 }

@@ -1,5 +1,6 @@
 import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
+import type { Isolate } from "../isolate/index.ts";
 import type { DuckDuckGoEndpoints } from "./duckduckgo.ts";
 import type { Route, SearchResult } from "./route.ts";
 
@@ -13,13 +14,13 @@ export type Search = (query: string, signal: AbortSignal) => Promise<SearchResul
 export type SearchEndpoints = DuckDuckGoEndpoints & { tavily?: string };
 type SearchSettings = Pick<Settings, "SEARXNG_URL" | "TAVILY_API_KEY">;
 
-export function createSearch(settings: SearchSettings, endpoints: SearchEndpoints = {}): Search {
+export function createSearch(settings: SearchSettings, isolate: Isolate, endpoints: SearchEndpoints = {}): Search {
   const restsUntil = new Map<string, number>();
 
   return async (query, signal) => {
     if (!query.trim()) throw new Error("The query is empty. Give a few keywords.");
     if (query.length > MAX_QUERY_LENGTH) throw new Error(`The limit is ${MAX_QUERY_LENGTH} characters. Use keywords.`);
-    const routes = await routesFor(settings, endpoints);
+    const routes = await routesFor(settings, isolate, endpoints);
     const rested = routes.filter(({ name }) => (restsUntil.get(name) ?? 0) <= Date.now());
     const failures: string[] = [];
     for (const route of rested.length > 0 ? rested : routes) {
@@ -43,9 +44,10 @@ export function createSearch(settings: SearchSettings, endpoints: SearchEndpoint
 /** An operator who chose a provider may not want queries to go elsewhere, so DuckDuckGo is no fallback for one. */
 async function routesFor(
   { SEARXNG_URL, TAVILY_API_KEY }: SearchSettings,
+  isolate: Isolate,
   endpoints: SearchEndpoints,
 ): Promise<Route[]> {
-  if (!SEARXNG_URL && !TAVILY_API_KEY) return (await import("./duckduckgo.ts")).duckDuckGo(endpoints);
+  if (!SEARXNG_URL && !TAVILY_API_KEY) return (await import("./duckduckgo.ts")).duckDuckGo(isolate, endpoints);
   const { searxng, tavily } = await import("./providers.ts");
   return [
     ...(SEARXNG_URL ? [searxng(SEARXNG_URL)] : []),

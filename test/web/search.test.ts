@@ -1,4 +1,5 @@
-import { afterEach, beforeEach, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
+import { createIsolate } from "../../src/isolate/index.ts";
 import { searchTool } from "../../src/tools/search.ts";
 import { createSearch } from "../../src/web/search.ts";
 import { eventually } from "../stand-ins/loopback.ts";
@@ -8,6 +9,8 @@ import { context } from "../tools/context.ts";
 const { signal } = context;
 const ROUTES: RouteName[] = ["scrape", "html", "lite", "searxng", "tavily"];
 let web: Awaited<ReturnType<typeof startSearch>>;
+const isolate = createIsolate();
+afterAll(() => isolate.close());
 beforeEach(async () => {
   web = await startSearch();
 });
@@ -21,6 +24,7 @@ function searchBy(route: RouteName) {
   const { SEARXNG_URL, TAVILY_API_KEY } = web;
   return createSearch(
     route === "searxng" ? { SEARXNG_URL } : route === "tavily" ? { TAVILY_API_KEY } : {},
+    isolate,
     web.endpoints,
   );
 }
@@ -65,7 +69,9 @@ it("tries its only route again straight after a failure", async () => {
 });
 
 it("names the setting when a key is refused", async () => {
-  await expect(createSearch({ TAVILY_API_KEY: "old" }, web.endpoints)("a", signal)).rejects.toThrow("TAVILY_API_KEY");
+  await expect(createSearch({ TAVILY_API_KEY: "old" }, isolate, web.endpoints)("a", signal)).rejects.toThrow(
+    "TAVILY_API_KEY",
+  );
 });
 
 it.each(["scrape", "searxng"] as const)("stops waiting for %s when the run is stopped", async (route) => {
@@ -81,8 +87,10 @@ it.each(["scrape", "searxng"] as const)("stops waiting for %s when the run is st
 it("gives the model five short, distinct results", async () => {
   const result = (n: number) => ({ title: `T${n}`, url: `https://example.org/${n}`, snippet: "word\n".repeat(500) });
   web.results = [1, 1, 2, 3, 4, 5, 6].map(result);
-  const { text } = await searchTool(searchBy("searxng")).run({ query: "tides" }, context);
-  expect(text.match(/^\d\. .*/gm)).toEqual(["1. T1", "2. T2", "3. T3", "4. T4", "5. T5"]);
+  let sources = 0;
+  const cite = async () => ++sources;
+  const { text } = await searchTool(searchBy("searxng")).run({ query: "tides" }, { ...context, cite });
+  expect(text.match(/^\[\d\] .*/gm)).toEqual(["[1] T1", "[2] T2", "[3] T3", "[4] T4", "[5] T5"]);
   expect(text.length).toBeLessThan(1800);
 });
 
