@@ -47,7 +47,11 @@ export async function setup(): Promise<void> {
     log.message("2. Under OAuth & Permissions, install it and copy the Bot User OAuth Token.");
     if (await settle((known) => askSecret("SLACK_BOT_TOKEN", "Bot token (xoxb-…)", known), checkSlackBot)) {
       log.message("3. Under Basic Information, generate an App-Level Token with the scope connections:write.");
-      await settle((known) => askSecret("SLACK_APP_TOKEN", "App-level token (xapp-…)", known), checkSlackEvents);
+      const label = "App-level token (xapp-…)";
+      await settle(
+        (known) => askSecret("SLACK_APP_TOKEN", label, known, "SLACK_SIGNING_SECRET" in known),
+        checkSlackEvents,
+      );
     }
   }
   await offerSandbox(loadSettings());
@@ -104,7 +108,7 @@ async function askText(message: string, usual = ""): Promise<string> {
 }
 
 async function askSecret(name: string, label: string, known: Changes, optional = false): Promise<Changes> {
-  const message = known[name] ? `${label} (Enter keeps the present one)` : label;
+  const message = known[name] ? `${label}. Enter keeps the present one` : label;
   const validate = (value?: string): string | undefined =>
     value?.trim() || known[name] || optional ? undefined : "Paste it here, or press Ctrl-C to stop.";
   return { [name]: (await answered(password({ message, validate })))?.trim() || (known[name] ?? "") };
