@@ -84,5 +84,5 @@ function inputOf({ args }: Call): string {
     if (typeof value !== "string") return `${name}: ${JSON.stringify(value)}`;
     return index === 0 ? value : `${name}: ${value}`;
   });
-  return shown.join(", ");
+  return shown.join(shown.some((part) => part.includes("\n")) ? "\n" : ", ");
 }

@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import type { Settings } from "../config.ts";
 import type { McpServer } from "../config-file.ts";
 import { messageOf } from "../core/errors.ts";
+import { createIsolate } from "../isolate/index.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { openStore } from "../store/index.ts";
 import { createSearch } from "../web/search.ts";
@@ -13,7 +14,8 @@ const { signal } = new AbortController();
 
 export async function checkSearch(settings: Settings): Promise<Finding> {
   const service = settings.SEARXNG_URL ? "SearXNG" : settings.TAVILY_API_KEY ? "Tavily" : "DuckDuckGo";
-  const results = await createSearch(settings)("ocean tides", signal);
+  const isolate = createIsolate();
+  const results = await createSearch(settings, isolate)("ocean tides", signal).finally(isolate.close);
   return results.length > 0
     ? ok(`${service} answers.`)
     : warn(`${service} found nothing for a common query. Check it.`);

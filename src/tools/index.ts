@@ -34,7 +34,7 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
   return [
     think,
     calculateTool(isolate),
-    searchTool(createSearch(settings)),
+    searchTool(createSearch(settings, isolate)),
     readPageTool({ isolate, records, settings }),
     ...(sandbox ? [shellTool(sandbox)] : []),
     readMoreTool(records),

@@ -3,7 +3,7 @@ import { startServer, TOKEN } from "../stand-ins/discord-server.ts";
 import type { Reply } from "../stand-ins/model.ts";
 import { startSlack } from "../stand-ins/slack.ts";
 
-export const MESSAGE_CONTENT = 1 << 19;
+const MESSAGE_CONTENT = 1 << 19;
 export const CALLS_THE_TOOL: Reply = { calls: [["get_weather", { city: "Lima" }]] };
 
 /** Both platforms' stand-ins, with the application that Discord describes to its own bot. */

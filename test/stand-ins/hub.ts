@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { listen, sendJson } from "./loopback.ts";
 
-export const WEIGHTS = Buffer.alloc(2_000_000, "weights");
+const WEIGHTS = Buffer.alloc(2_000_000, "weights");
 
 /** Hugging Face's file downloads. As there, the weights lie behind a redirect that carries their checksum and size. */
 export async function startHub(repositories: string[]) {
