@@ -21,7 +21,7 @@ export async function handleMessage(desk: Desk, message: Incoming): Promise<void
   if (!state.joined && !message.toBot) return;
 
   const addressed = message.toBot || awaitsReply(state) || (state.people.size === 1 && state.people.has(author.id));
-  const use = addressed ? parseCommand(message.text, desk.commands) : undefined;
+  const use = addressed ? parseCommand(desk.agent.scrub(message.text), desk.commands) : undefined;
   if (!use) return accept(desk, state, message, { addressed });
   let { command } = use;
   try {

@@ -16,18 +16,19 @@ export async function runCommand(
   const by = personOf(caller);
   const result: CommandResult =
     command.run && (argument || !command.argument?.required)
-      ? await explained(async () => command.run?.({ desk, state, place, caller, argument }) ?? { text: "" })
+      ? await explained(desk, async () => command.run?.({ desk, state, place, caller, argument }) ?? { text: "" })
       : { text: `That needs more: \`/${usageOf(command)}\`` };
   const paid = result.usage && { usage: result.usage, payer: { person: by.id, channel: place.channel } };
   const events = [{ type: "command", id, place, name: command.name, by, ...paid } as const, ...(result.events ?? [])];
   return (await desk.journal.append(state.id, events, id)) ? result : undefined;
 }
 
-async function explained(run: () => Promise<CommandResult>): Promise<CommandResult> {
+async function explained({ agent }: Desk, run: () => Promise<CommandResult>): Promise<CommandResult> {
   try {
     return await run();
   } catch (error) {
-    if (error instanceof UserError) return { text: error.message };
+    // A model's failure quotes its provider.
+    if (error instanceof UserError) return { text: agent.scrub(error.message) };
     throw error;
   }
 }

@@ -12,7 +12,9 @@ import { runCommand } from "./run-command.ts";
 const DAY_MS = 86_400_000;
 
 /** `/agent NAME`: works out which thread is meant, and runs the command there. */
-export async function handleSlash(desk: Desk, use: Invocation): Promise<CommandReply> {
+export async function handleSlash(desk: Desk, given: Invocation): Promise<CommandReply> {
+  // The argument is announced, or sent to the model, before it ever meets the journal.
+  const use = { ...given, argument: desk.agent.scrub(given.argument) };
   try {
     if (!mayUse(desk.access, use.caller, use.place))
       throw new UserError("I am not enabled for you here. Ask the bot's operator.");
@@ -32,7 +34,7 @@ export async function handleSlash(desk: Desk, use: Invocation): Promise<CommandR
   } catch (error) {
     if (error instanceof UserError) return { text: error.message };
     desk.log.error({ err: error }, `/agent ${use.name} failed`);
-    return { text: `That failed: ${escapeMarkdown(messageOf(error))}` };
+    return { text: `That failed: ${escapeMarkdown(desk.agent.scrub(messageOf(error)))}` };
   }
 }
 
@@ -51,7 +53,10 @@ async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }
   return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 
-/** The caller's latest thread in the channel, unless it is private: they may have left it. A `certain` command refuses to choose between several of today's. */
+/**
+ * The caller's latest thread in the channel, unless it is private: they may have left it.
+ * A `certain` command refuses to choose between several of today's.
+ */
 async function guessThread({ journal, threads }: Desk, use: Invocation, command: Command): Promise<Place> {
   const recent = await journal.threadsOf(use.caller.id, use.place.channel, 10);
   const today = recent.filter(({ at }) => Date.now() - at < DAY_MS);
