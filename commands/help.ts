@@ -10,7 +10,7 @@ export const help: Command = {
       "",
       ...desk.commands.map((command) => `- \`${usageOf(command)}\`: ${command.description}`),
       "",
-      "Use them as `/agent clear`. Inside a thread, say `clear` to me, or `/ask why` for one that takes words.",
+      "Use them as `/agent clear`. Inside a thread, mention me with `clear`, or with `/ask why` for one that takes words.",
     ].join("\n"),
   }),
 };

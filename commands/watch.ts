@@ -19,7 +19,7 @@ export const watch: Command = {
   request(argument, by, place) {
     if (MANAGE.test(argument)) return undefined;
     const set = parseWatch(argument);
-    const text = `⏰ I research this now, then ${describeWatch(set, Date.now())}. Say "/watch cancel" here to end it.`;
+    const text = `⏰ I research this now, then ${describeWatch(set, Date.now())}. To end it, mention me here with /watch cancel.`;
     return {
       text: set.goal,
       mode: "watch",

@@ -1,6 +1,7 @@
 import { type Entry, type Event, type EventOf, is } from "../core/events.ts";
 import { threadFold } from "../core/fold.ts";
 import type { Fold } from "../core/folds.ts";
+import { disputeText } from "../core/gathered.ts";
 import type { Run } from "../core/state.ts";
 import { summaryOf } from "../knowledge/brief.ts";
 import { type Board, put } from "./board.ts";
@@ -24,6 +25,7 @@ export const boardFold: Fold<Board> = {
   apply(board, entry) {
     const { run } = board.state;
     if (run) showSteps(board, run, entry);
+    if (run && (entry.event.type === "finished" || entry.event.type === "clear")) haltPlan(board, run, entry);
     const view = threadView(board, entry) ?? (run && runView(board, run, entry));
     if (view) put(board, entry, view.kind === "plan" ? `plan:${view.run}` : `${view.kind}:${entry.seq}`, view);
     threadFold.apply(board.state, entry);
@@ -32,6 +34,14 @@ export const boardFold: Fold<Board> = {
     keepTrack(board, entry);
   },
 };
+
+/** A checklist must not look busy once its run has ended. */
+function haltPlan(board: Board, { id, log }: Run, entry: Entry): void {
+  const planned = log.findLast(is("plan"))?.steps;
+  if (!planned?.some(({ status }) => status === "running")) return;
+  const steps = planned.map((step) => (step.status === "running" ? { ...step, status: "waiting" as const } : step));
+  put(board, entry, `plan:${id}`, { kind: "plan", run: id, steps });
+}
 
 function notice(text: string): View {
   return { kind: "notice", text };
@@ -45,10 +55,7 @@ function threadView(board: Board, entry: Entry): View | undefined {
     case "resume":
       return board.state.paused && !board.state.run ? notice(`▶️ ${event.by.name} resumed the work.`) : undefined;
     case "vote":
-      if (!event.disputed) return undefined;
-      return notice(
-        `👎 ${event.by.name} disputes finding #${event.finding}${event.reason ? `: ${event.reason}` : "."} The next cycle starts with it.`,
-      );
+      return event.disputed ? notice(`👎 ${disputeText(event)}`) : undefined;
     case "clear":
       for (const { call } of board.state.run?.open ?? []) {
         showResult(board, entry, {

@@ -36,11 +36,11 @@ export function showSteps(board: Board, run: Run, entry: Entry): void {
 
 function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
   // A watch speaks only when it has news.
-  if (run.mode === "watch" && run.message === run.id) return;
+  if (run.message === undefined) return;
   const reply = event.type === "reply" ? event : undefined;
-  // The `think` tool's argument is a thought, and reads better as one than as an action.
-  const thinking = event.calls.filter(({ name }) => name === "think").map(inputOf);
-  const actions = event.calls.filter(({ name }) => name !== "think").map(actionOf);
+  // These calls read better as a thought than as an action. What `send_message` says gets a reply of its own.
+  const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
+  const actions = event.calls.filter(({ name }) => !["think", "stop", "send_message"].includes(name)).map(actionOf);
   const beside = event.calls.length || (reply && !reply.problem && THOUGHTS.includes(reply.purpose)) ? event.text : "";
   const thought = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
   if (!thought && actions.length === 0) return;

@@ -37,8 +37,13 @@ export class Conversation {
   /** The same for a line as typed in a chat, which may be a command. */
   async *say(text: string, onReply: (reply: CommandReply) => void): AsyncGenerator<AgentEvent> {
     const { seq } = await this.#desk.threads.current(this.thread);
-    await handleMessage(this.#desk, { ...this.#message(text), toBot: true, respond: async (reply) => onReply(reply) });
+    await this.interject(text, onReply);
     yield* follow(this.#desk, this.thread, seq);
+  }
+
+  /** Sends a line while a run is already being followed. */
+  interject(text: string, onReply: (reply: CommandReply) => void): Promise<void> {
+    return handleMessage(this.#desk, { ...this.#message(text), toBot: true, respond: async (reply) => onReply(reply) });
   }
 
   /** Yields the rest of a run that a restart interrupted, if there is one. */

@@ -48,7 +48,9 @@ export function render(view: View, approvers: string[] = []): Rendered {
     case "summary":
       return { markdown: view.text };
     case "notice":
-      return { markdown: escapeMarkdown(view.text) + (view.resumes ? " React ▶️ or say `resume` to go on." : "") };
+      return {
+        markdown: escapeMarkdown(view.text) + (view.resumes ? " To go on, react ▶️ or mention me with `resume`." : ""),
+      };
     case "message":
       return { markdown: `${view.asks ? "❓" : "💬"} ${view.text}` };
     case "plan":

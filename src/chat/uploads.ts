@@ -36,5 +36,5 @@ export function notAttached(files: FileInfo[]): string {
   if (files.length === 0) return "";
   const names = files.slice(0, NAMES_LISTED).map(({ path, size }) => `${codeSpan(path)} (${sizeOf(size)})`);
   const more = files.length > NAMES_LISTED ? ` and ${files.length - NAMES_LISTED} more` : "";
-  return `\n\n📎 In the workspace, but not attached: ${names.join(", ")}${more}. \`/agent files\` lists and fetches files.`;
+  return `\n\n📎 In the workspace, but not attached: ${names.join(", ")}${more}. Mention me with \`/files PATH\` to fetch one.`;
 }

@@ -17,7 +17,17 @@ export async function ask(
   { mode, thread, json, yes }: AskOptions,
 ): Promise<void> {
   if (!question.trim()) throw new UserError('The question is empty. Try: threadwright ask "What is 2^100?"');
-  const session = await Session.open(settings, { thread: thread ?? randomUUID(), json, yes, approveAll: yes });
-  if (!(await session.attend(session.conversation.ask(question, mode)))) process.exitCode = 1;
+  const name = thread ?? randomUUID();
+  const session = await Session.open(settings, {
+    thread: name,
+    json,
+    yes,
+    approveAll: yes,
+    unattended: yes || !process.stdin.isTTY,
+  });
+  const outcome = await session.attend(session.conversation.ask(question, mode));
+  if (outcome && mode !== "ask") session.screen.print(`To carry on: threadwright chat --thread ${name}`);
+  // Research that pauses has given its findings.
+  if (outcome && !(outcome === "paused" && mode !== "ask" && mode !== "plan")) process.exitCode = 1;
   await session.close();
 }

@@ -1,6 +1,4 @@
 import colors from "picocolors";
-import type { CommandReply } from "../chat/platform.ts";
-import { printable } from "../chat/terminal/screen.ts";
 import type { Settings } from "../config.ts";
 import { Session, type SessionOptions } from "./session.ts";
 
@@ -9,13 +7,6 @@ const GOODBYE = /^\/?(quit|exit|bye)$/i;
 export async function chat(settings: Settings, options: SessionOptions): Promise<void> {
   const session = await Session.open(settings, options);
   const { conversation, keyboard, screen } = session;
-  const showReply = ({ text, files = [] }: CommandReply): void => {
-    screen.print(
-      printable(text).replace(/^((?:- )?)\*\*(.+?)\*\*/gm, (_, bullet, label) => bullet + colors.bold(label)),
-      process.stdout,
-    );
-    for (const { bytes } of files) screen.print(printable(Buffer.from(bytes).toString()), process.stdout);
-  };
 
   screen.print(
     `${colors.bold("Threadwright")} on ${session.model}, thread "${options.thread}". /help lists commands; quit leaves.`,
@@ -24,7 +15,7 @@ export async function chat(settings: Settings, options: SessionOptions): Promise
   for (;;) {
     const line = (await keyboard.read(colors.green("\n› ")))?.trim();
     if (line === undefined || GOODBYE.test(line)) break;
-    if (line) await session.attend(conversation.say(line, showReply));
+    if (line) await session.attend(conversation.say(line, (reply) => session.show(reply)));
   }
   await session.close();
 }

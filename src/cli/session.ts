@@ -6,15 +6,16 @@ import { type App, startApp } from "../app.ts";
 import { OPEN_ACCESS } from "../chat/access.ts";
 import { Conversation, localPlace } from "../chat/conversation.ts";
 import type { AgentEvent } from "../chat/follow.ts";
+import type { CommandReply } from "../chat/platform.ts";
 import { conditionsOf, spelledOut } from "../chat/render.ts";
 import { Keyboard } from "../chat/terminal/keyboard.ts";
 import { createTerminal, indent } from "../chat/terminal/platform.ts";
-import { Screen } from "../chat/terminal/screen.ts";
+import { printable, Screen } from "../chat/terminal/screen.ts";
 import { type Settings, secretsOf } from "../config.ts";
 import type { Agent } from "../core/agent.ts";
 import { isContained } from "../core/calls.ts";
-import { UserError } from "../core/errors.ts";
-import type { ApprovalRequest } from "../core/events.ts";
+import { messageOf, UserError } from "../core/errors.ts";
+import type { ApprovalRequest, Outcome } from "../core/events.ts";
 import { threadIdOf } from "../core/place.ts";
 import type { Sandbox } from "../core/sandbox.ts";
 import { createLog } from "../log.ts";
@@ -27,6 +28,8 @@ export interface SessionOptions {
   /** Agree to set up a local model. */
   yes?: boolean;
   approveAll?: boolean;
+  /** Nobody is there to answer the model's questions. */
+  unattended?: boolean;
   /** Print events as JSON lines, in place of steps and answers. */
   json?: boolean;
   /** Pause before and after each model call and tool. */
@@ -88,8 +91,8 @@ export class Session {
     return session;
   }
 
-  /** Sees a run through, asking for its approvals. Returns false when it failed or was stopped. */
-  async attend(events: AsyncIterable<AgentEvent>): Promise<boolean> {
+  /** Sees a run through, asking for its approvals. Gives its outcome, if it ended with no answer. */
+  async attend(events: AsyncIterable<AgentEvent>): Promise<Outcome | undefined> {
     const { conversation, screen } = this;
     const whenIdle = this.#onInterrupt;
     this.#interrupted = new Promise<void>((resolve) => {
@@ -101,18 +104,34 @@ export class Session {
       };
     });
     this.#stopping = false;
-    let succeeded = true;
+    let outcome: Outcome | undefined;
+    this.keyboard.divert((line) => {
+      if (line.trim())
+        conversation
+          .interject(line, (reply) => this.show(reply))
+          .catch((error: unknown) => screen.print(messageOf(error)));
+    });
     screen.spin();
     for await (const event of events) {
       if (this.#options.json) screen.print(JSON.stringify(event), process.stdout);
-      if (event.type === "error" && event.outcome !== "paused") succeeded = false;
+      if (event.type === "error") outcome = event.outcome;
       if (event.type === "approval") await this.#approve(event);
       if (event.type === "question") await this.#answer();
     }
     await this.#app.delivered(conversation.thread);
+    this.keyboard.divert(undefined);
     screen.rest();
     this.#onInterrupt = whenIdle;
-    return succeeded;
+    return outcome;
+  }
+
+  /** Prints a command's reply. */
+  show({ text, files = [] }: CommandReply): void {
+    this.screen.print(
+      printable(text).replace(/^((?:- )?)\*\*(.+?)\*\*/gm, (_, bullet, label) => bullet + colors.bold(label)),
+      process.stdout,
+    );
+    for (const { bytes } of files) this.screen.print(printable(Buffer.from(bytes).toString()), process.stdout);
   }
 
   async close(): Promise<void> {
@@ -136,7 +155,7 @@ export class Session {
 
   #answer(): Promise<void> {
     return this.#takeTheScreen(async () => {
-      const reply = (await this.#read(colors.yellow("Your reply › ")))?.trim();
+      const reply = this.#options.unattended ? "" : (await this.#read(colors.yellow("Your reply › ")))?.trim();
       if (!this.#stopping)
         await this.conversation.reply(reply || "I have no answer. Go on, and state your assumption.");
     });

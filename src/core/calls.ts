@@ -30,7 +30,13 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
     if (request) return record({ type: "approval", callId: call.id, request });
     return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules) : [ready] };
   }
-  if (approval.verdict === "approved" || approval.verdict === "all") return { do: "tools", calls: [ready] };
+  if (approval.verdict === "approved" || approval.verdict === "all") {
+    // The bot may have been restarted with another sandbox since it asked.
+    const { sandboxed, network } = ready.tool.approval?.(ready.args, state) ?? approval.request;
+    if (sandboxed === approval.request.sandboxed && network === approval.request.network)
+      return { do: "tools", calls: [ready] };
+    return record(failure(call, "failed", "the sandbox has changed since this was approved, so it did not run."));
+  }
   if (approval.verdict === "denied") {
     return record(
       failure(call, "denied", `${approval.by?.name} denied this, so it did not run. Do not try it another way.`),

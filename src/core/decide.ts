@@ -11,11 +11,10 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
   if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
   if (run.stoppedBy) {
-    const reason = `Stopped by ${run.stoppedBy.name}.`;
-    return record(...run.open.map(interrupted), { type: "finished", outcome: "stopped", reason });
+    if (run.open.length > 0) return record(...run.open.map(interrupted));
+    return record({ type: "finished", outcome: "stopped", reason: `Stopped by ${run.stoppedBy.name}.` });
   }
   if (run.open[0]) return stepForCall(state, run.open[0], rules, now);
-  if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
   if (awaitsReply(state)) {
     const until = (run.askedAt ?? 0) + rules.questionMs;
     return now < until ? { do: "wait", until } : record({ type: "unanswered" });
@@ -24,6 +23,7 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
   const strategy = rules.strategies[run.mode];
   const step = strategy.next(state, rules);
   if (step.do !== "model") return step;
+  if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
   const reason = overRunBudget(run, ["dollars", "tokens"]);
   return reason ? { do: "finish", outcome: "paused", reason, answer: strategy.soFar?.(state) } : corrected(step, run);
 }

@@ -127,7 +127,8 @@ type RunEvent =
       origin?: "web" | "private";
     }
   | { type: "plan"; steps: PlanStep[] }
-  | { type: "cycle"; number: number }
+  /** `gathered` is how many sources and findings the thread had when it began. */
+  | { type: "cycle"; number: number; gathered: number }
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
   | { type: "said"; text: string; asks: boolean }
   | { type: "unanswered" }

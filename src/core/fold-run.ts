@@ -1,8 +1,10 @@
 // How the driver's events move a run along.
 import { extended } from "./budget.ts";
+import { interrupted } from "./calls.ts";
 import type { DriverEvent, EventOf } from "./events.ts";
 import { gatherResult } from "./gathered.ts";
-import { nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
+import { spoken } from "./prompt.ts";
+import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
 import { addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
 const UNANSWERED = "Nobody replied in time. Go on with your best assumption, and tell the team what it is.";
@@ -17,20 +19,26 @@ export function startRun(
   const task = message === undefined ? state.watch?.goal : asked?.request?.text;
   // A stop, a clear or a resume may have landed between the driver's decision and its record.
   if (task === undefined || state.run) return;
-  admit(state, message ?? id);
+  if (message === undefined) addNote(state, id, spoken({ author: owner, text: `(On schedule) ${task}` }, at).text);
+  else admit(state, message);
   if (asked && state.backlog.includes(asked)) state.transcript.push({ seq: asked.seq, message: asked.message });
   state.backlog = state.backlog.filter((heard) => heard !== asked);
   if (state.watch && mode === "watch") state.watch.since = at;
-  if (mode !== "ask" || state.paused?.run.mode === "ask") state.paused = undefined;
+  if (state.paused?.run.mode === "ask" || state.paused?.run.mode === mode) state.paused = undefined;
   const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], queued: [], repeats: 0, resumedFrom: 0 };
   const spending = { grant: budget, budget, spent: nothingSpent(), elapsedMs: 0, clockedAt: at };
-  state.run = { id, message: message ?? id, mode, owner, task, results: new Map(), ...progress, ...spending };
+  state.run = { id, message, mode, owner, task, results: new Map(), ...progress, ...spending };
 }
 
 export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: number, at: number): void {
   if (state.run || !state.paused) return;
   const { run, outcome } = state.paused;
-  const setAside = { stoppedBy: undefined, trust: undefined, askedAt: undefined, interruption: undefined };
+  const setAside = {
+    stoppedBy: undefined,
+    trust: run.trust === "doubt" ? run.trust : undefined,
+    askedAt: undefined,
+    interruption: undefined,
+  };
   const recovered = { fallback: undefined, overflow: undefined, badReplies: [], misfires: 0, repeats: 0 };
   const budget = outcome === "paused" ? extended(run) : run.budget;
   state.run = { ...run, ...setAside, ...recovered, budget, clockedAt: at, resumedFrom: run.log.length };
@@ -64,6 +72,8 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
     case "note":
       addNote(state, seq, event.text, event.image);
       return;
+    case "source":
+      return;
     case "attached":
       state.unfetched.shift();
       return;
@@ -72,26 +82,38 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
       addNote(state, seq, UNANSWERED);
       return;
     case "finished":
-      // A question that fails while research is paused must not take the place of that research.
-      if (event.outcome !== "answered" && event.outcome !== "limit") state.paused ??= { run, outcome: event.outcome };
-      (state as ThreadState).run = undefined;
+      endRun(state, event, seq);
       return;
     default:
       applyToLog(state, event, seq, at);
   }
 }
 
+function endRun(state: RunningState, { outcome }: EventOf<"finished">, seq: number): void {
+  const { run } = state;
+  for (const open of run.open) addResult(state, open.call, interrupted(open), seq);
+  // A question or a watch that fails must not take the place of paused work that someone asked for.
+  const passing = run.mode === "ask" || run.message === undefined;
+  if (outcome !== "answered" && outcome !== "limit" && !(passing && state.paused)) {
+    state.paused = { run: { ...run, open: [], queued: [] }, outcome };
+  }
+  (state as ThreadState).run = undefined;
+}
+
 function applyToLog(state: RunningState, event: DriverEvent, seq: number, at: number): void {
   const { run } = state;
   run.log.push(event);
-  if (event.type === "said" && event.asks) run.askedAt = at;
+  if (event.type === "said" && event.asks && !hasUnseenRequest(state)) run.askedAt = at;
   if (event.type === "cycle") Object.assign(run, { repeats: 0, results: new Map() });
   if (event.type === "calls") run.queued.push(event);
   if ("callId" in event) applyToCall(state, event, seq);
-  if (run.stoppedBy) run.queued = [];
 
   const next = run.open.length === 0 ? run.queued.shift() : undefined;
   if (!next) return;
+  // Some providers refuse a call that does not follow a user's turn or a result.
+  if ((state.transcript.at(-1)?.message.role ?? "assistant") === "assistant") {
+    state.transcript.push({ seq, message: { role: "user", text: "Go on." } });
+  }
   state.transcript.push({ seq, message: { role: "assistant", text: "", calls: next.asWritten ?? next.calls } });
   run.open = next.calls.map((call) => ({ call }));
 }
@@ -102,7 +124,7 @@ function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): 
   state.room = reply.room;
   state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
   run.overflow = undefined;
-  run.askedAt = undefined;
+  if (reply.purpose === "reflect") state.reflectedAt = reply.seen;
   if (reply.problem) {
     run.badReplies.push(reply);
     run.misfires++;

@@ -1,10 +1,11 @@
 import type { Entry, EventOf } from "./events.ts";
 import { applyToRun, resumeRun, startRun } from "./fold-run.ts";
 import type { Fold } from "./folds.ts";
-import { gather, nothingGathered } from "./gathered.ts";
+import { disputeText, gather, nothingGathered } from "./gathered.ts";
 import type { Usage } from "./model.ts";
 import { spoken } from "./prompt.ts";
 import { awaitsDecision, isRunning, nothingSpent, openCall, type ThreadState } from "./state.ts";
+import { addNote } from "./transcript.ts";
 
 /** A thread's state is its journal, folded. */
 export const threadFold: Fold<ThreadState> = {
@@ -16,6 +17,7 @@ export const threadFold: Fold<ThreadState> = {
     config: {},
     room: 4000,
     tokenScale: 1,
+    reflectedAt: 0,
     spent: nothingSpent(),
     callIds: new Set(),
     files: new Map(),
@@ -77,6 +79,7 @@ function apply(state: ThreadState, entry: Entry): void {
       state.config = event.config;
       return;
     case "vote":
+      if (event.disputed) addNote(state, seq, `[${disputeText(event)}]`);
       gather(state, entry);
       return;
     case "watch":
@@ -106,6 +109,7 @@ function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: nu
   (ownRun ? state.backlog : state.waiting).push(heard);
   if (!run || !event.addressed || ownRun) return;
   if (run.askedAt === undefined) run.interruption = seq;
+  run.askedAt = undefined;
   if (run.trust === "all" && event.author.id !== run.owner.id) run.trust = undefined;
 }
 

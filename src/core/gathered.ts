@@ -1,5 +1,5 @@
 // What a thread has gathered: its sources, findings, links and files.
-import type { Entry, EventOf } from "./events.ts";
+import { type Entry, type Event, type EventOf, is } from "./events.ts";
 import { linkKey, linksIn } from "./links.ts";
 import type { Call } from "./model.ts";
 import { head } from "./tokens.ts";
@@ -86,6 +86,16 @@ function addLinks({ links }: Gathered, text: string, from: "outside" | "tool", c
 
 export function disputesOf({ votes }: Finding): (EventOf<"vote"> & { seq: number })[] {
   return [...votes.values()].filter(({ disputed }) => disputed);
+}
+
+export function disputeText({ by, finding, reason }: EventOf<"vote">): string {
+  return `${by.name} disputes finding #${finding}${reason ? `: ${reason}` : "."}`;
+}
+
+/** The note that ended the latest research cycle among these events. */
+export function latestNote(events: Event[]): string | undefined {
+  const notes = events.filter(is("reply")).filter(({ purpose }) => purpose === "note" || purpose === "execute");
+  return notes.findLast(({ calls, problem }) => calls.length === 0 && !problem)?.text;
 }
 
 const LEAST_TOKENS_A_FINDING = 24;

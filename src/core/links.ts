@@ -1,5 +1,6 @@
 /** A web address, with balanced brackets inside it and without the punctuation that follows it. */
-export const LINK = /https?:\/\/(?:[^\s<>()[\]"`|\\]|\([^\s<>()"`]{0,200}\)){1,2000}(?<![.,;:!?'’”*_~])/gi;
+export const LINK =
+  /https?:\/\/(?:[^\s<>()[\]"`|\\—“”\u3000-\u303f\uff01-\uff1f]|\([^\s<>()"`]{0,200}\)){1,2000}(?<![.,;:!?'’”*_~])/gi;
 
 export function linksIn(text: string): string[] {
   return text.includes("://") ? (text.match(LINK) ?? []) : [];

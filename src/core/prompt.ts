@@ -13,7 +13,7 @@ const LARGEST_PROMPT = 64_000;
 const LARGEST_REPLY_RESERVE = 8000;
 
 /** The time travels with each message, so that the system prompt never changes. */
-export function spoken({ author, text }: EventOf<"message">, at: number): Message {
+export function spoken({ author, text }: Pick<EventOf<"message">, "author" | "text">, at: number): Message {
   const date = new Date(at);
   const time = `${WEEKDAYS[date.getUTCDay()]} ${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
   return { role: "user", text: `[${author.name}, ${time}]\n${text}` };

@@ -36,14 +36,14 @@ export interface OpenCall {
 export interface Run {
   /** The position of its `run` event. */
   id: number;
-  /** The position of the message that asked for it. */
-  message: number;
+  /** The position of the message that asked for it. A watch's scheduled runs have none. */
+  message?: number;
   mode: Mode;
   owner: Person;
   task: string;
   /** The usable replies so far. */
   steps: number;
-  /** The driver's events, without unusable replies and the upkeep of the prompt. */
+  /** The driver's events, without sources, unusable replies and the upkeep of the prompt. */
   log: DriverEvent[];
   /** The unusable replies since the last usable one. */
   badReplies: EventOf<"reply">[];
@@ -107,6 +107,8 @@ export interface ThreadState extends Gathered {
   /** The history's room at the last call, and how far the provider's count was above our estimate. */
   room: number;
   tokenScale: number;
+  /** The last position that a research cycle has taken into account. */
+  reflectedAt: number;
   config: ThreadConfig;
   groups: string[];
   spent: Spent;
@@ -142,7 +144,7 @@ export function awaitsDecision(open: OpenCall | undefined): boolean {
 }
 
 export function awaitsReply(state: ThreadState): boolean {
-  return state.run?.askedAt !== undefined && state.run.open.length === 0 && !hasUnseenRequest(state);
+  return state.run?.askedAt !== undefined && state.run.open.length === 0;
 }
 
 export function nothingSpent(): Spent {

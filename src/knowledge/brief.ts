@@ -1,6 +1,6 @@
 import { escapeMarkdown } from "../chat/markdown/text.ts";
-import { type Event, is } from "../core/events.ts";
-import { disputesOf, type Finding, type Gathered } from "../core/gathered.ts";
+import type { Event } from "../core/events.ts";
+import { disputesOf, disputeText, type Finding, type Gathered, latestNote } from "../core/gathered.ts";
 import { sourceList } from "./citations.ts";
 
 /** What fits in one message on every platform, beside a heading. */
@@ -17,7 +17,7 @@ export function summaryOf({ findings }: Gathered, status: string): string {
     lines.unshift(line);
   }
   const hidden = findings.length - lines.length;
-  const more = hidden > 0 ? [`\n\`/agent brief\` has these and the ${hidden} before them.`] : [];
+  const more = hidden > 0 ? [`\nMention me with \`brief\` for these and the ${hidden} before them.`] : [];
   return [`📌 **Findings so far: ${findings.length}** (${status})`, ...lines, ...more].join("\n");
 }
 
@@ -31,10 +31,7 @@ export function briefOf({ findings, sources }: Gathered, events: Event[]): strin
     ]),
     Conflicts: findings.flatMap((finding) => [
       ...(finding.contradicts ? [`- #${finding.number} contradicts #${finding.contradicts}.`] : []),
-      ...disputesOf(finding).map(
-        ({ by, reason }) =>
-          `- ${escapeMarkdown(`${by.name} disputes #${finding.number}${reason ? `: ${reason}` : "."}`)}`,
-      ),
+      ...disputesOf(finding).map((vote) => `- ${escapeMarkdown(disputeText(vote))}`),
     ]),
     "Open questions": openQuestions(events).map((question) => `- ${escapeMarkdown(question)}`),
     Sources: [sourceList(sources.filter(({ number }) => cited.has(number)))],
@@ -54,10 +51,7 @@ function lineOf(finding: Finding, chars = Number.POSITIVE_INFINITY): string {
 
 /** Those in the latest cycle's note, and those put to the team that nobody answered. */
 function openQuestions(events: Event[]): string[] {
-  const notes = events
-    .filter(is("reply"))
-    .filter(({ purpose, calls }) => /^(note|execute)$/.test(purpose) && !calls.length);
-  const sentences = notes.at(-1)?.text.split(/(?<=[.!?:])\s|\n/) ?? [];
+  const sentences = latestNote(events)?.split(/(?<=[.!?:])\s|\n/) ?? [];
   const talk = events.filter((event) => event.type === "unanswered" || (event.type === "said" && event.asks));
   const ignored = talk.flatMap((event, index) =>
     event.type === "said" && talk[index + 1]?.type === "unanswered" ? event.text : [],

@@ -19,21 +19,41 @@ export async function textOfSource(records: Records, { keys }: Source): Promise<
   return (await Promise.all(keys.map((key) => records.get<string>(key)))).join("\n\n");
 }
 
-/** Whether a quote occurs in text that is already `plain`. An ellipsis may skip words, but not reorder them. */
+/** The most that an ellipsis, or an editor's [words], may stand for. */
+const LONGEST_GAP = 200;
+
+/** Whether a quote occurs in text that is already `plain`. An ellipsis may skip words, but only within a sentence. */
 export function occursIn(source: string, quote: string): boolean {
-  const pieces = plain(quote)
-    .split(/\.{3,}/)
-    .map((piece) => piece.replace(/^[ .,;:!?]{1,9}|[ .,;:!?]{1,9}$/g, ""))
-    .filter(Boolean);
-  let from = 0;
-  for (const piece of pieces) {
-    let at = source.indexOf(piece, from);
-    while (at >= 0 && (splitsWord(source, at) || splitsWord(source, at + piece.length)))
-      at = source.indexOf(piece, at + 1);
-    if (at < 0) return false;
-    from = at + piece.length;
-  }
-  return pieces.length > 0;
+  const readings = [quote, quote.replace(/\[[^\]\n]{1,40}\]/g, "…")];
+  return readings.some((reading) => {
+    const pieces = plain(reading)
+      .split(/\.{3,}/)
+      .map((piece) => piece.replace(/^[ .,;:!?]{1,9}|[ .,;:!?]{1,9}$/g, ""));
+    const [first, ...rest] = pieces.filter(Boolean);
+    for (let end = 0; first && end >= 0; ) {
+      end = endOf(first, source, Math.max(end - first.length + 1, 0));
+      if (end >= 0 && follows(rest, source, end)) return true;
+    }
+    return false;
+  });
+}
+
+function follows(pieces: string[], source: string, from: number): boolean {
+  let at = from;
+  return pieces.every((piece) => {
+    const near = source.slice(at, at + LONGEST_GAP + piece.length);
+    const end = endOf(piece, near, 0);
+    at += end;
+    // The gap may end one sentence, or begin at the end of one, but not cross into another midway.
+    return end >= 0 && !/.(?<!\b\p{L})[.!?](?!\d)./u.test(near.slice(0, end - piece.length));
+  });
+}
+
+/** Where the next whole-word occurrence ends, or -1. */
+function endOf(piece: string, text: string, from: number): number {
+  let at = text.indexOf(piece, from);
+  while (at >= 0 && (splitsWord(text, at) || splitsWord(text, at + piece.length))) at = text.indexOf(piece, at + 1);
+  return at < 0 ? -1 : at + piece.length;
 }
 
 /** "4 metres" is not in "14 metres", nor in "1.4 metres". Scripts that use no spaces may be cut anywhere. */

@@ -4,9 +4,10 @@ import type { Watch } from "../core/events.ts";
 
 const USAGE =
   "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `daily 09:00`, `weekdays 09:00`, `monday 09:00` or a five-field cron line.";
+const SHORTEST_GAP_MINUTES = 15;
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const IN_WORDS =
-  /^(?:every |weekly (?:on )?)?(daily|day|weekday|(?:sun|mon|tue|wed|thu|fri|sat)[a-z]{0,6}?)s? (?:at )?(\d{1,2})(?:[:.](\d\d))? ?([ap]m)?\b/i;
+  /^(?:every |weekly (?:on )?)?(daily|day|weekday|(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?)(?:day)?)s? (?:at )?(\d{1,2})(?:[:.](\d\d))?(?: ?([ap])\.?m\b\.?)?(?![\w:])/i;
 const FIELD = String.raw`(?:[\d*][\d*,/-]{0,60}|[a-z]{3}(?:[,-][a-z]{3}){0,11})`;
 const CRON = new RegExp(String.raw`^[\d*][\d*,/-]{0,60}(?: ${FIELD}){4}(?= |$)`, "i");
 const ZONE =
@@ -20,18 +21,28 @@ export function parseWatch(text: string): Watch {
     .replace(/\s+/g, " ")
     .replace(/^["“`]([^"”`]{1,200})["”`]/, "$1");
   const [cron, length] = scheduleAt(line);
-  const [first = "", ...rest] = line.slice(length).trim().split(" ");
+  const tail = line.slice(length).replace(/^[ ,]+/, "");
+  const [first = "", ...rest] = tail.replace(/^(?:in )?\(?(\S{3,60}?)\)?[,:]?(?= |$)/, "$1").split(" ");
+  if (first === "*") throw new UserError("A cron line has five fields here: minute, hour, day, month and weekday.");
   if (ABBREVIATION.test(first))
     throw new UserError(`${first} is ambiguous. Name the time zone by its city, as in America/New_York.`);
-  const [timezone, words] = ZONE.test(first) ? [first, rest] : ["UTC", [first, ...rest]];
+  const [timezone, words] = ZONE.test(first) ? [first, rest] : ["UTC", [tail]];
   const watch = { goal: words.join(" "), cron, timezone };
   if (!watch.goal) throw new UserError(`The goal is missing. ${USAGE}`);
+  const times = upcoming(watch);
+  if (times.length === 0) throw new UserError("That schedule never comes round. Check its day and month.");
+  if (times.some((time, index) => time - (times[index - 1] ?? 0) < SHORTEST_GAP_MINUTES * 60_000)) {
+    throw new UserError(`A watch may run every ${SHORTEST_GAP_MINUTES} minutes at most.`);
+  }
+  return watch;
+}
+
+function upcoming({ cron, timezone }: Watch): number[] {
   try {
-    if (nextTime(watch, Date.now()) !== undefined) return watch;
+    return new Cron(cron, { timezone }).nextRuns(5).map((date) => date.getTime());
   } catch {
     throw new UserError(`That is not a valid schedule and time zone. ${USAGE}`);
   }
-  throw new UserError("That schedule never comes round. Check its day and month.");
 }
 
 /** The cron line that the text starts with, or spells in words, and how much of the text that takes. */
@@ -40,7 +51,7 @@ function scheduleAt(line: string): [cron: string, length: number] {
   const [words, day = "", hour, minute = "0", half] = IN_WORDS.exec(line.toLowerCase()) ?? [];
   if (words) {
     const days = day === "weekday" ? "1-5" : day.startsWith("da") ? "*" : DAYS.indexOf(day.slice(0, 3));
-    const hours = half && Number(hour) <= 12 ? (Number(hour) % 12) + (half === "pm" ? 12 : 0) : Number(hour);
+    const hours = half && Number(hour) <= 12 ? (Number(hour) % 12) + (half === "p" ? 12 : 0) : Number(hour);
     return [`${Number(minute)} ${hours} * * ${days}`, words.length];
   }
   const [cron] = CRON.exec(line) ?? [];

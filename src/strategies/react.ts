@@ -1,5 +1,6 @@
 import type { Run } from "../core/state.ts";
 import type { Strategy } from "../core/step.ts";
+import { answerOf } from "./report.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
 /** The model is told of each repeat. This many in a row is a loop. */
@@ -18,10 +19,7 @@ export function react(maxSteps: number): Strategy {
         const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
         return { do: "finish", outcome: "limit", answer };
       }
-      if (last?.type === "reply") {
-        const answer = last.cutOff ? `${last.text}\n\n⚠️ The model reached its output limit here.` : last.text;
-        return { do: "finish", outcome: "answered", answer };
-      }
+      if (last?.type === "reply") return { do: "finish", outcome: "answered", answer: answerOf(last) };
       if (wrapping) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
       return { do: "model", purpose: "step" };
     },

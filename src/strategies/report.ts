@@ -15,10 +15,21 @@ export function report({ log }: Run, instruction: string): Step {
     );
   }
   if (last?.type === "reply" && (last.purpose === "report" || last.purpose === "repair")) {
-    const answer = last.cutOff ? `${last.text}\n\n⚠️ The model reached its output limit here.` : last.text;
-    return { do: "finish", outcome: "answered", answer, repairable: last.purpose === "report" };
+    return { do: "finish", outcome: "answered", answer: answerOf(last), repairable: last.purpose === "report" };
   }
   return write("report", instruction);
+}
+
+/** A report is written, and is being checked or repaired. */
+export function isReporting({ log }: Run): boolean {
+  const last = log.at(-1);
+  return (
+    last?.type === "review" || (last?.type === "reply" && (last.purpose === "report" || last.purpose === "repair"))
+  );
+}
+
+export function answerOf({ text, cutOff }: ModelReply): string {
+  return cutOff ? `${text}\n\n⚠️ The model reached its output limit here.` : text;
 }
 
 function write(purpose: string, instruction: string): ModelStep {

@@ -1,12 +1,12 @@
 import { configOf } from "../core/agent.ts";
 import { overRunBudget } from "../core/budget.ts";
 import { type DriverEvent, type EventOf, is } from "../core/events.ts";
-import { disputesOf, findingsDigest } from "../core/gathered.ts";
-import type { Run, RunningState } from "../core/state.ts";
+import { disputesOf, disputeText, findingsDigest, latestNote } from "../core/gathered.ts";
+import type { RunningState } from "../core/state.ts";
 import { type ModelStep, record, type Step, type Strategy } from "../core/step.ts";
 import { head } from "../core/tokens.ts";
 import { REPEATS_ALLOWED } from "./react.ts";
-import { forgiven, report } from "./report.ts";
+import { forgiven, isReporting, report } from "./report.ts";
 
 const STEPS_A_CYCLE = 8;
 const IDLE_CYCLES = 3;
@@ -56,6 +56,7 @@ export function research(style: "research" | "nonstop" | "watch"): Strategy {
       const recalls = typeof rules.tools.check(recall(state), configOf(rules, state).tools) !== "string";
       const begun = run.log.findLastIndex(is("cycle"));
       if (begun < 0) return startCycle(state, 1, recalls);
+      if (isReporting(run)) return conclude(state);
       const interrupted = aside(state);
       if (interrupted) return interrupted;
 
@@ -68,7 +69,7 @@ export function research(style: "research" | "nonstop" | "watch"): Strategy {
       const full = spent || replies.length >= STEPS_A_CYCLE || run.repeats >= REPEATS_ALLOWED;
       const noted = latest.purpose !== "reflect" && latest.calls.length === 0;
       if (!noted && !full)
-        return turn("execute", cycle.at(-1)?.type === "result" ? undefined : "Go on: make your next call.");
+        return turn("execute", cycle.findLast(is("reply"))?.calls.length ? undefined : "Go on: make your next call.");
       if (!noted && !nonstop)
         return { ...turn("note", `This cycle is over. Write ${NOTE}.`), toolChoice: "none", read: forgiven };
 
@@ -87,17 +88,11 @@ function isNews({ findings, run }: RunningState): (event: DriverEvent) => boolea
   return (event) => event.type === "finding" && (findings[event.number - 1]?.seq ?? 0) > run.id;
 }
 
-function latestNote({ log }: Run): string | undefined {
-  return log
-    .filter(is("reply"))
-    .findLast(({ purpose, calls }) => (purpose === "note" || purpose === "execute") && calls.length === 0)?.text;
-}
-
 function recall({ run, seq }: RunningState): EventOf<"calls">["calls"][number] {
   return {
     id: `recall_${seq}`,
     name: "memory_search",
-    args: { query: `${head(run.task, 40)} ${head(latestNote(run) ?? "", 40)}`.trim() },
+    args: { query: `${head(run.task, 40)} ${head(latestNote(run.log) ?? "", 40)}`.trim() },
   };
 }
 
@@ -105,28 +100,23 @@ function startCycle(state: RunningState, number: number, recalls: boolean): Step
   const offers = ["research", "memory"].filter((group) => !state.groups.includes(group));
   return record(
     ...offers.map((group) => ({ type: "offered", group }) as const),
-    { type: "cycle", number },
+    { type: "cycle", number, gathered: gathered(state) },
     ...(recalls ? [{ type: "calls", text: "", calls: [recall(state)] } satisfies DriverEvent] : []),
   );
 }
 
-function reflection({ run, findings, room }: RunningState): string {
-  const replies = run.log.filter(is("reply"));
-  const since = replies.findLast(({ purpose }) => purpose === "reflect")?.seen ?? 0;
+function reflection({ run, findings, room, reflectedAt }: RunningState): string {
   const disputes = findings.flatMap((finding) =>
     disputesOf(finding)
-      .filter(({ seq }) => seq > since)
-      .map(
-        ({ by, reason }) =>
-          `First, check again: ${by.name} disputes finding #${finding.number} (${finding.claim})${reason ? `: ${reason}` : "."}`,
-      ),
+      .filter(({ seq }) => seq > reflectedAt)
+      .map((vote) => `First, check "${finding.claim}" again. ${disputeText(vote)}`),
   );
-  const note = latestNote(run);
+  const note = latestNote(run.log);
   return [
     head(disputes.join("\n"), room * 0.15),
     `Research cycle ${run.log.findLast(is("cycle"))?.number}. The goal: ${head(run.task, 200)}`,
     run.mode === "watch" && NEWS_ONLY,
-    replies.length === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, room * 0.2)}`,
+    run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, room * 0.2)}`,
     note && `Your note from the last cycle: ${head(note, 200)}`,
     `In a few sentences, reflect on what is known and plan this cycle. Then make your first call. ${METHOD}`,
     run.mode === "nonstop" ? "Talk to the team with send_message." : `End the cycle with no call and ${NOTE}.`,
@@ -135,17 +125,19 @@ function reflection({ run, findings, room }: RunningState): string {
     .join("\n");
 }
 
-function idle({ run }: RunningState): string | undefined {
-  const log = run.log.slice(run.resumedFrom);
-  const quiet = log.slice(log.findLastIndex(({ type }) => type === "finding" || type === "source") + 1);
-  return quiet.filter(is("cycle")).length >= IDLE_CYCLES
-    ? `${IDLE_CYCLES} cycles in a row found nothing new.`
-    : undefined;
+function gathered({ sources, findings }: RunningState): number {
+  return sources.length + findings.length;
+}
+
+function idle(state: RunningState): string | undefined {
+  const cycles = state.run.log.slice(state.run.resumedFrom).filter(is("cycle"));
+  const quiet = cycles.filter((cycle) => cycle.gathered === gathered(state)).length;
+  return quiet >= IDLE_CYCLES ? `${IDLE_CYCLES} cycles in a row found nothing new.` : undefined;
 }
 
 function conclude(state: RunningState): Step {
   const { run, findings, room } = state;
-  const rerun = run.mode === "watch" && run.message === run.id;
+  const rerun = run.message === undefined;
   const reported = rerun ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (rerun && reported.length === 0) return { do: "finish", outcome: "answered" };
   const task = rerun

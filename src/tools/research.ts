@@ -1,7 +1,9 @@
 import { z } from "zod";
 import type { Finding } from "../core/gathered.ts";
+import { wordsOf } from "../core/notes.ts";
 import type { Records } from "../core/ports.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
+import { citedIn } from "../knowledge/answer-syntax.ts";
 import { review } from "../knowledge/citations.ts";
 import { occursIn, plain, textOfSource } from "../knowledge/quotes.ts";
 
@@ -11,7 +13,7 @@ const oneLine = (least: number, most: number): z.ZodType<string, string> =>
     .overwrite((text) => text.replace(/\s+/g, " ").trim())
     .refine((text) => text.length >= least && text.length <= most, `Give ${least} to ${most} characters.`);
 
-/** Models write a source as 1, "1" or "[1]". */
+/** Models write a number as 1, "1" or "#1". */
 const numbered = z.preprocess(
   (value) => (typeof value === "string" ? Number(value.replace(/[[\]#]/g, "")) : value),
   z.number(),
@@ -24,17 +26,20 @@ export function researchTools(records: Records): Tool[] {
     description: "Record a fact, with its source's number and an exact quote from it.",
     schema: z.object({
       claim: oneLine(5, 400),
-      source: numbered,
+      source: z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string()),
       quote: oneLine(8, 600),
       contradicts: numbered.optional().describe("An earlier finding's number"),
     }),
     effect: "repeatable",
-    async run({ claim, source: number, quote, contradicts: named }, { state: { sources, findings } }) {
-      const source = sources[number - 1];
+    async run({ claim, source: cited, quote, contradicts: named }, { state: { sources, findings } }) {
+      const source =
+        citedIn(/^\d+$/.test(cited) ? `[${cited}]` : cited, sources)[0] ??
+        sources.find(({ address }) => address === cited);
       if (!source)
         throw new Error(
-          `there is no source [${number}]. ${sources.length ? `They go from 1 to ${sources.length}.` : "Search or read a page first."}`,
+          `there is no source ${cited}. ${sources.length ? `They go from 1 to ${sources.length}.` : "Search or read a page first."}`,
         );
+      const { number } = source;
       const text = await textOfSource(records, source);
       if (!occursIn(plain(text), quote))
         throw new Error(`that quote is not in [${number}]. Copy its words exactly.${nearest(text, quote)}`);
@@ -81,10 +86,6 @@ export function researchTools(records: Records): Tool[] {
     run: async () => ({ text: "The work is over. Write the report.", display: "", events: [{ type: "concluded" }] }),
   });
   return [recordFinding, sendMessage, stop];
-}
-
-function wordsOf(text: string): string[] {
-  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** The share of the first text's words that the second has too. */

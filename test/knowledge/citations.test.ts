@@ -30,6 +30,8 @@ describe("the citation check", () => {
     "> The barrage opened in 1966 [2]",
     '「x」 and "発電は再生" [1]',
     'The so-called "big one" is large. It opened long ago [2].',
+    "> The barrage opened in 1966.\n> — The operator [2]\n\n> **Note:** it is old [2]",
+    'It is 12" wide and 14" tall [1], and "[The plant] opened in 1966" [2]: https://example.org/p_(1)—see there.',
     "The barrage's owners' view is plain [2].",
     "See [it](https://example.org/p_(0)), <https://example.org/p_(1)> and https://EXAMPLE.org/p_(1)/#top.",
     'In [2024], `x[7]` and x[0] are no citations.\n```\nfetch("https://example.org/made-up") [9]\n```',
@@ -48,6 +50,17 @@ describe("the citation check", () => {
     ['"makes 240 MW … opened in 1966" [2]', '"makes 240 MW … opened in 1966" (⚠️ quote not found) [2]'],
     ["[2] says: 'it closed in 1966'.", "[2] says: 'it closed in 1966' (⚠️ quote not found)."],
     ['It "closed in 1966." [2]', 'It "closed in 1966." (⚠️ quote not found) [2]'],
+    ...[
+      '"Fake."¶ — Energy Agency [1]',
+      '"fake"¶ according to the U.S. Department of Energy [1].',
+      'In [1], Dr. Kim says "fake"¶.',
+      'It is large [1]. They call it "the largest in the world"¶.',
+      "> Fake.¶\n\nSource: [1]",
+      '"fake"¶ [Source: 1], "fake"¶ (Source 1), "fake"¶ [1, p. 4], "fake"¶ 【1†L3-L4】',
+      '"fake"¶ ([Page](https://example.org/p_(1)))',
+      '"The estuary has … highest"¶ [1]',
+    ].map((text) => [text.replaceAll("¶", ""), text.replaceAll("¶", " (⚠️ quote not found)")]),
+    ["So [Source 1, Source 9].", "So [Source 1, Source 9] (⚠️ unverified)."],
     ["> It closed in 1966.\n> — [2]", "> It closed in 1966. (⚠️ quote not found)\n> — [2]"],
   ])("marks %s", async (answer, marked) => {
     expect(await checked(answer)).toBe(marked);
@@ -57,6 +70,11 @@ describe("the citation check", () => {
     expect((await review(records, state, "Long ago [2].")).text).toBe(
       "Long ago [2].\n\n**Sources**\n- [2] Page 1 <https://example.org/p_(1)>",
     );
+  });
+
+  it("puts its list in place of the model's own, unless that has a flaw", async () => {
+    expect(await checked("Long ago [2].\n\nSources:\n[2] A page")).toBe("Long ago [2].");
+    expect(await checked("Long ago [2].\n\nSources:\n[2] https://example.org/x")).toContain("/x (⚠️ unverified)");
   });
 
   it("checks nothing in a thread that has no sources", async () => {

@@ -9,6 +9,8 @@ describe("a watch's schedule", () => {
     ["Every day at 5pm tidal news", "0 17 * * *", "UTC"],
     ["weekdays 12:30am UTC tidal news", "30 0 * * 1-5", "UTC"],
     ["weekly on Wednesday 8:05  tidal news", "5 8 * * 3", "UTC"],
+    ["daily 9 p.m. in Europe/Paris, tidal news", "0 21 * * *", "Europe/Paris"],
+    ["mondays 9:00 (Asia/Tokyo) tidal news", "0 9 * * 1", "Asia/Tokyo"],
     ["hourly tidal news", "0 * * * *", "UTC"],
     ["*/30 9-17 * * mon-fri America/New_York tidal news", "*/30 9-17 * * mon-fri", "America/New_York"],
     ["“0 9 1 * *” tidal news", "0 9 1 * *", "UTC"],
@@ -18,6 +20,9 @@ describe("a watch's schedule", () => {
 
   it.each([
     ["tidal news", "Give a schedule"],
+    ["monthly 09:00 news", "Give a schedule"],
+    ["0 0 9 * * * news", "five fields"],
+    ["* * * * * news", "every 15 minutes"],
     ["daily 09:00", "goal is missing"],
     ["daily 25:00 news", "not a valid"],
     ["daily 09:00 Europe/Atlantis news", "not a valid"],

@@ -70,7 +70,7 @@ describe.each(PLATFORMS)("research on %s", (platform) => {
     const aside = model.turns.find(({ latest }) => latest.includes("A teammate has just written"));
     expect(aside?.latest).toMatch(/Ana[\s\S]*keep to Europe[\s\S]*Ben[\s\S]*how is it going/);
     expect(model.turns.find((turn) => cycleOf(turn) === 4)?.latest).toMatch(
-      /First, check again: Ben disputes finding #2.*1990\nResearch cycle 4/,
+      /First, check "Site 2.*" again. Ben disputes finding #2.*1990\nResearch cycle 4/,
     );
     expect(model.turns.find((turn) => cycleOf(turn) === 30)?.all).toContain(fact(1));
     expect(Math.max(...model.turns.map(({ tokens }) => tokens))).toBeLessThan(8192);
@@ -82,7 +82,7 @@ describe.each(PLATFORMS)("research on %s", (platform) => {
     const brief = await chat.command("ben", "brief", "", { thread });
     await eventually("the brief", () => brief().includes("## Sources"));
     for (let n = 1; n <= 30; n++) expect(brief()).toContain(`**#${n}** ${fact(n)}. [${n}]`);
-    for (const text of ["[1] 👍 1", "Ben disputes #2: that figure is from 1990", "- Is the next site larger?"])
+    for (const text of ["[1] 👍 1", "Ben disputes finding #2: that figure is from 1990", "- Is the next site larger?"])
       expect(brief()).toContain(text);
   });
 

@@ -79,9 +79,19 @@ describe("an earlier step's output", () => {
     expect(unsafeUse("shell", { command })).toContain("plain argument");
   });
 
+  it("is a number in code when it is one and stands outside quotes", () => {
+    const code = filled("javascript", { code: '[{{s1.output}} + 1, "{{s1.output}}" + 1]' }, "-42").code;
+    expect([...runInNewContext(String(code))]).toEqual([-41, "-421"]);
+  });
+
+  it.each(["{{s1.output.url}}", "{{s1.output[0]}}", "{{s9.result}}", "{{s1}}"])("cannot be named as %s", (url) => {
+    expect(unsafeUse("read_page", { url })).toContain("is no placeholder");
+  });
+
   it("may be an argument of a script, or a file's text", () => {
     for (const command of [
       "python3 count.py {{s1.output}}",
+      'echo "Data source: {{s1.output}}"',
       "wc -w <<< {{s1.output}}",
       "echo {{s1.output}} > push.txt",
     ]) {

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { startAgent } from "../scenarios/in-process.ts";
+import { prose, startAgent } from "../scenarios/in-process.ts";
 import { asked, gate, never } from "../scenarios/script.ts";
 import { article, startSite } from "../scenarios/site.ts";
 import { eventually } from "../stand-ins/loopback.ts";
@@ -27,7 +27,7 @@ describe("record_finding", () => {
       agent.read,
       find("It opened in 1967.", "The barrage opened in 1967"),
       find("It opened in 1966.", "opened in 1966", { source: 5 }),
-      find("It opened in 1966.", "the barrage OPENED in 1966", { source: "[1]" }),
+      find("It opened in 1966.", "the barrage OPENED in 1966", { source: agent.site.url }),
       find("The barrage opened in 1966.", "opened in 1966"),
       {
         calls: ["240 MW at its peak", "has 24 turbines", "is 750 m long"].map((quote) => [
@@ -41,7 +41,7 @@ describe("record_finding", () => {
     await agent.say("/research the barrage");
     expect(agent.model.turns.at(-1)?.results.slice(-8, -1)).toEqual([
       'Error from record_finding: that quote is not in [1]. Copy its words exactly. The nearest is: "The barrage opened in 1966."',
-      "Error from record_finding: there is no source [5]. They go from 1 to 1.",
+      "Error from record_finding: there is no source 5. They go from 1 to 1.",
       "Recorded as finding #1.",
       "That is already finding #1.",
       ...[2, 3, 4].map((number) => `Recorded as finding #${number}.`),
@@ -106,6 +106,39 @@ describe("a research run", () => {
     expect(await agent.say("/status")).toMatch(/Budget left:\*\* 9 cycles, 9\d tool calls/);
     expect(await agent.say("resume")).toBe("Done.");
     expect(await agent.say("resume")).toBe("There is nothing to resume here.");
+  });
+
+  it("takes a reply to its question even when a summary comes next", async () => {
+    const agent = await researching();
+    agent.replies([call("send_message", { text: "Which coast?", wait: true }), call("stop"), "Done."]);
+    const running = agent.say("/research the barrage");
+    await eventually("the question", () => agent.posted("message").length);
+    await agent.interject(`The west. ${prose(30_000)}`);
+    expect(await running).toBe("Done.");
+    expect(agent.notices()).toContain("too long for the model");
+  });
+
+  it("gives its report once when someone writes during it, and then answers them", async () => {
+    const agent = await researching();
+    const held = gate();
+    agent.replies([call("stop"), () => held.opened.then(() => ({ text: "The report." })), "You are welcome."]);
+    const running = agent.say("/research the barrage");
+    await asked(agent.model, "<final>");
+    await agent.interject("thanks");
+    held.open();
+    await running;
+    expect(agent.posted("answer")).toEqual(["The report.", "You are welcome."]);
+  });
+
+  it("never sends two of the model's turns in a row", async () => {
+    const agent = await researching();
+    await agent.say("/research the barrage");
+    expect(
+      agent.model.turns
+        .at(-1)
+        ?.messages.map(({ role }) => role)
+        .join(),
+    ).not.toContain("assistant,assistant");
   });
 
   it("waits for a run that is under way, and is hidden from it", async () => {

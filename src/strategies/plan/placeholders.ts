@@ -4,10 +4,12 @@ import { shellWord } from "../../core/sandbox.ts";
 type Args = Record<string, unknown>;
 
 const PLACEHOLDER = /\{\{ {0,3}([\w-]{1,40})\.output {0,3}\}\}/g;
+const MISSPELT = /\{\{ {0,3}(?:[\w-]{1,40}\.(?:output|result)[^{}]{0,60}|s(?:tep)?_?\d{1,3} {0,3})\}\}/;
+const NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d{1,40})?$/;
 
 /** Where bash would read a variable's value as a program or as arithmetic, or not expand it at all. */
 const EVALUATES =
-  /\b(eval|source|xargs|let|trap|awk|sed|declare|local|env|sudo|exec)\b|\(\(|\[\[|\$\[|(?<!<)<<(?!<)|(?<![\w.])((ba|da|z|k)?sh|python[\d.]{0,4}|node|perl|ruby|php)\b(?! {1,9}[\w./-]{1,200}\.\w)|(^|[;&|(`\n]) {0,9}["']?\{\{/;
+  /\b(eval|xargs|awk|sed|sudo)\b|(^|[;&|({`\n]|\bthen|\bdo) {0,9}(source|let|trap|declare|local|env|exec|command|time)\b|\(\(|\[\[|\$\[|(?<!<)<<(?!<)|(?<![\w.])((ba|da|z|k)?sh|python[\d.]{0,4}|node|perl|ruby|php)\b(?! {1,9}[\w./-]{1,200}\.\w)|(^|[;&|(`\n]) {0,9}["']?\{\{/;
 
 const SHELL_PARTS = /\\[\s\S]|'[^']*'?|"(?:\\[\s\S]|[^"\\])*"?|[^\\'"]+/g;
 const CODE_PARTS = {
@@ -21,8 +23,11 @@ export function referencesIn(args: Args): string[] {
   return [...new Set([...JSON.stringify(args).matchAll(PLACEHOLDER)].map(([, id = ""]) => id))];
 }
 
-/** Why a placeholder cannot be kept as data in this call, if so. */
-export function unsafeUse(tool: string, { command }: Args): string | undefined {
+/** Why a placeholder in this call cannot be filled in, or kept as data, if so. */
+export function unsafeUse(tool: string, args: Args): string | undefined {
+  const { command } = args;
+  const [misspelt] = MISSPELT.exec(JSON.stringify(args).replace(PLACEHOLDER, "")) ?? [];
+  if (misspelt) return `${misspelt} is no placeholder. Write exactly {{ID.output}}, which is that step's whole output.`;
   if (tool !== "shell" || referencesIn({ command }).length === 0 || !EVALUATES.test(String(command))) return undefined;
   return "a placeholder in a shell command may only be a plain argument, away from eval, arithmetic, here-documents and inline programs. Use the python tool, or save it with write_file.";
 }
@@ -66,5 +71,8 @@ function intoCode(language: "python" | "javascript", code: string, outputs: Map<
       ? `${variable(id)} = ${JSON.stringify(text)}`
       : `const ${variable(id)} = ${JSON.stringify(text)};`,
   );
-  return [...declared, named(body)].join("\n");
+  // Outside quotes, a number is meant as one: "42" * 2 would be "4242".
+  const bare = (_: string, id: string): string =>
+    NUMBER.test(outputs.get(id) ?? "") ? `(${outputs.get(id)})` : variable(id);
+  return [...declared, body.replace(PLACEHOLDER, bare)].join("\n");
 }

@@ -10,7 +10,7 @@ import { referencesIn, unsafeUse } from "./placeholders.ts";
 
 const MOST_STEPS = 12;
 const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
-const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the output of an earlier step.`;
+const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
 
 const stepsSchema = z
   .array(
