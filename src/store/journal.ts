@@ -124,8 +124,8 @@ export class SqlJournal implements Journal {
     const added = events.map(columnsOf);
     const tuples = added.map((values, row) => `(${row + 1}, ${placeholders(values, 4 + row * values.length)})`);
     const rows = await this.#sql<{ seq: number }>(
-      `WITH added AS (VALUES ${tuples.join(", ")})
-       INSERT INTO journal (thread, seq, at, by_driver, type, id, person, channel, tokens, cost, event)
+      `INSERT INTO journal (thread, seq, at, by_driver, type, id, person, channel, tokens, cost, event)
+       WITH added AS (VALUES ${tuples.join(", ")})
        SELECT ?1, column1 + (SELECT coalesce(max(seq), 0) FROM journal WHERE thread = ?1), ?2, ${Number(byDriver)},
               column2, column3, column4, column5, CAST(column6 AS BIGINT), CAST(column7 AS FLOAT), column8
        FROM added WHERE NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND ${conflict})

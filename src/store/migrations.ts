@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
 import { inTransaction, type Sql } from "./sql.ts";
 
@@ -82,8 +81,7 @@ export function refuseNewer(format: number, setting: string): void {
 export async function migrateSqlite(sql: Sql): Promise<void> {
   const format = async (): Promise<number> =>
     (await sql<{ user_version: number }>("PRAGMA user_version"))[0]?.user_version ?? 0;
-  // When two processes switch a new file at once, SQLite fails one of them instead of making it wait.
-  await sql("PRAGMA journal_mode = WAL").catch(() => sleep(200).then(() => sql("PRAGMA journal_mode = WAL")));
+  await sql("PRAGMA journal_mode = WAL");
   await sql("PRAGMA synchronous = FULL");
   if ((await format()) === MIGRATIONS.length) return;
   await inTransaction(sql, "BEGIN IMMEDIATE", async () => {

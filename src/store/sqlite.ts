@@ -7,9 +7,11 @@ import { localQueue } from "./local-queue.ts";
 import { migrateSqlite } from "./migrations.ts";
 import { type Matches, sqlNotes } from "./notes.ts";
 import { inTransaction, type Sql } from "./sql.ts";
+import { type Connection, connect } from "./sqlite-connection.ts";
 import { BUSY_MS, databaseIn, explained, inspect, takeLock } from "./sqlite-file.ts";
 import type { Store, StoreOptions } from "./store.ts";
 
+const KEYV_TABLE = "CREATE TABLE IF NOT EXISTS keyv(key VARCHAR(255) PRIMARY KEY, value TEXT )";
 const NOTHING_AFTER = "NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2)";
 
 /** The value holds only letters, digits and spaces, in lower case, so FTS5 finds no operator in it. */
@@ -18,26 +20,26 @@ const matches: Matches = (value, filter, limit) => `
   FROM notes_index CROSS JOIN notes INDEXED BY notes_scope ON id = notes_index.rowid
   WHERE notes_index MATCH ${value} AND ${filter} ORDER BY notes_index.rowid DESC LIMIT ${limit}`;
 
-/** The journal and the notes share Keyv's connection, so that one file holds everything. */
+/** The journal, the notes and Keyv share a connection, so that one file holds everything. */
 export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = {}): Promise<Store> {
   const file = databaseIn(dataDir);
   let release: (() => Promise<void>) | undefined;
-  let adapter: KeyvSqlite | undefined;
-  const close = async (): Promise<void> => Promise.resolve(adapter?.close()).finally(release);
+  let connection: Connection | undefined;
+  const close = async (): Promise<void> => Promise.resolve(connection?.close()).finally(release);
 
   try {
     await mkdir(dataDir, { recursive: true, mode: 0o700 });
     await inspect(file);
     if (lock) release = await takeLock(dataDir, lock);
-    adapter = new KeyvSqlite({ uri: `sqlite://${file}`, busyTimeout: BUSY_MS });
-    const { query } = adapter;
-    const sql: Sql = (...request) => query(...request).catch((error) => Promise.reject(explained(error, file)));
-    adapter.query = sql;
+    connection = await connect(file, BUSY_MS);
+    const { sql: query } = connection;
+    const sql: Sql = <Row>(statement: string, ...values: unknown[]) =>
+      query<Row>(statement, ...values).catch((error) => Promise.reject(explained(error, file)));
+    await sql(KEYV_TABLE);
     await migrateSqlite(sql);
     return {
       journal: new SqlJournal(sql, NOTHING_AFTER),
-      // Without throwOnErrors, Keyv makes a storage failure look like a missing record.
-      records: new Keyv({ store: adapter, throwOnErrors: true, useKeyPrefix: false }),
+      records: await recordsOn(sql),
       notes: sqlNotes(sql, matches),
       queue: (_name, job) => (job ? localQueue(job, log) : { wake() {}, async close() {} }),
       close,
@@ -51,10 +53,20 @@ export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = 
   }
 }
 
+/** The adapter cannot be handed a connection, so it opens one to memory, which ours then replaces. */
+async function recordsOn(sql: Sql): Promise<Keyv> {
+  const adapter = new KeyvSqlite();
+  await adapter.close();
+  adapter.query = sql;
+  // Without throwOnErrors, Keyv makes a storage failure look like a missing record.
+  return new Keyv({ store: adapter, throwOnErrors: true, useKeyPrefix: false });
+}
+
 /** Deleted text lingers in the index's old segments, in free pages and in the write-ahead log. */
 async function scrub(sql: Sql): Promise<void> {
   await sql("INSERT INTO notes_index (notes_index) VALUES ('optimize')");
   await sql("VACUUM");
+  await sql(`PRAGMA busy_timeout = ${BUSY_MS}`);
   const [log] = await sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)");
   if (log?.busy)
     throw new UserError(
