@@ -1,4 +1,5 @@
 import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery } from "./chat/delivery.ts";
 import type { Agent } from "./core/agent.ts";
 import { Driver } from "./core/driver.ts";
@@ -9,6 +10,8 @@ import { localQueue } from "./store/local-queue.ts";
 
 /** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
 const POLL_MS = 1000;
+/** Nobody can read faster, and what a thread does meanwhile is shown in one pass, with fewer edits and writes. */
+const BETWEEN_PASSES_MS = 100;
 
 /** A gateway holds the platforms' connections and delivers. A worker drives threads. */
 export type Role = "all" | "gateway" | "worker";
@@ -37,8 +40,13 @@ export async function startLanes({ agent, delivery, role, serves, workQueue }: L
   const queues = {
     work: workQueue(role === "gateway" ? undefined : parkingCrashers(agent, (thread) => driver.drive(thread))),
     // Delivery stays in this process, beside the platforms' rate limits.
-    delivery: localQueue(async (thread) => void passes.emit(thread, await delivery.deliver(thread)), log),
+    delivery: localQueue(deliver, log),
   };
+
+  async function deliver(thread: ThreadId): Promise<void> {
+    passes.emit(thread, await delivery.deliver(thread));
+    await sleep(BETWEEN_PASSES_MS);
+  }
 
   function wake(lane: Lane, thread: ThreadId): void {
     if (!serves(thread)) return;

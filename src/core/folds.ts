@@ -30,9 +30,9 @@ export class Folds<State extends { seq: number }> {
     return state;
   }
 
-  /** Applies entries that were just written, reading the journal only when something came before them. */
-  async advance(thread: ThreadId, state: State, written: Entry[]): Promise<void> {
-    const entries = written[0]?.seq === state.seq + 1 ? written : await this.#journal.read(thread, state.seq);
+  /** Applies the journal's latest entries, reading it only when something came before them. */
+  async advance(thread: ThreadId, state: State, latest: Entry[]): Promise<void> {
+    const entries = latest[0] && latest[0].seq <= state.seq + 1 ? latest : await this.#journal.read(thread, state.seq);
     for (const entry of entries) {
       if (entry.seq <= state.seq) continue;
       this.#fold.apply(state, entry);
