@@ -20,9 +20,9 @@ export async function startLoop(model, name, folder = scratch()) {
   };
 }
 
-/** Ten conversations of twenty steps let the compiler reach each loop's hot code. */
+/** Fifty conversations of twenty steps let the compiler reach each loop's hot code. */
 export async function warmed(loop) {
-  await loop.run({ steps: 20 }, 10);
+  await loop.run({ steps: 20 }, 50);
   return loop;
 }
 
