@@ -8,7 +8,10 @@ RUN npm ci --no-audit --no-fund
 COPY tsconfig.json ./
 COPY commands commands
 COPY src src
-RUN npx tsc --noCheck && chmod +x dist/src/cli/main.js && npm prune --omit=dev --no-audit --no-fund
+RUN npx tsc --noCheck \
+  && chmod +x dist/src/cli/main.js \
+  && npm prune --omit=dev --no-audit --no-fund \
+  && find node_modules -name '*.map' -type f -delete
 
 FROM node:24-trixie-slim
 RUN apt-get update \
