@@ -14,7 +14,7 @@ import type { Agent } from "./core/agent.ts";
 import { threadFold } from "./core/fold.ts";
 import { Folds } from "./core/folds.ts";
 import type { ThreadId } from "./core/place.ts";
-import type { Log } from "./core/ports.ts";
+import type { Log, Queue } from "./core/ports.ts";
 import type { Sandbox } from "./core/sandbox.ts";
 import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
@@ -30,12 +30,15 @@ import { keepSecretsOut, scrubber } from "./ops/secrets.ts";
 import { createWorkspace } from "./sandbox/workspace.ts";
 import { openStore } from "./store/index.ts";
 import { localQueue } from "./store/local-queue.ts";
-import type { Store } from "./store/store.ts";
+import type { Job, Store } from "./store/store.ts";
 import { plan } from "./strategies/plan/index.ts";
 import { react } from "./strategies/react.ts";
 import { research } from "./strategies/research.ts";
 import { builtInTools } from "./tools/index.ts";
 import { connectMcp, type Mcp } from "./tools/mcp.ts";
+
+/** Approvals are renewed when the process that hears the answers restarts, and never when a worker does. */
+const GATEWAY_START = "gateway-start";
 
 export interface AppOptions {
   settings: Settings;
@@ -50,7 +53,7 @@ export interface AppOptions {
   tools?(builtIn: Tool[]): Tool[];
   /** Given by the bot, whose threads may be driven by any process of a cluster. */
   role?: Role;
-  /** On SQLite, only one process at a time may run under this name. */
+  /** Only one process at a time may run under this name. */
   lock?: string;
   metrics?: Metrics;
   pause?: Agent["pause"];
@@ -102,6 +105,17 @@ export async function startApp(options: AppOptions): Promise<App> {
     closers.push(() => Promise.allSettled(connected.map((platform) => platform.stop())));
     await Promise.all(connected.map((platform) => platform.start(inbox)));
 
+    if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, agent.startedAt);
+    function workQueue(job: Job | undefined): Queue {
+      // The terminal and the library drive their own threads, whatever the store.
+      if (job && !role) return localQueue(job, log);
+      if (!job || role !== "worker") return store.queue("work", job);
+      return store.queue("work", async (thread) => {
+        agent.startedAt = (await records.get<number>(GATEWAY_START)) ?? agent.startedAt;
+        await job(thread);
+      });
+    }
+
     const { approvers } = access;
     const onError = metrics?.onPlatformError;
     const lanes = await startLanes({
@@ -109,8 +123,7 @@ export async function startApp(options: AppOptions): Promise<App> {
       delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
       role: role ?? "all",
       serves,
-      // The terminal and the library drive their own threads, whatever the store.
-      workQueue: (job) => (role || !job ? store.queue("work", job) : localQueue(job, log)),
+      workQueue,
     });
     closers.push(lanes.close);
     if (role !== "worker") {
@@ -133,7 +146,10 @@ interface Parts {
   mcp: Mcp;
 }
 
-function createAgent(options: AppOptions, { store: { journal, records }, file, isolate, memory, mcp }: Parts): Agent {
+function createAgent(
+  options: AppOptions,
+  { store: { journal, records, slots }, file, isolate, memory, mcp }: Parts,
+): Agent {
   const { settings, model, sandbox, platforms, log } = options;
   const scrub = scrubber([...secretsOf(settings), ...file.secrets]);
   keepSecretsOut(journal, scrub);
@@ -154,7 +170,7 @@ function createAgent(options: AppOptions, { store: { journal, records }, file, i
     log,
     nextTime,
     threads: new Folds(journal, threadFold),
-    models: createModels(settings, log),
+    models: createModels(settings, log, slots),
     fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
     tools: new Toolbox(options.tools?.(tools) ?? tools),

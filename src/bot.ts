@@ -38,7 +38,8 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
     if (down) throw new UserError(`not connected to ${down.name}`);
     await app.desk.records.get("ready");
   }
-  const slackEvents = platforms.find((platform) => platform.handleRequest)?.handleRequest;
+  const slackEvents =
+    role === "worker" ? undefined : platforms.find((platform) => platform.handleRequest)?.handleRequest;
   const server =
     metrics && (await (await import("./ops/http.ts")).serve(settings.PORT ?? 0, { checkReady, metrics, slackEvents }));
 
@@ -50,7 +51,7 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
     role,
     metrics,
     log,
-    lock: "bot",
+    lock: role === "worker" ? undefined : "bot",
     access: {
       users: settings.ALLOWED_USERS,
       channels: settings.ALLOWED_CHANNELS,

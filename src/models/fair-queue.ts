@@ -1,9 +1,13 @@
 import type { ThreadId } from "../core/place.ts";
+import type { Slots } from "../store/store.ts";
 
 export type FairQueue = <Result>(thread: ThreadId, signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;
 
-/** Runs `limit` jobs at a time. Waiting threads take turns, however many jobs each has queued. */
-export function createFairQueue(limit: number): FairQueue {
+/**
+ * Runs `limit` jobs at a time. Waiting threads take turns, however many jobs each has queued.
+ * With `shared`, a job whose turn has come also needs one of those slots.
+ */
+export function createFairQueue(limit: number, shared?: Slots): FairQueue {
   // A Map keeps its insertion order, so it is also the line.
   const waiting = new Map<ThreadId, Set<() => void>>();
   let running = 0;
@@ -50,7 +54,7 @@ export function createFairQueue(limit: number): FairQueue {
     if (running < limit) running++;
     else await wait(thread, signal);
     try {
-      return await job();
+      return await (shared ? shared(signal, job) : job());
     } finally {
       handOver(thread);
     }

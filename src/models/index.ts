@@ -1,6 +1,7 @@
 import type { Settings } from "../config.ts";
 import type { Model } from "../core/model.ts";
 import type { Log } from "../core/ports.ts";
+import type { Store } from "../store/store.ts";
 import type { Adapter } from "./adapter.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { NoToolsError } from "./failure.ts";
@@ -49,7 +50,7 @@ function onFirstUse(name: string, load: () => Promise<Model>): Model {
 }
 
 /** Returns the model of each name. Nothing is loaded, checked or contacted until a model is used. */
-export function createModels(settings: Settings, log: Log): (name: string) => Model {
+export function createModels(settings: Settings, log: Log, slots?: Store["slots"]): (name: string) => Model {
   const models = new Map<string, Model>();
   const queues = new Map<Provider, FairQueue>();
 
@@ -57,7 +58,7 @@ export function createModels(settings: Settings, log: Log): (name: string) => Mo
     const { provider } = parseModelName(name);
     // Ollama accepts any number of requests and works on one, in no fair order.
     const limit = settings.MODEL_CONCURRENCY ?? (provider === "ollama" ? 1 : HOSTED_CONCURRENCY);
-    const queue = queues.get(provider) ?? createFairQueue(limit);
+    const queue = queues.get(provider) ?? createFairQueue(limit, slots?.(`model:${provider}`, limit));
     queues.set(provider, queue);
     const model = withProtocol(await connectBare(name, settings, queue, log), settings.MODEL_PROTOCOL);
     return settings.MODEL_PROTOCOL === "auto" ? withTextFallback(model) : model;

@@ -2,14 +2,14 @@ import KeyvPostgres from "@keyv/postgres";
 import { Keyv } from "keyv";
 import pg from "pg";
 import { messageOf, UserError } from "../core/errors.ts";
-import type { Log } from "../core/ports.ts";
-import { SqlJournal } from "./journal.ts";
 import { migratePostgres } from "./migrations.ts";
 import { type Matches, sqlNotes } from "./notes.ts";
 import { relayHints } from "./postgres-hints.ts";
+import { postgresJournal } from "./postgres-journal.ts";
+import { postgresLocks } from "./postgres-locks.ts";
 import { postgresQueue } from "./postgres-queue.ts";
 import { inTransaction, type Sql } from "./sql.ts";
-import type { Store } from "./store.ts";
+import type { Store, StoreOptions } from "./store.ts";
 
 /** ts_rank knows nothing of how rare a word is, so the number of its hits stands in. */
 const matches: Matches = (value, filter, limit) => `
@@ -17,7 +17,7 @@ const matches: Matches = (value, filter, limit) => `
     SELECT id, search, query FROM notes, plainto_tsquery('threadwright', ${value}) AS query
     WHERE search @@ query AND ${filter} ORDER BY id + 0 DESC LIMIT ${limit}) AS latest`;
 
-export async function openPostgres(url: string, log?: Log): Promise<Store> {
+export async function openPostgres(url: string, { lock, log }: StoreOptions): Promise<Store> {
   const config = { connectionString: url, keepAlive: true, connectionTimeoutMillis: 30_000 };
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
@@ -26,6 +26,7 @@ export async function openPostgres(url: string, log?: Log): Promise<Store> {
     .on("error", () => {})
     .on("connect", (one) => one.on("error", () => {}));
   const sql = sqlOn(pool);
+  const locks = postgresLocks(config, log);
 
   async function transaction(begin: string, work: (sql: Sql) => Promise<void>): Promise<void> {
     const client = await pool.connect();
@@ -33,21 +34,27 @@ export async function openPostgres(url: string, log?: Log): Promise<Store> {
   }
 
   try {
+    if (lock) await locks.hold(lock);
     await transaction("BEGIN", migratePostgres);
-    const relay = await relayHints(config, sql, (hint) => journal.hear(hint), log);
-    const journal: SqlJournal = new SqlJournal(sql, "seq <= ?2", relay.send);
+    const relay = await relayHints(config, sql, (hint): void => journal.hear(hint), log);
+    const journal = postgresJournal(sql, relay.send);
     return {
       journal,
       records: recordsOn(pool),
       notes: sqlNotes(sql, matches),
       queue: (name, job) => postgresQueue(config, name, job, log),
-      close: () => relay.close().then(() => pool.end()),
+      slots: locks.slots,
+      close: () =>
+        relay
+          .close()
+          .then(() => pool.end())
+          .then(locks.close),
       sql,
       transaction: (work) => transaction("BEGIN ISOLATION LEVEL REPEATABLE READ", work),
       scrub: async () => void (await sql("VACUUM journal, keyv, notes")),
     };
   } catch (error) {
-    await pool.end();
+    await Promise.all([pool.end(), locks.close()]);
     if (error instanceof UserError) throw error;
     const cause = messageOf(error instanceof AggregateError ? error.errors[0] : error);
     throw new UserError(`Cannot use PostgreSQL (${cause}). Check DATABASE_URL, and that the server is running.`);

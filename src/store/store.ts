@@ -5,8 +5,11 @@ import type { Sql } from "./sql.ts";
 
 export type Job = (thread: ThreadId) => Promise<void>;
 
+/** Runs the job once it has one of a fixed number of places, which all processes share. */
+export type Slots = <Result>(signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;
+
 export interface StoreOptions {
-  /** On SQLite, only one process at a time may open the data under this name. */
+  /** Only one process at a time may open the data under this name. */
   lock?: string;
   log?: Log;
 }
@@ -17,6 +20,8 @@ export interface Store {
   notes: Notes;
   /** Without a job, it only wakes whichever processes have one. */
   queue(name: string, job: Job | undefined): Queue;
+  /** Absent where there is only one process. */
+  slots?(name: string, limit: number): Slots;
   /** Close the queues first. */
   close(): Promise<void>;
 
