@@ -14,7 +14,7 @@ import type { Agent } from "./core/agent.ts";
 import { threadFold } from "./core/fold.ts";
 import { Folds } from "./core/folds.ts";
 import type { ThreadId } from "./core/place.ts";
-import type { Log, Queue } from "./core/ports.ts";
+import type { Log } from "./core/ports.ts";
 import type { Sandbox } from "./core/sandbox.ts";
 import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
@@ -30,7 +30,7 @@ import { keepSecretsOut, scrubber } from "./ops/secrets.ts";
 import { createWorkspace } from "./sandbox/workspace.ts";
 import { openStore } from "./store/index.ts";
 import { localQueue } from "./store/local-queue.ts";
-import type { Job, Store } from "./store/store.ts";
+import type { Job, Store, StoreQueue } from "./store/store.ts";
 import { plan } from "./strategies/plan/index.ts";
 import { react } from "./strategies/react.ts";
 import { research } from "./strategies/research.ts";
@@ -106,7 +106,8 @@ export async function startApp(options: AppOptions): Promise<App> {
     await Promise.all(connected.map((platform) => platform.start(inbox)));
 
     if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, agent.startedAt);
-    function workQueue(job: Job | undefined): Queue {
+    let work: StoreQueue | undefined;
+    function workQueue(job: Job | undefined): StoreQueue {
       // The terminal and the library drive their own threads, whatever the store.
       if (job && !role) return localQueue(job, log);
       if (!job || role !== "worker") return store.queue("work", job);
@@ -123,9 +124,10 @@ export async function startApp(options: AppOptions): Promise<App> {
       delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
       role: role ?? "all",
       serves,
-      workQueue,
+      workQueue: (job) => (work = workQueue(job)),
     });
     closers.push(lanes.close);
+    await work?.ready?.();
     if (role !== "worker") {
       closers.push(startCatchUp(desk, settings.CATCH_UP_HOURS));
       void memory.reindex();

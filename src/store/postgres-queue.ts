@@ -1,7 +1,7 @@
 import { createPostgresBackend, Queue as JobQueue, type PostgresPoolConfig, Worker } from "bullmq";
-import type { Log, Queue } from "../core/ports.ts";
+import type { Log } from "../core/ports.ts";
 import { pauseAfter } from "./local-queue.ts";
-import type { Job } from "./store.ts";
+import type { Job, StoreQueue } from "./store.ts";
 
 const FOREVER = 1_000_000_000;
 const WORKER = {
@@ -16,7 +16,7 @@ const WORKER = {
 };
 const JOB = { attempts: FOREVER, backoff: { type: "custom" }, removeOnComplete: true, removeOnFail: true };
 
-export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job | undefined, log?: Log): Queue {
+export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job | undefined, log?: Log): StoreQueue {
   const connection = { ...config, max: 4, migrate: true };
   const warn = (err: unknown): void => log?.warn({ err }, `the ${name} queue cannot reach PostgreSQL`);
   const queue = new JobQueue(name, { connection }, createPostgresBackend).on("error", warn);
@@ -31,6 +31,7 @@ export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job
   let closing: Promise<void> | undefined;
 
   return {
+    ready: () => Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
     wake(thread) {
       if (closing) return;
       // A wake that is lost does no harm, because the thread stays due.

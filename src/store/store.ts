@@ -8,6 +8,11 @@ export type Job = (thread: ThreadId) => Promise<void>;
 /** Runs the job once it has one of a fixed number of places, which all processes share. */
 export type Slots = <Result>(signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;
 
+export interface StoreQueue extends Queue {
+  /** A queue whose first connection fails never recovers, so start-up has to wait for this. */
+  ready?(): Promise<unknown>;
+}
+
 export interface StoreOptions {
   /** Only one process at a time may open the data under this name. */
   lock?: string;
@@ -19,7 +24,7 @@ export interface Store {
   records: Records;
   notes: Notes;
   /** Without a job, it only wakes whichever processes have one. */
-  queue(name: string, job: Job | undefined): Queue;
+  queue(name: string, job: Job | undefined): StoreQueue;
   /** Absent where there is only one process. */
   slots?(name: string, limit: number): Slots;
   /** Close the queues first. */
