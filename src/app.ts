@@ -26,7 +26,7 @@ import { type Role, startLanes } from "./lanes.ts";
 import { createModels } from "./models/index.ts";
 import { fullModelName } from "./models/names.ts";
 import type { Metrics } from "./ops/metrics.ts";
-import { keepSecretsOut, scrubber } from "./ops/secrets.ts";
+import { keepSecretsOut, scrubber, withoutSecrets } from "./ops/secrets.ts";
 import { createWorkspace } from "./sandbox/workspace.ts";
 import { openStore } from "./store/index.ts";
 import { localQueue } from "./store/local-queue.ts";
@@ -82,7 +82,9 @@ export async function startApp(options: AppOptions): Promise<App> {
     closers.push(store.close);
     const isolate = createIsolate();
     const memory = createMemory({ notes: store.notes, settings, log });
-    const mcp = await connectMcp(file.mcpServers, log);
+    const mcp = await connectMcp(file.mcpServers, {
+      warn: (fields, text) => log.warn(fields, scrubber(file.secrets)(text)),
+    });
     closers.push(isolate.close, memory.close, mcp.close);
 
     const agent = createAgent(options, { store, file, isolate, memory, mcp });
@@ -155,7 +157,7 @@ function createAgent(
   const { settings, model, sandbox, platforms, log } = options;
   const scrub = scrubber([...secretsOf(settings), ...file.secrets]);
   keepSecretsOut(journal, scrub);
-  const workspace = createWorkspace(settings);
+  const workspace = withoutSecrets(createWorkspace(settings), scrub);
   const tools = [...builtInTools({ settings, records, isolate, workspace, memory, sandbox }), ...mcp.tools];
   const budget = {
     dollars: settings.RUN_DOLLARS,

@@ -7,12 +7,12 @@ import { messageOf, UserError } from "./core/errors.ts";
 import type { Budget } from "./core/events.ts";
 import type { Place } from "./core/place.ts";
 import { fullModelName } from "./models/names.ts";
+import { SHORTEST_SECRET } from "./ops/secrets.ts";
 import { readTextFile } from "./text-file.ts";
 
 const USUAL_PATH = "threadwright.json";
 /** `${NAME}`, `${env:NAME}` or `${NAME:-default}`, as other MCP clients write them. */
 const REFERENCE = /\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g;
-const SHORTEST_SECRET = 8;
 
 const strings = z.record(z.string(), z.string());
 const seconds = z.number().positive().max(86_400);

@@ -2,7 +2,7 @@ import type { Journal } from "../core/ports.ts";
 import type { Workspace } from "../core/workspace.ts";
 
 /** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
-const SHORTEST_SECRET = 10;
+export const SHORTEST_SECRET = 10;
 
 /** Gives JSON data back with every secret in it hidden. */
 export type Scrub = <Data>(data: Data) => Data;

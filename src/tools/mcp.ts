@@ -23,7 +23,7 @@ interface Server extends Pick<McpServer, "autoApprove"> {
 }
 
 /** Never rejects: a server that does not start is logged as a warning. */
-export async function connectMcp(configured: Record<string, McpServer>, log: Log): Promise<Mcp> {
+export async function connectMcp(configured: Record<string, McpServer>, log: Pick<Log, "warn">): Promise<Mcp> {
   if (Object.keys(configured).length === 0) return { tools: [], close: async () => {} };
   const { McpConnection } = await import("./mcp-connection.ts");
   const nameFor = createNamer();

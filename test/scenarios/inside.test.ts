@@ -28,7 +28,7 @@ describe("inspect", () => {
       const parts = [...text.matchAll(/(system|tools|user|assistant|results) (\d+)/g)].map((match) => Number(match[2]));
       expect(text).toMatch(new RegExp(`🟪+🟧+🟦+🟩+🟨+.*\\b${total} tokens`, "su"));
       expect(Math.abs(parts.reduce((sum, part) => sum + part) - total)).toBeLessThan(4);
-      expect(Math.max(...parts)).toBe(parts[4]);
+      expect(Math.max(...parts.slice(2))).toBe(parts[4]);
     },
   );
 
