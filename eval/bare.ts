@@ -24,18 +24,25 @@ export const NATIVE: Protocol = {
   ],
 };
 
-const REACT_FORM = `To use a tool, reply in this form and stop:
-Thought: your reasoning
-Action: the tool's name
-Action Input: its arguments, as a JSON object
+/** It holds the real names, because a small model copies a placeholder such as "the tool's name" word for word. */
+function reactForm(tool: Tool): string {
+  const input = Object.keys(tool.schema.shape).map((name) => `"${name}": ...`);
+  return `You have this tool:
+${JSON.stringify(specOf(tool))}
 
-You will get the result as an Observation. When you know the answer, or no tool fits, reply:
-Thought: your reasoning
-Final Answer: your answer`;
+To use it, reply in this form, and wait for the Observation:
+Thought: ...
+Action: ${tool.name}
+Action Input: {${input.join(", ")}}
+
+Once an Observation gives you the answer, or if the tool does not fit the question, reply:
+Thought: I know the answer.
+Final Answer: ...`;
+}
 
 export const REACT: Protocol = {
   request: (tool) => ({
-    system: `${SYSTEM}\n\n${REACT_FORM}\n\nTools:\n${JSON.stringify(specOf(tool))}`,
+    system: `${SYSTEM}\n\n${reactForm(tool)}`,
     tools: [],
     stop: ["Observation:"],
   }),
