@@ -8,8 +8,10 @@ import type { Lane, Queue } from "./core/ports.ts";
 import { parkingCrashers } from "./ops/parking.ts";
 import { localQueue } from "./store/local-queue.ts";
 
-/** How often the journal is asked what is due. It bounds how late a timer or a lost wake can be. */
+/** How often the journal is asked what is due. That is how timers fire, and lost wakes are made up for. */
 const POLL_MS = 1000;
+/** A thread stays due for as long as it is busy, and then hints do nearly all the waking. */
+const POLLS_A_WAKE = 4;
 /** Nobody can read faster, and what a thread does meanwhile is shown in one pass, with fewer edits and writes. */
 const BETWEEN_PASSES_MS = 100;
 
@@ -55,10 +57,16 @@ export async function startLanes({ agent, delivery, role, serves, workQueue }: L
     if (role !== "worker") queues[lane].wake(thread);
   }
 
+  /** For each thread that is due, how many polls in a row had found it so before. */
+  const polls = { work: new Map<ThreadId, number>(), delivery: new Map<ThreadId, number>() };
+
   async function poll(): Promise<void> {
     try {
       for (const lane of ["work", "delivery"] as const) {
-        for (const thread of await journal.due(lane, Date.now())) wake(lane, thread);
+        const due = await journal.due(lane, Date.now());
+        const before = polls[lane];
+        polls[lane] = new Map(due.map((thread) => [thread, (before.get(thread) ?? -1) + 1]));
+        for (const [thread, count] of polls[lane]) if (count % POLLS_A_WAKE === 0) wake(lane, thread);
       }
     } catch (err) {
       log.error({ err }, "cannot read the journal");

@@ -46,6 +46,7 @@ export async function mention() {
     await eventually(
       "every thread to be busy",
       async () => (await calls()).filter((made) => made > 2).length === threads,
+      120_000,
     );
 
     const total = async () => (await calls()).reduce((sum, made) => sum + made);
