@@ -6,10 +6,11 @@ import { RESULT_BYTES } from "./loops/task.mjs";
 
 const TASK = /Task (\w+): (\d+) steps of (\d+) ms, then (\d+) words/;
 const conversations = new Map();
+let replies = 0;
 
 function chunk(delta, finish_reason = null, usage = undefined) {
   const choices = [{ index: 0, delta, finish_reason }];
-  return `data: ${JSON.stringify({ id: "c", object: "chat.completion.chunk", created: 1, model: "bench", choices, usage })}\n\n`;
+  return `data: ${JSON.stringify({ id: `reply_${replies}`, object: "chat.completion.chunk", created: 1, model: "bench", choices, usage })}\n\n`;
 }
 
 const { url } = await listen(async (_request, body, response) => {
@@ -29,6 +30,7 @@ const { url } = await listen(async (_request, body, response) => {
     type: "function",
     function: { name: "lookup", arguments: `{"n":${step}}` },
   };
+  replies++;
   const tokens = Math.ceil(body.length / 4);
   const usage = { prompt_tokens: tokens, completion_tokens: 10, total_tokens: tokens + 10 };
   const reply =
