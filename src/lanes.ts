@@ -40,7 +40,11 @@ export async function startLanes({ agent, delivery, role, serves, workQueue }: L
   const driver = new Driver(agent);
   const passes = new EventEmitter().setMaxListeners(0);
   const queues = {
-    work: workQueue(role === "gateway" ? undefined : parkingCrashers(agent, (thread) => driver.drive(thread))),
+    work: workQueue(
+      role === "gateway"
+        ? undefined
+        : parkingCrashers(agent, (thread) => driver.drive(thread), role === "worker" ? "inCluster" : "alone"),
+    ),
     // Delivery stays in this process, beside the platforms' rate limits.
     delivery: localQueue(deliver, log),
   };

@@ -33,12 +33,15 @@ export async function* follow({ journal, threads }: Desk, thread: ThreadId, afte
       const changed = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const busy = isBusy(await threads.current(thread));
-      for (const { seq, event } of await journal.read(thread, seen)) {
+      const entries = await journal.read(thread, seen);
+      if (entries.length > 0) await threads.advance(thread, state, entries);
+      for (const { seq, event } of entries) {
         seen = seq;
         yield* agentEvents(event);
       }
-      if (!busy) return;
+      // The driver shares this state, and may have moved it on meanwhile.
+      if (state.seq > seen) continue;
+      if (!isBusy(state)) return;
       await changed;
     }
   } finally {

@@ -1,5 +1,3 @@
-import { confirm, progress } from "@clack/prompts";
-
 export type Consent = "ask" | "yes" | "never";
 export type Report = (bytesDone: number) => void;
 
@@ -12,7 +10,10 @@ export function formatSize(bytes: number): string {
 }
 
 export async function agrees(consent: Consent, question: string): Promise<boolean> {
-  if (consent === "ask") return (await confirm({ message: question, output: process.stderr })) === true;
+  if (consent === "ask") {
+    const { confirm } = await import("@clack/prompts");
+    return (await confirm({ message: question, output: process.stderr })) === true;
+  }
   if (consent === "yes") say(`${question} Yes.`);
   return consent === "yes";
 }
@@ -24,6 +25,7 @@ export async function withProgress(
   work: (report: Report) => Promise<void>,
 ): Promise<void> {
   const heading = `${title} (${formatSize(totalBytes)})`;
+  const { progress } = await import("@clack/prompts");
   const bar = process.stderr.isTTY ? progress({ max: 100, output: process.stderr }) : undefined;
   const step = bar ? 1 : 10;
   let shown = 0;

@@ -3,8 +3,8 @@ import type { Agent } from "../core/agent.ts";
 import { interrupted } from "../core/calls.ts";
 import type { ThreadId } from "../core/place.ts";
 
-/** Counted in a row, at one and the same step. */
-const CRASHES = { suspect: 1, parked: 3 };
+/** Crashes in a row, at one and the same step. A run can meet several workers that die of other causes. */
+const PARK_AFTER = { alone: 3, inCluster: 8 };
 const REASON =
   "I crashed several times at this step, so I have set this run aside to keep the other threads going. `resume` tries it again, and `clear` starts afresh.";
 
@@ -14,7 +14,11 @@ type Drive = (thread: ThreadId) => Promise<void>;
  * Notes each run that is picked up midway, and removes the note when its driver returns. A note that is still there
  * means that the process died. Such threads take their next step one at a time, so that only the cause is parked.
  */
-export function parkingCrashers({ journal, records, threads, log }: Agent, drive: Drive): Drive {
+export function parkingCrashers(
+  { journal, records, threads, log }: Agent,
+  drive: Drive,
+  where: keyof typeof PARK_AFTER,
+): Drive {
   const suspects = new PQueue({ concurrency: 1 });
 
   async function noted(thread: ThreadId, step: string, crashes: number): Promise<void> {
@@ -32,8 +36,8 @@ export function parkingCrashers({ journal, records, threads, log }: Agent, drive
     const step = `${run.id}:${run.log.length}`;
     const note = await records.get<{ step: string; crashes: number }>(`${thread}:crashes`);
     const crashes = note?.step === step ? note.crashes + 1 : 0;
-    if (crashes < CRASHES.suspect) return noted(thread, step, crashes);
-    if (crashes >= CRASHES.parked) {
+    if (crashes === 0) return noted(thread, step, crashes);
+    if (crashes >= PARK_AFTER[where]) {
       log.error({ thread, run: run.id }, "parked a run that keeps crashing the process");
       await journal.commit(
         thread,

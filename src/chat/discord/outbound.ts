@@ -3,6 +3,7 @@ import { LRUCache } from "lru-cache";
 import type { Destination, MessageId, Platform, Post } from "../platform.ts";
 import { hasCode, once } from "./errors.ts";
 import { EMOJI, firstIdAt, messageId, partsOf } from "./names.ts";
+import { createPace } from "./pace.ts";
 import { contentOf, payload, sentOnce } from "./payload.ts";
 import { threadOpener } from "./threads.ts";
 
@@ -15,7 +16,8 @@ function neededToWrite({ thread }: Destination, post?: Post): string {
 
 export function createOutbound(client: Client): Outbound {
   const { rest } = client;
-  const channelFor = threadOpener(client);
+  const pace = createPace();
+  const channelFor = threadOpener(client, pace);
   /** Tags by message id, so that another post with the same words is not taken for a lost one. */
   const tags = new LRUCache<string, string>({ max: 10_000 });
 
@@ -33,6 +35,7 @@ export function createOutbound(client: Client): Outbound {
 
   async function send(to: Destination, post: Post): Promise<MessageId> {
     const channel = await channelFor(to);
+    await pace.turn(post.silent ? "routine" : "awaited");
     const request = payload(post, post.silent ? MessageFlags.SuppressNotifications : 0, sentOnce(post.tag));
     const message =
       (await findEarlierTry(channel, post)) ??
@@ -49,9 +52,11 @@ export function createOutbound(client: Client): Outbound {
     id: MessageId,
     needs: string,
     call: (channel: string, message: string) => Promise<unknown>,
+    kind: "reaction" | "routine" = "routine",
   ): Promise<void> {
     const [channel, message] = partsOf(id);
     return once(needs, async () => {
+      await pace.turn(kind);
       await call(channel, message).catch(async (error: unknown) => {
         if (!hasCode(error, Code.InvalidActionOnArchivedThread)) throw error;
         await rest.patch(Routes.channel(channel), { body: { archived: false } });
@@ -69,12 +74,20 @@ export function createOutbound(client: Client): Outbound {
     edit,
     delete: (id) => change(id, "View Channel", (...at) => rest.delete(Routes.channelMessage(...at))),
     react: (id, reaction) =>
-      change(id, "Add Reactions and Read Message History", (...at) =>
-        rest.put(Routes.channelMessageOwnReaction(...at, encodeURIComponent(EMOJI[reaction]))),
+      change(
+        id,
+        "Add Reactions and Read Message History",
+        (...at) => rest.put(Routes.channelMessageOwnReaction(...at, encodeURIComponent(EMOJI[reaction]))),
+        "reaction",
       ),
     async showWorking(to, working) {
       // Typing cannot be turned off. It ends with the next post, or after ten seconds.
-      if (working) await once(neededToWrite(to), async () => rest.post(Routes.channelTyping(await channelFor(to))));
+      if (!working || pace.behind()) return;
+      await once(neededToWrite(to), async () => {
+        const channel = await channelFor(to);
+        await pace.turn("routine");
+        await rest.post(Routes.channelTyping(channel));
+      });
     },
   };
 }

@@ -2,6 +2,7 @@ import { type Client, RESTJSONErrorCodes as Code, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { type Destination, PlatformError } from "../platform.ts";
 import { hasCode, platformError } from "./errors.ts";
+import type { Pace } from "./pace.ts";
 
 const LONGEST_NAME = 100;
 const PLAIN_NAME = "Question";
@@ -18,10 +19,11 @@ export function threadName(title: string): string {
 }
 
 /** Returns a function that gives the id of the channel to write in, creating the thread if need be. */
-export function threadOpener(client: Client): (to: Destination) => Promise<string> {
+export function threadOpener(client: Client, pace: Pace): (to: Destination) => Promise<string> {
   const opened = new LRUCache<string, Promise<void>>({ max: 10_000 });
 
   async function create(channel: string, thread: string, name: string): Promise<void> {
+    await pace.turn("awaited");
     try {
       await client.rest.post(Routes.threads(channel, thread), { body: { name, auto_archive_duration: 1440 } });
     } catch (error) {
