@@ -33,7 +33,7 @@ import { localQueue } from "./store/local-queue.ts";
 import type { Job, Store, StoreQueue } from "./store/store.ts";
 import { plan } from "./strategies/plan/index.ts";
 import { react } from "./strategies/react.ts";
-import { research } from "./strategies/research.ts";
+import { research } from "./strategies/research/index.ts";
 import { builtInTools } from "./tools/index.ts";
 import { connectMcp, type Mcp } from "./tools/mcp.ts";
 
@@ -181,9 +181,9 @@ function createAgent(
     strategies: {
       ask: react(settings.MAX_STEPS),
       plan,
-      research: research("research"),
-      nonstop: research("nonstop"),
-      watch: research("watch"),
+      research,
+      nonstop: research,
+      watch: research,
     },
     defaults(place) {
       const profile = file.profileOf(place);

@@ -62,10 +62,20 @@ describe("a research run", () => {
 
   it("pauses after three cycles with nothing new, each opened by the last one's note", async () => {
     const agent = await researching();
-    agent.replies([agent.read, "Look at turbines next.", "Nothing more."]);
+    agent.replies([agent.read, "Look at turbines next.", '{"facts": []}', "Nothing more."]);
     expect(await agent.say("/research the barrage")).toBe("Failed: 3 cycles in a row found nothing new.");
-    expect(agent.model.turns[2]?.latest).toContain("Your note from the last cycle: Look at turbines next.");
+    expect(agent.model.turns[3]?.latest).toContain("Your note from the last cycle: Look at turbines next.");
     expect(agent.model.turns.at(-1)?.all).toMatch(/cycle 4(?![\s\S]*cycle 5)/);
+  });
+
+  it("makes a model that only talks call a tool, and asks for the facts that it read and did not record", async () => {
+    const agent = await researching({ RESEARCH_CYCLES: "1" });
+    const action = JSON.stringify({ action: { name: "read_page", arguments: { url: agent.site.url } } });
+    const facts = ["opened in 1966", "opened in 1977"].map((quote) => ({ source: 1, quote, claim: `It ${quote}.` }));
+    agent.replies(["I will read about it.", "I really will.", action, "It is old.", JSON.stringify({ facts })]);
+    await agent.say("/research the barrage");
+    expect(JSON.stringify(agent.model.turns[2]?.schema)).toMatch(/read_page(?!.*"finish")/);
+    expect(agent.posted("finding")).toEqual([expect.stringContaining("It opened in 1966.")]);
   });
 
   it("requires a call on every turn when it is nonstop, within its budget of calls", async () => {

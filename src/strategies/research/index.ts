@@ -1,0 +1,134 @@
+import { configOf, type Rules } from "../../core/agent.ts";
+import { overRunBudget } from "../../core/budget.ts";
+import { type DriverEvent, type EventOf, is } from "../../core/events.ts";
+import { findingsDigest, latestNote } from "../../core/gathered.ts";
+import type { ModelReply } from "../../core/model.ts";
+import type { RunningState } from "../../core/state.ts";
+import { type ModelStep, record, type Step, type Strategy } from "../../core/step.ts";
+import { head } from "../../core/tokens.ts";
+import { REPEATS_ALLOWED } from "../react.ts";
+import { forgiven, isReporting, report } from "../report.ts";
+import { extraction } from "./extraction.ts";
+import { asideFor, GO_ON, NOTE, reflection, reportOn } from "./prompts.ts";
+
+const STEPS_A_CYCLE = 8;
+const IDLE_CYCLES = 3;
+const WATCH_CYCLES = 3;
+
+/** Cycles of reflect, execute and note. The mode `nonstop` requires a call on every turn; `watch` reports only news. */
+export const research: Strategy = {
+  soFar,
+  next(state, rules) {
+    const { run } = state;
+    const begun = run.log.findLastIndex(is("cycle"));
+    if (begun < 0) return startCycle(state, rules, 1);
+    if (isReporting(run)) return conclude(state);
+    const cycle = run.log.slice(begun);
+    const stopped = cycle.some(is("concluded"));
+    const extracts = isOn("record_finding", state, rules) && !overRunBudget(run, ["toolCalls"]);
+    const step = aside(state) ?? (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
+    if (step) return step;
+
+    const { number } = cycle[0] as EventOf<"cycle">;
+    const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]) ?? idle(state);
+    const watched = run.mode === "watch" && (reason || number >= WATCH_CYCLES || !cycle.some(isNews(state)));
+    if (stopped || watched) return conclude(state);
+    return reason
+      ? { do: "finish", outcome: "paused", reason, answer: soFar(state) }
+      : startCycle(state, rules, number + 1);
+  },
+};
+
+/** The cycle's next turn, until it has its note. */
+function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
+  const { run } = state;
+  const replies = cycle.filter(is("reply")).filter(({ purpose }) => purpose !== "aside" && purpose !== "extract");
+  const latest = replies.at(-1);
+  if (!latest) return turn(state, "reflect", reflection(state));
+  if (latest.purpose !== "reflect" && latest.calls.length === 0) return undefined;
+  if (
+    replies.length >= STEPS_A_CYCLE ||
+    run.repeats >= REPEATS_ALLOWED ||
+    overRunBudget(run, ["toolCalls", "minutes"])
+  ) {
+    return run.mode === "nonstop" ? undefined : { ...turn(state, "note", NOTE), toolChoice: "none", read: forgiven };
+  }
+  // Left to itself, a small model describes its research and does none.
+  const idleSoFar = replies.every(({ calls }) => calls.length === 0);
+  return turn(state, "execute", cycle.findLast(is("reply"))?.calls.length ? undefined : GO_ON, idleSoFar);
+}
+
+/** A request in the middle of the run gets its own reply, and the run carries on. */
+function aside(state: RunningState): Step | undefined {
+  const { run } = state;
+  const last = run.log.at(-1);
+  if (last?.type === "reply" && last.purpose === "aside") return { do: "finish", answer: last.text };
+  if (run.interruption) return turn(state, "aside", asideFor(run.mode));
+
+  const replies = run.log.slice(run.resumedFrom).filter(is("reply"));
+  const length = replies.length - 1 - replies.findLastIndex(({ purpose }) => purpose !== "aside");
+  if (run.mode === "nonstop" || length === 0 || replies.at(-1)?.calls.length === 0) return undefined;
+  return length < STEPS_A_CYCLE
+    ? turn(state, "aside")
+    : { ...turn(state, "aside", "Answer the teammate now."), toolChoice: "none" };
+}
+
+function turn({ run }: RunningState, purpose: string, instruction?: string, mustCall = false): ModelStep {
+  const step = { do: "model", purpose, instruction, unstreamed: true } as const;
+  if (!mustCall && run.mode !== "nonstop") return step;
+  // Ollama cannot be made to call a tool, so a reply with no call is asked for once more, under a schema.
+  const insist = (reply: ModelReply): ModelReply =>
+    reply.problem || reply.calls.length > 0 || run.badReplies.length > 0
+      ? reply
+      : { ...reply, problem: { correction: GO_ON, swallowed: true } };
+  return { ...step, toolChoice: "required", read: insist };
+}
+
+function isOn(tool: string, state: RunningState, rules: Rules): boolean {
+  return rules.tools.list(configOf(rules, state).tools).some(({ name }) => name === tool);
+}
+
+function startCycle(state: RunningState, rules: Rules, number: number): Step {
+  const { run, groups, seq } = state;
+  const offers = ["research", "memory"].filter((group) => !groups.includes(group));
+  const query = `${head(run.task, 40)} ${head(latestNote(run.log) ?? "", 40)}`.trim();
+  const recall: DriverEvent = {
+    type: "calls",
+    text: "",
+    calls: [{ id: `recall_${seq}`, name: "memory_search", args: { query } }],
+  };
+  return record(
+    ...offers.map((group) => ({ type: "offered", group }) as const),
+    { type: "cycle", number, gathered: gathered(state) },
+    ...(isOn("memory_search", state, rules) ? [recall] : []),
+  );
+}
+
+/** A finding that is not further evidence for one from an earlier run. */
+function isNews({ findings, run }: RunningState): (event: DriverEvent) => boolean {
+  return (event) => event.type === "finding" && (findings[event.number - 1]?.seq ?? 0) > run.id;
+}
+
+function gathered({ sources, findings }: RunningState): number {
+  return sources.length + findings.length;
+}
+
+function idle(state: RunningState): string | undefined {
+  const cycles = state.run.log.slice(state.run.resumedFrom).filter(is("cycle"));
+  const quiet = cycles.filter((cycle) => cycle.gathered === gathered(state)).length;
+  return quiet >= IDLE_CYCLES ? `${IDLE_CYCLES} cycles in a row found nothing new.` : undefined;
+}
+
+function conclude(state: RunningState): Step {
+  const { run, findings } = state;
+  const scheduled = run.message === undefined;
+  const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
+  if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
+  return report(run, reportOn(reported, state.room, scheduled));
+}
+
+function soFar({ findings }: RunningState): string {
+  return findings.length
+    ? `**Findings so far**\n${findingsDigest(findings, 2000)}`
+    : "I have recorded no findings yet.";
+}

@@ -1,0 +1,45 @@
+import { is, type Mode } from "../../core/events.ts";
+import { disputesOf, disputeText, type Finding, findingsDigest, latestNote } from "../../core/gathered.ts";
+import type { RunningState } from "../../core/state.ts";
+import { head } from "../../core/tokens.ts";
+
+export const GO_ON = "Go on: make your next call.";
+export const NOTE =
+  "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
+const METHOD =
+  "Use web_search and read_page, and save each fact with record_finding. A reply with no call is your note for the next cycle. Call stop when the goal is met.";
+const NEWS_ONLY =
+  "This goal is researched on a schedule. Record only what is new or changed, and name any finding that it contradicts.";
+
+/** Opens a cycle. New disputes come first. */
+export function reflection({ run, findings, room, reflectedAt }: RunningState): string {
+  const disputes = findings.flatMap((finding) =>
+    disputesOf(finding)
+      .filter(({ seq }) => seq > reflectedAt)
+      .map((vote) => `First, check "${finding.claim}" again. ${disputeText(vote)}`),
+  );
+  const note = latestNote(run.log);
+  const lines = [
+    head(disputes.join("\n"), room * 0.15),
+    `Research cycle ${run.log.findLast(is("cycle"))?.number}. The goal: ${head(run.task, 200)}`,
+    run.mode === "watch" && NEWS_ONLY,
+    run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, room * 0.2)}`,
+    note && `Your note from the last cycle: ${head(note, 200)}`,
+    METHOD,
+    "In two sentences, say what is known and what you will look up. Then make your first call.",
+  ];
+  return lines.filter(Boolean).join("\n");
+}
+
+export function asideFor(mode: Mode): string {
+  const how = mode === "nonstop" ? " with send_message" : "";
+  return `A teammate has just written to you. Answer a question${how}, using memory and tools if you need them. If they are steering the research, say in one line what you will change.`;
+}
+
+export function reportOn(findings: Finding[], room: number, onlyNews: boolean): string {
+  const task = onlyNews
+    ? "Tell the team, briefly, only what is new, changed or contradicted."
+    : "Write your report on the goal: the answer first, then conflicts and what is still open.";
+  const digest = findings.length ? `\nThe findings:\n${findingsDigest(findings, room * 0.3, true)}` : "";
+  return `${task} Cite sources as [1], and quote only exact words.${digest}`;
+}
