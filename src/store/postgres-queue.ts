@@ -27,20 +27,20 @@ export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job
       .on("failed", (failed, err) =>
         log?.warn({ thread: failed?.name, err }, "a thread's job failed and will be tried again"),
       );
-  const adding = new Set<Promise<unknown>>();
+  const adding = new Map<string, Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
   return {
     ready: () => Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
     wake(thread) {
-      if (closing) return;
-      // A wake that is lost does no harm, because the thread stays due.
+      // A wake that is lost does no harm, because the thread stays due. One a thread at a time keeps the backlog bounded.
+      if (closing || adding.has(thread)) return;
       const added = queue
         .add(thread, {}, { ...JOB, deduplication: { id: thread, keepLastIfActive: true } })
         .catch(warn)
-        .finally(() => adding.delete(added));
-      adding.add(added);
+        .finally(() => adding.delete(thread));
+      adding.set(thread, added);
     },
-    close: () => (closing ??= Promise.all([worker?.close(), ...adding]).then(() => queue.close())),
+    close: () => (closing ??= Promise.all([worker?.close(), ...adding.values()]).then(() => queue.close())),
   };
 }
