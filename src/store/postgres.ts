@@ -36,8 +36,9 @@ export async function openPostgres(url: string, { lock, log }: StoreOptions): Pr
   try {
     if (lock) await locks.hold(lock);
     await transaction("BEGIN", migratePostgres);
-    const relay = await relayHints(config, sql, (hint): void => journal.hear(hint), log);
-    const journal = postgresJournal(sql, relay.send);
+    // The journal comes first, because a hint can arrive before the relay is returned.
+    const journal = postgresJournal(sql, (hint): void => relay.send(hint));
+    const relay = await relayHints(config, sql, (hint) => journal.hear(hint), log);
     return {
       journal,
       records: recordsOn(pool),
