@@ -163,7 +163,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     await decide(world, thread, "echo one", "all");
     await decide(world, thread, "echo three", "all");
     await decide(world, thread, "echo three", "yes");
-    await eventually("the fourth command", () => world.workspaceFile("four"));
+    await eventually("the turn after the fourth command", () => model.turns.length === 5);
     expect(world.workspaceFile("two")).toBe("two\n");
     const joined = chat.mention("ben", "me too", { thread });
     await eventually("👀", () => chat.reactionsOn(joined).includes("seen"));

@@ -57,7 +57,7 @@ const toolWith = (TAVILY_API_KEY?: string) => {
 
 async function read(path: string, args = {}, { room = 500, key = "", id = "t", stop = new AbortController() } = {}) {
   const state = thread({ id });
-  const { cite, events } = citing(records, state);
+  const { cite, events } = citing({ records, scrub: (data) => data }, state);
   const url = path.startsWith("/") ? site.url + path : path;
   return { ...(await toolWith(key).run({ url, ...args }, { state, room, cite, signal: stop.signal })), events };
 }
