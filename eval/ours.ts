@@ -12,6 +12,8 @@ import type { Log } from "../src/core/ports.ts";
 import { type Attempt, type Loop, MAX_STEPS } from "./loop.ts";
 
 const ENDS = { answered: "answered", stopped: "called", limit: "limit", paused: "limit", failed: "unusable" } as const;
+/** A display name, as in a chat. A role's name such as "user" changes what a small model does. */
+const SENDER = "Sam";
 
 /** The product itself, with its journal, prompt and corrections, started afresh for each task. */
 export function ourLoop(settings: Settings, model: string, log: Log): Loop {
@@ -27,7 +29,7 @@ export function ourLoop(settings: Settings, model: string, log: Log): Loop {
       tools: () => [endsAtCall ? { ...tool, run: stopRun } : tool],
       log,
     });
-    const conversation = new Conversation(app.desk, localPlace("eval"), "user");
+    const conversation = new Conversation(app.desk, localPlace("eval"), SENDER);
     try {
       for await (const _event of conversation.ask(question, "ask"));
       return attemptOf((await app.desk.journal.read(conversation.thread)).map(({ event }) => event));
