@@ -42,9 +42,12 @@ function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" |
   const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
   const actions = event.calls.filter(({ name }) => !["think", "stop", "send_message"].includes(name)).map(actionOf);
   const beside = event.calls.length || (reply && !reply.problem && THOUGHTS.includes(reply.purpose)) ? event.text : "";
-  const thought = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
-  if (!thought && actions.length === 0) return;
+  const written = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
   const { id, cycle } = board.stretch;
+  // In research, a small model says the same thing turn after turn.
+  const thought = board.announced.has(written) ? "" : written;
+  if (cycle) board.announced.add(written);
+  if (!thought && actions.length === 0) return;
   const step = { id: entry.seq, thought, actions, cycle };
   put(
     board,

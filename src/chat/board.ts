@@ -24,7 +24,7 @@ export interface Board {
   draftsFrom: number;
   /** The current run, or cycle of one, and what it has shown so far. Only its steps may share a reply. */
   stretch: { id: number; cycle?: number; steps: number; findings: number };
-  /** What this run has said about the prompt's upkeep. Once is enough. */
+  /** What this run has said about the prompt's upkeep, and its cycles' thoughts. Once is enough. */
   announced: Set<string>;
 }
 

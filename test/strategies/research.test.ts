@@ -74,8 +74,18 @@ describe("a research run", () => {
     const facts = ["opened in 1966", "opened in 1977"].map((quote) => ({ source: 1, quote, claim: `It ${quote}.` }));
     agent.replies(["I will read about it.", "I really will.", action, "It is old.", JSON.stringify({ facts })]);
     await agent.say("/research the barrage");
+    expect(agent.model.turns[1]?.latest).toContain("call web_search now");
     expect(JSON.stringify(agent.model.turns[2]?.schema)).toMatch(/read_page(?!.*"finish")/);
     expect(agent.posted("finding")).toEqual([expect.stringContaining("It opened in 1966.")]);
+  });
+
+  it("shows a thought once, however often the model repeats it", async () => {
+    const agent = await researching({ RESEARCH_CYCLES: "2" });
+    agent.replies([{ ...agent.read, text: "I will read it." }, "I will read it.", '{"facts": []}', "I will read it."]);
+    await agent.say("/research the barrage");
+    const cycles = agent.posted("steps");
+    expect(cycles.findLast((text) => text.includes("Cycle 1"))?.match(/I will read it/g)).toHaveLength(1);
+    expect(cycles.findLast((text) => text.includes("Cycle 2"))).not.toContain("💭");
   });
 
   it("requires a call on every turn when it is nonstop, within its budget of calls", async () => {

@@ -9,7 +9,7 @@ import { head } from "../../core/tokens.ts";
 import { REPEATS_ALLOWED } from "../react.ts";
 import { forgiven, isReporting, report } from "../report.ts";
 import { extraction } from "./extraction.ts";
-import { asideFor, GO_ON, NOTE, reflection, reportOn } from "./prompts.ts";
+import { asideFor, goOn, NOTE, reflection, reportOn } from "./prompts.ts";
 
 const STEPS_A_CYCLE = 8;
 const IDLE_CYCLES = 3;
@@ -55,7 +55,7 @@ function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
   }
   // Left to itself, a small model describes its research and does none.
   const idleSoFar = replies.every(({ calls }) => calls.length === 0);
-  return turn(state, "execute", cycle.findLast(is("reply"))?.calls.length ? undefined : GO_ON, idleSoFar);
+  return turn(state, "execute", cycle.findLast(is("reply"))?.calls.length ? undefined : goOn(state), idleSoFar);
 }
 
 /** A request in the middle of the run gets its own reply, and the run carries on. */
@@ -73,14 +73,15 @@ function aside(state: RunningState): Step | undefined {
     : { ...turn(state, "aside", "Answer the teammate now."), toolChoice: "none" };
 }
 
-function turn({ run }: RunningState, purpose: string, instruction?: string, mustCall = false): ModelStep {
+function turn(state: RunningState, purpose: string, instruction?: string, mustCall = false): ModelStep {
+  const { run } = state;
   const step = { do: "model", purpose, instruction, unstreamed: true } as const;
   if (!mustCall && run.mode !== "nonstop") return step;
   // Ollama cannot be made to call a tool, so a reply with no call is asked for once more, under a schema.
   const insist = (reply: ModelReply): ModelReply =>
     reply.problem || reply.calls.length > 0 || run.badReplies.length > 0
       ? reply
-      : { ...reply, problem: { correction: GO_ON, swallowed: true } };
+      : { ...reply, problem: { correction: goOn(state), swallowed: true } };
   return { ...step, toolChoice: "required", read: insist };
 }
 

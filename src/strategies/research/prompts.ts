@@ -3,13 +3,17 @@ import { disputesOf, disputeText, type Finding, findingsDigest, latestNote } fro
 import type { RunningState } from "../../core/state.ts";
 import { head } from "../../core/tokens.ts";
 
-export const GO_ON = "Go on: make your next call.";
 export const NOTE =
   "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
 const METHOD =
   "Use web_search and read_page, and save each fact with record_finding. A reply with no call is your note for the next cycle. Call stop when the goal is met.";
 const NEWS_ONLY =
   "This goal is researched on a schedule. Record only what is new or changed, and name any finding that it contradicts.";
+
+/** With nothing to read yet, a small model makes up an address unless it is told to search. */
+export function goOn({ sources }: RunningState): string {
+  return sources.length > 0 ? "Go on: make your next call." : "Go on: call web_search now, with a query.";
+}
 
 /** Opens a cycle. New disputes come first. */
 export function reflection({ run, findings, room, reflectedAt }: RunningState): string {
