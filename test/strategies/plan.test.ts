@@ -55,6 +55,15 @@ describe("a plan", () => {
     expect(agent.checklist()).toContain("🔁 Do a (calculate, replaced)\n✅ Do a2");
   });
 
+  it("takes a replacement that repeats the steps still to come, and runs those once", async () => {
+    const later = ["b", "look_up", { page: "{{a.output}}" }] as const;
+    const first = planOf(["a", "calculate", { expression: "1 +" }], later);
+    const agent = await planning([first, planOf(later), planOf(["a", "calculate", { expression: "1 + 1" }], later)]);
+    await agent.say("/plan go");
+    expect(agent.asked("Write only what replaces a")).toHaveLength(1);
+    expect(agent.lookedUp).toEqual(["2"]);
+  });
+
   it("replaces a step at most twice and a run's steps three times, and says what failed", async () => {
     const broken = (id: string) => [id, "calculate", { expression: `${id} +` }] as const;
     const first = planOf(broken("a"), ["b", "look_up", { page: "{{a.output}}" }], broken("c"), broken("d"));

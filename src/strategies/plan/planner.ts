@@ -43,7 +43,8 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
     unstreamed: true,
     read(reply: ModelReply): ModelReply {
       if (reply.problem) return reply;
-      const steps = parseSteps(reply.text);
+      const written = parseSteps(reply.text);
+      const steps = typeof written === "string" ? written : withoutCopies(written, plan);
       const problem = typeof steps === "string" ? steps : problemWith(steps, tools, plan, failed, rules);
       if (problem) return { ...reply, problem: { correction: `That plan cannot run: ${problem}\n${FORM}` } };
       return { ...reply, text: JSON.stringify({ steps }), raw: reply.raw ?? reply.text };
@@ -71,6 +72,14 @@ function parseSteps(text: string): Written | string {
   }
 }
 
+/** Asked to replace one step, a small model writes out the rest of the plan as well. */
+function withoutCopies(steps: Written, plan: PlanStep[]): Written {
+  const callOf = ({ id, tool, arguments: args }: Written[number]): string => JSON.stringify([id, tool, args]);
+  const waiting = plan.filter(({ status }) => status === "waiting").map(callOf);
+  const fresh = steps.filter((step) => !waiting.includes(callOf(step)));
+  return fresh.length > 0 ? fresh : steps;
+}
+
 function problemWith(
   steps: Written,
   tools: ToolSpec[],
@@ -83,7 +92,8 @@ function problemWith(
     status === "done" ? [id, ...(replaces && replaces.id !== failed?.replaces?.id ? [replaces.id] : [])] : [],
   );
   for (const { id, tool, arguments: args } of steps) {
-    if (taken.includes(id)) return `the id ${id} is used twice.`;
+    if (taken.includes(id))
+      return `the id ${id} is used twice.${failed ? ` Write only what replaces ${failed.id}: the other steps stay.` : ""}`;
     if (!tools.some(({ name }) => name === tool)) return `step ${id} uses ${tool}, which is not among the tools.`;
     const unknown = referencesIn(args).find((reference) => !earlier.includes(reference));
     if (unknown) return `step ${id} uses {{${unknown}.output}}, and ${unknown} is not an earlier step.`;
