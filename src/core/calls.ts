@@ -38,9 +38,8 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
     return record(failure(call, "failed", "the sandbox has changed since this was approved, so it did not run."));
   }
   if (approval.verdict === "denied") {
-    return record(
-      failure(call, "denied", `${approval.by?.name} denied this, so it did not run. Do not try it another way.`),
-    );
+    const denial = failure(call, "denied", `${approval.by?.name} denied this, so it did not run.`);
+    return record({ ...denial, text: `${denial.text} Do not try it another way.` });
   }
   if (approval.postedAt === undefined) return { do: "wait" };
   const until = Math.max(approval.postedAt, rules.startedAt) + rules.approvalMs;
