@@ -1,12 +1,20 @@
 import { posix } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
+import type { Source } from "../core/gathered.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { readDocument } from "../web/document.ts";
 
 const MAX_LISTED = 30;
+
+/** A small model puts a made-up folder, such as /home/user, before an attachment's name, and will not drop it. */
+function attachmentMeant(path: string, sources: Source[]): string | undefined {
+  if (!posix.isAbsolute(path)) return undefined;
+  const inner = path.startsWith("/workspace/") ? posix.relative("/workspace", path) : posix.basename(path);
+  return sources.find(({ address }) => address === inner)?.address;
+}
 
 export function fileTools(workspace: Workspace, isolate: Isolate): Tool[] {
   const read = defineTool({
@@ -16,8 +24,8 @@ export function fileTools(workspace: Workspace, isolate: Isolate): Tool[] {
     schema: z.object({ path: z.string() }),
     effect: "none",
     async run({ path }, { state, signal }) {
-      const name = posix.normalize(path);
-      const bytes = await workspace.read(state.id, path).catch(async (error: unknown) => {
+      const name = attachmentMeant(path, state.sources) ?? posix.normalize(path);
+      const bytes = await workspace.read(state.id, name).catch(async (error: unknown) => {
         const paths = (await workspace.list(state.id)).map((file) => file.path);
         if (paths.includes(name)) throw error;
         const more = paths.length > MAX_LISTED ? ` and ${paths.length - MAX_LISTED} more` : "";

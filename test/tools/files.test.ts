@@ -34,6 +34,13 @@ it("starts an attachment with its source number, and hands on the bare text", as
   expect(result).toEqual({ text: "[3] saved.html\nTwice a day.", output: "Twice a day." });
 });
 
+it("finds an attachment, and no other file, behind a made-up folder", async () => {
+  files.set("saved.html", Buffer.from("<p>Twice a day.</p>")).set("notes.txt", Buffer.from("Mine."));
+  expect((await read.run({ path: "/home/user/saved.html" }, context)).text).toBe("[3] saved.html\nTwice a day.");
+  for (const path of ["/home/user/notes.txt", "/workspace/old/saved.html"])
+    await expect(read.run({ path }, context)).rejects.toThrow("Files here:");
+});
+
 it("says that a file is empty", async () => {
   files.set("a.txt", new Uint8Array());
   expect(await read.run({ path: "a.txt" }, context)).toEqual({ text: "(The file is empty.)", output: "" });
