@@ -3,12 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
-import { type CommandResult, type Sandbox, shellWord } from "../core/sandbox.ts";
+import type { CommandResult, Sandbox } from "../core/sandbox.ts";
 import { createGuard, type Guard } from "../web/guard.ts";
 import { commandEnvironment } from "./environment.ts";
 import { bytesUsed } from "./folders.ts";
 import { runProcess } from "./process.ts";
 import { startProxy } from "./proxy.ts";
+import { relayTo } from "./relay.ts";
 import { type Limits, MB } from "./supervise.ts";
 import { openWorkspace } from "./workspace.ts";
 
@@ -33,12 +34,6 @@ const WALLS = [
 // --data rather than --as, under which Node cannot start.
 const LIMITS = ["prlimit", `--data=${512 * MB}`, "--nproc=128", `--fsize=${100 * MB}`, "--core=0", "--"];
 
-/** Clients cannot use a proxy on a Unix socket, so the bot's own Node relays a port of the sandbox's loopback to it. */
-const RELAY = `net.createServer({ allowHalfOpen: true }, (client) =>
-  stream.pipeline(client, net.connect("/run/proxy"), client, () => {})).listen(3128, "127.0.0.1", () => console.log())`;
-const START_RELAY = `read < <(/run/node -e ${shellWord(RELAY)} </dev/null)
-  export {http_proxy,https_proxy,HTTP_PROXY,HTTPS_PROXY}=http://127.0.0.1:3128 NODE_USE_ENV_PROXY=1`;
-
 interface Confinement extends Limits {
   bwrap: string;
   /** The arguments that put something at /workspace, and any others. */
@@ -62,8 +57,8 @@ function runOnline(command: string, confinement: Confinement, guard: Guard): Pro
   return inScratchFolder(async (folder) => {
     const socket = join(folder, "proxy");
     const proxy = await startProxy(socket, guard);
-    const relay = ["--ro-bind", socket, "/run/proxy", "--ro-bind", process.execPath, "/run/node"];
-    const online = { ...confinement, mounts: [...confinement.mounts, ...relay], prelude: START_RELAY };
+    const { mounts, prelude } = relayTo(socket);
+    const online = { ...confinement, mounts: [...confinement.mounts, ...mounts], prelude };
     const result = await runConfined(command, online).finally(proxy.close);
     return { ...result, limits: [...result.limits, ...proxy.problems] };
   });
