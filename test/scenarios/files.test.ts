@@ -165,6 +165,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     await decide(world, thread, "echo three", "yes");
     await eventually("the turn after the fourth command", () => model.turns.length === 5);
     expect(world.workspaceFile("two")).toBe("two\n");
+    expect(world.workspaceFile("four")).toBe("four\n");
     const joined = chat.mention("ben", "me too", { thread });
     await eventually("👀", () => chat.reactionsOn(joined).includes("seen"));
     held.open();
