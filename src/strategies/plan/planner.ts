@@ -43,8 +43,7 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
     unstreamed: true,
     read(reply: ModelReply): ModelReply {
       if (reply.problem) return reply;
-      const written = parseSteps(reply.text);
-      const steps = typeof written === "string" ? written : withoutCopies(written, plan);
+      const steps = parseSteps(reply.text, plan);
       const problem = typeof steps === "string" ? steps : problemWith(steps, tools, plan, failed, rules);
       if (problem) return { ...reply, problem: { correction: `That plan cannot run: ${problem}\n${FORM}` } };
       return { ...reply, text: JSON.stringify({ steps }), raw: reply.raw ?? reply.text };
@@ -59,14 +58,14 @@ export function stepsOf({ text }: ModelReply): PlanStep[] {
 
 type Written = z.output<typeof stepsSchema>;
 
-function parseSteps(text: string): Written | string {
+function parseSteps(text: string, plan: PlanStep[]): Written | string {
   try {
     // A server with no constrained decoding may put a fence or a sentence around the JSON.
     const json = JSON.parse(
       text.slice(text.search(/[[{]/), Math.max(text.lastIndexOf("}"), text.lastIndexOf("]")) + 1),
     );
     const parsed = stepsSchema.safeParse(json.steps ?? json.plan ?? json);
-    return parsed.success ? parsed.data : z.prettifyError(parsed.error).slice(0, 500);
+    return parsed.success ? withoutCopies(parsed.data, plan) : z.prettifyError(parsed.error).slice(0, 500);
   } catch {
     return "it is not valid JSON.";
   }
