@@ -1,6 +1,6 @@
 /**
  * Holds nothing that varies, so that providers' prefix caches hit. Every word is paid for in every request.
- * It never says "tool": with that word in it, even in "only if it fits", SmolLM2 calls one for every question.
+ * It never says "tool": any mention, even a warning, makes SmolLM2 likelier to call one that does not fit.
  */
 export const SYSTEM_PROMPT = [
   "You are a helpful assistant named Threadwright, in a team's chat.",
