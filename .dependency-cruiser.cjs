@@ -25,10 +25,10 @@ module.exports = {
       to: { pathNot: ["^src/core/", "node_modules/zod/"] },
     },
     {
-      name: "strategies-are-pure",
-      comment: "A strategy decides from the thread's state, so it needs only the core and its schemas' library.",
-      from: { path: "^src/strategies/" },
-      to: { pathNot: ["^src/(core|strategies)/", "node_modules/zod/"] },
+      name: "modes-are-pure",
+      comment: "A mode decides from the thread's state, so it imports nothing that reaches the outside world.",
+      from: { path: "^src/modes/" },
+      to: { pathNot: ["^src/(core|modes|citations|markdown)/", "node_modules/(zod|croner)/"] },
     },
     {
       name: "no-cycles",

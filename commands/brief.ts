@@ -1,5 +1,5 @@
 import { type Command, report } from "../src/chat/command.ts";
-import { briefOf } from "../src/knowledge/brief.ts";
+import { briefOf } from "../src/modes/research/brief.ts";
 
 export const brief: Command = {
   name: "brief",

@@ -1,11 +1,11 @@
 import { personOf } from "../src/chat/access.ts";
 import type { Command } from "../src/chat/command.ts";
 import type { Desk } from "../src/chat/desk.ts";
-import { codeSpan, escapeMarkdown } from "../src/chat/markdown/text.ts";
 import { configOf } from "../src/core/agent.ts";
 import { UserError } from "../src/core/errors.ts";
 import type { ThreadConfig } from "../src/core/events.ts";
 import type { ThreadState } from "../src/core/state.ts";
+import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
 import { fullModelName } from "../src/models/names.ts";
 
 const LONGEST_INSTRUCTIONS = 2000;

@@ -1,7 +1,7 @@
 import { type Command, report } from "../src/chat/command.ts";
-import { codeSpan } from "../src/chat/markdown/text.ts";
 import { pack, sizeOf } from "../src/chat/uploads.ts";
 import { UserError } from "../src/core/errors.ts";
+import { codeSpan } from "../src/markdown/text.ts";
 
 /** The terminal prints what it is given. */
 const TERMINAL_LIMITS = { bytes: 100_000, count: 1 };

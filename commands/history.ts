@@ -1,6 +1,6 @@
 import { type Command, report } from "../src/chat/command.ts";
-import { codeBlock } from "../src/chat/markdown/text.ts";
 import { messagesOf, textOf } from "../src/core/prompt.ts";
+import { codeBlock } from "../src/markdown/text.ts";
 
 export const history: Command = {
   name: "history",

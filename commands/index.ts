@@ -1,5 +1,5 @@
 import type { Command } from "../src/chat/command.ts";
-import type { Memory } from "../src/knowledge/memory.ts";
+import type { Memory } from "../src/memory/index.ts";
 import { ask } from "./ask.ts";
 import { brief } from "./brief.ts";
 import { clear } from "./clear.ts";

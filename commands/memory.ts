@@ -1,9 +1,9 @@
 import { type Command, report } from "../src/chat/command.ts";
-import { codeSpan, escapeMarkdown } from "../src/chat/markdown/text.ts";
 import { UserError } from "../src/core/errors.ts";
 import type { Note } from "../src/core/notes.ts";
-import { bylineOf, type Memory, previewOf } from "../src/knowledge/memory.ts";
-import { isPrivate } from "../src/knowledge/memory-scope.ts";
+import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
+import { bylineOf, type Memory, previewOf } from "../src/memory/index.ts";
+import { isPrivate } from "../src/memory/scope.ts";
 
 const LISTED = 500;
 const FOUND = 10;

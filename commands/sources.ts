@@ -1,5 +1,5 @@
 import { type Command, report } from "../src/chat/command.ts";
-import { sourceList } from "../src/knowledge/citations.ts";
+import { sourceList } from "../src/citations/review.ts";
 
 export const sources: Command = {
   name: "sources",

@@ -1,10 +1,10 @@
 import type { Command } from "../src/chat/command.ts";
-import { escapeMarkdown } from "../src/chat/markdown/text.ts";
 import { configOf } from "../src/core/agent.ts";
 import { amount, usedOf } from "../src/core/budget.ts";
 import type { Budget } from "../src/core/events.ts";
 import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/state.ts";
-import { describeWatch } from "../src/knowledge/schedule.ts";
+import { escapeMarkdown } from "../src/markdown/text.ts";
+import { describeWatch } from "../src/modes/research/schedule.ts";
 
 export const status: Command = {
   name: "status",

@@ -1,9 +1,9 @@
 import { personOf } from "../src/chat/access.ts";
 import type { Command, CommandContext } from "../src/chat/command.ts";
-import { escapeMarkdown } from "../src/chat/markdown/text.ts";
 import { UserError } from "../src/core/errors.ts";
 import type { ThreadState } from "../src/core/state.ts";
-import { describeWatch, parseWatch } from "../src/knowledge/schedule.ts";
+import { escapeMarkdown } from "../src/markdown/text.ts";
+import { describeWatch, parseWatch } from "../src/modes/research/schedule.ts";
 
 const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+))?)$/i;
 

@@ -37,8 +37,8 @@ export const PARSERS = {
 
 /** `load` imports a module by its path from the project's root, so that the source and the build can both be used. */
 export async function parsersFrom(load) {
-  const paths = `src/models/protocol/index src/strategies/plan/placeholders src/chat/discord/markup src/chat/slack/markup
-    src/chat/markdown/text src/chat/command src/knowledge/schedule src/knowledge/citations src/knowledge/quotes
+  const paths = `src/models/protocol/index src/modes/plan/placeholders src/chat/discord/markup src/chat/slack/markup
+    src/markdown/text src/chat/command src/modes/research/schedule src/citations/review src/citations/quotes
     src/core/links src/core/errors`;
   const ours = Object.assign({}, ...(await Promise.all(paths.split(/\s+/).map(load))));
   const parameters = { type: "object", properties: { command: { type: "string" } }, required: ["command"] };

@@ -3,7 +3,7 @@ import { threadFold } from "../core/fold.ts";
 import type { Fold } from "../core/folds.ts";
 import { disputeText } from "../core/gathered.ts";
 import type { Run } from "../core/state.ts";
-import { summaryOf } from "../knowledge/brief.ts";
+import { summaryOf } from "../modes/research/brief.ts";
 import { type Board, put } from "./board.ts";
 import { showResult, showSteps } from "./board-steps.ts";
 import type { View } from "./views.ts";

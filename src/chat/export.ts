@@ -1,5 +1,5 @@
 import type { Entry, Event } from "../core/events.ts";
-import { codeBlock, escapeMarkdown } from "./markdown/text.ts";
+import { codeBlock, escapeMarkdown } from "../markdown/text.ts";
 
 /** A thread's whole journal, for programs or for people. */
 export function exportThread(entries: Entry[], format: "md" | "jsonl"): string {

@@ -1,7 +1,7 @@
+import { sourceList } from "../citations/review.ts";
 import { isContained } from "../core/calls.ts";
 import type { ApprovalRequest, PlanStep, ResultStatus } from "../core/events.ts";
-import { sourceList } from "../knowledge/citations.ts";
-import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "./markdown/text.ts";
+import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "../markdown/text.ts";
 import type { FileData } from "./platform.ts";
 import type { ActionView, ApprovalView, FindingView, StepView, View } from "./views.ts";
 

@@ -1,10 +1,10 @@
 import { messageOf, UserError } from "../core/errors.ts";
 import { type Place, threadIdOf } from "../core/place.ts";
+import { escapeMarkdown } from "../markdown/text.ts";
 import { mayUse, personOf } from "./access.ts";
 import type { Command, RunRequest } from "./command.ts";
 import type { Desk } from "./desk.ts";
 import { accept } from "./inbox.ts";
-import { escapeMarkdown } from "./markdown/text.ts";
 import type { CommandReply, Invocation } from "./platform.ts";
 import { shorten } from "./render.ts";
 import { runCommand } from "./run-command.ts";

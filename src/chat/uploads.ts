@@ -1,6 +1,6 @@
 import type { ThreadId } from "../core/place.ts";
 import { type FileInfo, MAX_FILE_BYTES, type Workspace } from "../core/workspace.ts";
-import { codeSpan } from "./markdown/text.ts";
+import { codeSpan } from "../markdown/text.ts";
 import type { FileData, Platform } from "./platform.ts";
 
 const NAMES_LISTED = 10;

@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import { createIsolate } from "../isolate/index.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { openStore } from "../store/index.ts";
-import { createSearch } from "../web/search.ts";
+import { createSearch } from "../web/search/index.ts";
 import { type Finding, fail, ok, quiet, warn } from "./check.ts";
 
 const { signal } = new AbortController();

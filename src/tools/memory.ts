@@ -2,8 +2,8 @@ import { z } from "zod";
 import type { Note } from "../core/notes.ts";
 import type { Person, Place } from "../core/place.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/tool.ts";
-import { bylineOf, type Memory, previewOf } from "../knowledge/memory.ts";
-import { isPrivate } from "../knowledge/memory-scope.ts";
+import { bylineOf, type Memory, previewOf } from "../memory/index.ts";
+import { isPrivate } from "../memory/scope.ts";
 
 const LISTED = 50;
 const FOUND = 5;

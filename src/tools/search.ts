@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { defineTool, type Tool } from "../core/tool.ts";
-import type { Search } from "../web/search.ts";
+import type { Search } from "../web/search/index.ts";
 
 export function searchTool(search: Search): Tool {
   return defineTool({

@@ -43,7 +43,7 @@ export function createPageReader({ isolate, settings, extractUrl }: PageReaderOp
       return { address: raw.url, title, text: capped(text) };
     } catch (error) {
       if (signal.aborted || !settings.TAVILY_API_KEY || hops.public < Math.max(hops.asked, 1)) throw error;
-      const { tavilyExtract } = await import("./providers.ts");
+      const { tavilyExtract } = await import("./search/providers.ts");
       const text = await tavilyExtract(settings.TAVILY_API_KEY, url, signal, extractUrl).catch((second: unknown) => {
         throw new Error(`${messageOf(error)} Tavily could not read it either: ${messageOf(second)}.`);
       });

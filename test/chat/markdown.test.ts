@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { layoutForDiscord } from "../../src/chat/discord/markup.ts";
-import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "../../src/chat/markdown/text.ts";
 import { layoutForSlack } from "../../src/chat/slack/markup.ts";
+import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "../../src/markdown/text.ts";
 
 const seeded = { seed: 11, numRuns: 100 };
 const table = (cell) =>

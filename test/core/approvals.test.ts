@@ -4,7 +4,7 @@ import { decide } from "../../src/core/decide.ts";
 import type { ApprovalRequest, Event } from "../../src/core/events.ts";
 import { threadFold } from "../../src/core/fold.ts";
 import { Toolbox } from "../../src/core/toolbox.ts";
-import { react } from "../../src/strategies/react.ts";
+import { react } from "../../src/modes/ask/index.ts";
 import { shellTool } from "../../src/tools/shell.ts";
 
 const [ana, ben] = [

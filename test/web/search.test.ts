@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { searchTool } from "../../src/tools/search.ts";
-import { createSearch } from "../../src/web/search.ts";
+import { createSearch } from "../../src/web/search/index.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { type RouteName, startSearch } from "../stand-ins/search.ts";
 import { context } from "../tools/context.ts";

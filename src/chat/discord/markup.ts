@@ -1,6 +1,6 @@
-import { breakFences, type Dialect, type Run, type Style } from "../markdown/dialect.ts";
-import { layout } from "../markdown/layout.ts";
-import { ZERO_WIDTH_SPACE } from "../markdown/text.ts";
+import { breakFences, type Dialect, type Run, type Style } from "../../markdown/dialect.ts";
+import { layout } from "../../markdown/layout.ts";
+import { ZERO_WIDTH_SPACE } from "../../markdown/text.ts";
 
 const BOLD: Style = { open: "**", close: "**" };
 const ADDRESS = /(https?:\/\/[^\s<`]+)/;

@@ -1,5 +1,5 @@
-import { breakFences, type Dialect, type Style } from "../markdown/dialect.ts";
-import { layout } from "../markdown/layout.ts";
+import { breakFences, type Dialect, type Style } from "../../markdown/dialect.ts";
+import { layout } from "../../markdown/layout.ts";
 
 const BOLD: Style = { open: "*", close: "*" };
 

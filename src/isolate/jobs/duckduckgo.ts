@@ -1,5 +1,5 @@
 import { parseHTML } from "linkedom";
-import type { SearchResult } from "../../web/route.ts";
+import type { SearchResult } from "../../web/search/route.ts";
 
 /** Plain results, from a page of them or from ones whose text is still HTML. */
 export function run(answer: string | SearchResult[]): SearchResult[] {

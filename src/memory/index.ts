@@ -3,8 +3,8 @@ import { UserError } from "../core/errors.ts";
 import { type Note, type Notes, wordsOf } from "../core/notes.ts";
 import { type Person, type Place, threadIdOf } from "../core/place.ts";
 import type { Log } from "../core/ports.ts";
-import { createEmbedder, type Embedder, textOf } from "./memory-embeddings.ts";
-import { scopesOf } from "./memory-scope.ts";
+import { createEmbedder, type Embedder, textOf } from "./embeddings.ts";
+import { scopesOf } from "./scope.ts";
 
 const KEY_CHARS = 200;
 const VALUE_CHARS = 50_000;

@@ -6,7 +6,7 @@ import type { ModelReply } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import { type ModelStep, record, type Step, type Strategy } from "../../core/step.ts";
 import { head } from "../../core/tokens.ts";
-import { REPEATS_ALLOWED } from "../react.ts";
+import { REPEATS_ALLOWED } from "../ask/index.ts";
 import { forgiven, isReporting, report } from "../report.ts";
 import { extraction } from "./extraction.ts";
 import { asideFor, goOn, NOTE, reflection, reportOn } from "./prompts.ts";

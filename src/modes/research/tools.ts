@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { Finding } from "../core/gathered.ts";
-import { wordsOf } from "../core/notes.ts";
-import type { Records } from "../core/ports.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
-import { citedIn } from "../knowledge/answer-syntax.ts";
-import { review } from "../knowledge/citations.ts";
-import { occursIn, plain, textOfSource } from "../knowledge/quotes.ts";
+import { occursIn, plain, textOfSource } from "../../citations/quotes.ts";
+import { review } from "../../citations/review.ts";
+import { citedIn } from "../../citations/syntax.ts";
+import type { Finding } from "../../core/gathered.ts";
+import { wordsOf } from "../../core/notes.ts";
+import type { Records } from "../../core/ports.ts";
+import { defineTool, type Tool } from "../../core/tool.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>
   z

@@ -1,10 +1,11 @@
 // Checks an answer against the thread's sources. A quote that is found is only found: nothing here calls it true.
-import { codeSpan, escapeMarkdown } from "../chat/markdown/text.ts";
+
 import type { Gathered, Source } from "../core/gathered.ts";
 import { LINK, linkKey } from "../core/links.ts";
 import type { Records } from "../core/ports.ts";
-import { CITATION, citationsIn, citedIn, proseOf, quotationsIn, surroundings } from "./answer-syntax.ts";
+import { codeSpan, escapeMarkdown } from "../markdown/text.ts";
 import { occursIn, plain, textOfSource } from "./quotes.ts";
+import { CITATION, citationsIn, citedIn, proseOf, quotationsIn, surroundings } from "./syntax.ts";
 
 /** A closing list of sources that the model wrote itself. */
 const OWN_LIST =

@@ -1,6 +1,6 @@
-import type { Run } from "../core/state.ts";
-import type { Strategy } from "../core/step.ts";
-import { answerOf } from "./report.ts";
+import type { Run } from "../../core/state.ts";
+import type { Strategy } from "../../core/step.ts";
+import { answerOf } from "../report.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
 /** The model is told of each repeat. This many in a row is a loop. */

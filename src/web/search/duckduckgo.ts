@@ -1,7 +1,7 @@
 import type { Agent } from "node:https";
 import { SafeSearchType, search } from "duck-duck-scrape";
-import type { Isolate } from "../isolate/index.ts";
-import { fetchText } from "./http.ts";
+import type { Isolate } from "../../isolate/index.ts";
+import { fetchText } from "../http.ts";
 import type { Route, SearchResult } from "./route.ts";
 
 const BROWSER = {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { fetchText } from "./http.ts";
+import { fetchText } from "../http.ts";
 import type { Route, SearchResult } from "./route.ts";
 
 /** SearXNG and Tavily answer in the same shape. */

@@ -1,7 +1,7 @@
-import { escapeMarkdown } from "../chat/markdown/text.ts";
-import type { Event } from "../core/events.ts";
-import { disputesOf, disputeText, type Finding, type Gathered, latestNote } from "../core/gathered.ts";
-import { sourceList } from "./citations.ts";
+import { sourceList } from "../../citations/review.ts";
+import type { Event } from "../../core/events.ts";
+import { disputesOf, disputeText, type Finding, type Gathered, latestNote } from "../../core/gathered.ts";
+import { escapeMarkdown } from "../../markdown/text.ts";
 
 /** What fits in one message on every platform, beside a heading. */
 const SUMMARY_CHARS = 1500;
