@@ -111,6 +111,7 @@ export const settingsSchema = z.object({
   RUNS_PER_USER_PER_HOUR: whole(1, 1_000_000).default(60),
   RUN_DOLLARS: limit(2),
   RUN_TOKENS: limit(0),
+  RESEARCH_STYLE: oneOf("auto", "guided", "free").default("auto"),
   RESEARCH_CYCLES: limit(10),
   RESEARCH_TOOL_CALLS: limit(100),
   RESEARCH_MINUTES: limit(0),

@@ -2,6 +2,10 @@ export interface SearchResult {
   title: string;
   url: string;
   snippet: string;
+  /** When it was published, as YYYY-MM-DD, YYYY-MM or YYYY. */
+  date?: string;
+  /** The abstract or content, where the service gives enough that the page need not be fetched. */
+  text?: string;
 }
 
 /** One way to search. It returns nothing only when the service said that nothing matched, and otherwise throws. */
