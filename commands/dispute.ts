@@ -13,7 +13,8 @@ export const dispute: Command = {
     required: true,
   },
   thread: "latest",
-  run({ state: { findings }, caller, argument }) {
+  run({ state, caller, argument }) {
+    const { findings } = state.research;
     const [, number, reason = ""] = /^#?(\d+)\b[\s:,.-]*([\s\S]*)$/.exec(argument) ?? [];
     const finding = findings[Number(number) - 1]?.number;
     if (findings.length === 0) throw new UserError("This thread has no findings yet.");

@@ -18,8 +18,9 @@ export const inspect: Command = {
 
     // The request was never stored: replaying the journal to that point gives it again.
     const { event } = last;
-    const state = threadFold.start(id);
-    for (const entry of entries.slice(0, event.seen)) threadFold.apply(state, entry);
+    const fold = threadFold(agent.modes);
+    const state = fold.start(id);
+    for (const entry of entries.slice(0, event.seen)) fold.apply(state, entry);
     if (event.type === "reply") state.config = { ...state.config, model: event.model };
     const step = decide(state, agent, last.at);
     const instruction = event.type === "reply" ? event.instruction : undefined;

@@ -4,7 +4,7 @@ import { amount, usedOf } from "../src/core/budget.ts";
 import type { Budget } from "../src/core/events.ts";
 import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
-import { describeWatch } from "../src/modes/research/schedule.ts";
+import { describeWatch } from "../src/modes/research/index.ts";
 
 export const status: Command = {
   name: "status",
@@ -12,6 +12,7 @@ export const status: Command = {
   thread: "latest",
   run({ desk: { agent }, state }) {
     const run = state.run ?? state.paused?.run;
+    const { watch } = state.research;
     const lines = [
       `**Phase:** ${phaseOf(state)}`,
       `**Model:** \`${run?.fallback ?? configOf(agent, state).model}\``,
@@ -19,7 +20,7 @@ export const status: Command = {
         `**This run** (${run.mode}, for ${escapeMarkdown(run.owner.name)}): step ${run.steps}, ${describe(run.spent)}`,
       run && `**Budget left:** ${budgetLeft(run)}`,
       `**This thread:** ${describe(state.spent)}`,
-      state.watch && `**Watch:** ${describeWatch(state.watch, state.watch.since)}`,
+      watch && `**Watch:** ${describeWatch(watch, watch.since)}`,
     ];
     return { text: lines.filter(Boolean).join("\n") };
   },
@@ -36,10 +37,7 @@ function phaseOf(state: ThreadState): string {
 }
 
 function budgetLeft(run: Run): string {
-  const researches = run.mode !== "ask" && run.mode !== "plan";
-  const kinds: (keyof Budget)[] = researches
-    ? ["cycles", "toolCalls", "minutes", "dollars", "tokens"]
-    : ["dollars", "tokens"];
+  const kinds: (keyof Budget)[] = [...(run.traits.budget ?? []), "dollars", "tokens"];
   const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget[kind] - usedOf(run, kind), 0));
   return (
     kinds

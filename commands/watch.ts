@@ -3,7 +3,7 @@ import type { Command, CommandContext } from "../src/chat/command.ts";
 import { UserError } from "../src/core/errors.ts";
 import type { ThreadState } from "../src/core/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
-import { describeWatch, parseWatch } from "../src/modes/research/schedule.ts";
+import { describeWatch, parseWatch } from "../src/modes/research/index.ts";
 
 const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+))?)$/i;
 
@@ -35,13 +35,15 @@ export const watch: Command = {
     const all = await watchesBeside(context);
     if (!cancel) return { text: all.map(line).join("\n") || "Nothing is watched in this channel." };
 
-    const target = number ? all[Number(number) - 1] : state.watch && state;
-    if (!target?.watch) throw new UserError("Say which: `/watch list` numbers them, and `/watch cancel 2` ends one.");
+    const target = number ? all[Number(number) - 1] : state;
+    const watched = target?.research.watch;
+    if (!target || !watched)
+      throw new UserError("Say which: `/watch list` numbers them, and `/watch cancel 2` ends one.");
     const told = { type: "notice", text: `⏰ ${caller.name} cancelled this watch.` } as const;
     const events = [{ type: "watch", place, by: personOf(caller) } as const, told];
     if (target.id === state.id) return { text: "Cancelled.", events };
     await desk.journal.append(target.id, events);
-    return { text: `Cancelled: ${escapeMarkdown(target.watch.goal)}` };
+    return { text: `Cancelled: ${escapeMarkdown(watched.goal)}` };
   },
 };
 
@@ -50,11 +52,12 @@ async function watchesBeside({ desk, state, place }: CommandContext): Promise<Th
   const ids = (await desk.journal.watchedThreads(place.channel)).sort();
   const states = await Promise.all(ids.map((id) => desk.threads.current(id)));
   return states.filter(
-    (one) => one.watch && one.place?.platform === place.platform && (!one.place.privateThread || one.id === state.id),
+    (one) =>
+      one.research.watch && one.place?.platform === place.platform && (!one.place.privateThread || one.id === state.id),
   );
 }
 
-function line({ watch }: ThreadState, index: number): string {
+function line({ research: { watch } }: ThreadState, index: number): string {
   if (!watch) return "";
   return `${index + 1}. ${escapeMarkdown(`${watch.goal.slice(0, 200)}, for ${watch.owner.name}`)}: \`${watch.cron}\`, ${describeWatch(watch, watch.since)}`;
 }

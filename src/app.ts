@@ -24,10 +24,7 @@ import { type Role, startLanes } from "./lanes.ts";
 import { createMemory, type Memory } from "./memory/index.ts";
 import { createModels } from "./models/index.ts";
 import { fullModelName } from "./models/names.ts";
-import { react } from "./modes/ask/index.ts";
-import { plan } from "./modes/plan/index.ts";
-import { research } from "./modes/research/free.ts";
-import { nextTime } from "./modes/research/schedule.ts";
+import { modes } from "./modes/index.ts";
 import type { Metrics } from "./ops/metrics.ts";
 import { keepSecretsOut, scrubber, withoutSecrets } from "./ops/secrets.ts";
 import { createWorkspace } from "./sandbox/workspace.ts";
@@ -172,22 +169,16 @@ function createAgent(
     workspace,
     scrub,
     log,
-    nextTime,
-    threads: new Folds(journal, threadFold),
+    threads: new Folds(journal, threadFold(modes)),
     models: createModels(settings, log, slots),
     fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
     tools: new Toolbox(options.tools?.(tools) ?? tools),
-    strategies: {
-      ask: react(settings.MAX_STEPS),
-      plan,
-      research,
-      nonstop: research,
-      watch: research,
-    },
+    modes,
+    maxSteps: settings.MAX_STEPS,
     defaults(place) {
       const profile = file.profileOf(place);
-      return { model, steps: settings.STEPS, mode: "ask", ...profile, budget: { ...budget, ...profile.budget } };
+      return { model, steps: settings.STEPS, ...profile, budget: { ...budget, ...profile.budget } };
     },
     review: (state, answer) => review(records, state, answer),
     fetch: (state, attachment, signal) => fetchAttachment({ agent, platforms, isolate }, state, attachment, signal),

@@ -1,47 +1,39 @@
 import { type Entry, type Event, type EventOf, is } from "../core/events.ts";
 import { threadFold } from "../core/fold.ts";
 import type { Fold } from "../core/folds.ts";
-import { disputeText } from "../core/gathered.ts";
 import type { Run } from "../core/state.ts";
-import { summaryOf } from "../modes/research/brief.ts";
+import { modes } from "../modes/index.ts";
 import { type Board, put } from "./board.ts";
 import { showResult, showSteps } from "./board-steps.ts";
 import type { View } from "./views.ts";
 
-const FINDINGS_A_STRETCH = 3;
-const CHANGE_THE_SUMMARY = ["finding", "vote", "cycle", "finished", "resume"];
+const threads = threadFold(modes);
 
 /** Turns a journal into the items that its thread shows. */
 export const boardFold: Fold<Board> = {
   start: (thread) => ({
     seq: 0,
-    state: threadFold.start(thread),
+    state: threads.start(thread),
     title: "",
     items: new Map(),
     draftsFrom: 0,
+    clearedAt: 0,
     announced: new Set(),
-    stretch: { id: 0, steps: 0, findings: 0 },
+    stretch: { id: 0, steps: 0 },
   }),
   apply(board, entry) {
     const { run } = board.state;
     if (run) showSteps(board, run, entry);
-    if (run && (entry.event.type === "finished" || entry.event.type === "clear")) haltPlan(board, run, entry);
     const view = threadView(board, entry) ?? (run && runView(board, run, entry));
-    if (view) put(board, entry, view.kind === "plan" ? `plan:${view.run}` : `${view.kind}:${entry.seq}`, view);
-    threadFold.apply(board.state, entry);
+    if (view) put(board, entry, `${view.kind}:${entry.seq}`, view);
+    threads.apply(board.state, entry);
     // People never see the prompt, so this copy of the state need not keep it.
     board.state.transcript.length = 0;
     keepTrack(board, entry);
+    for (const panel of modes.flatMap((mode) => mode.show?.(board.state, entry, run) ?? []))
+      put(board, entry, `${panel.name}:${panel.id}`, { kind: "panel", ...panel });
   },
 };
-
-/** A checklist must not look busy once its run has ended. */
-function haltPlan(board: Board, { id, log }: Run, entry: Entry): void {
-  const planned = log.findLast(is("plan"))?.steps;
-  if (!planned?.some(({ status }) => status === "running")) return;
-  const steps = planned.map((step) => (step.status === "running" ? { ...step, status: "waiting" as const } : step));
-  put(board, entry, `plan:${id}`, { kind: "plan", run: id, steps });
-}
 
 function notice(text: string): View {
   return { kind: "notice", text };
@@ -54,8 +46,6 @@ function threadView(board: Board, entry: Entry): View | undefined {
       return notice(event.text);
     case "resume":
       return board.state.paused && !board.state.run ? notice(`▶️ ${event.by.name} resumed the work.`) : undefined;
-    case "vote":
-      return event.disputed ? notice(`👎 ${disputeText(event)}`) : undefined;
     case "clear":
       for (const { call } of board.state.run?.open ?? []) {
         showResult(board, entry, {
@@ -71,7 +61,7 @@ function threadView(board: Board, entry: Entry): View | undefined {
   }
 }
 
-function runView(board: Board, run: Run, { event, seq }: Entry): View | undefined {
+function runView(board: Board, run: Run, { event }: Entry): View | undefined {
   switch (event.type) {
     case "answer":
       return { kind: "answer", text: event.text, files: event.files };
@@ -83,21 +73,12 @@ function runView(board: Board, run: Run, { event, seq }: Entry): View | undefine
       return notice("⌛ Nobody replied, so I am going on with my best assumption.");
     case "attached":
       return event.problem ? notice(`📎 ${event.problem}`) : undefined;
-    case "plan":
-      return event.steps.length ? { kind: "plan", run: run.id, steps: event.steps } : undefined;
-    case "finding": {
-      const source = board.state.sources[event.source - 1];
-      const fresh = source && !board.state.findings[event.number - 1];
-      return fresh && board.stretch.findings++ < FINDINGS_A_STRETCH
-        ? { ...event, kind: "finding", seq, source }
-        : undefined;
-    }
     case "finished":
       return ending(run, event);
     default: {
       const routine = event.type === "compaction" && !event.dropped;
       const text = upkeepNotice(event);
-      if (!text || board.announced.has(text) || (routine && run.mode === "watch")) return undefined;
+      if (!text || board.announced.has(text) || (routine && run.message === undefined)) return undefined;
       board.announced.add(text);
       return notice(text);
     }
@@ -115,24 +96,22 @@ export function upkeepNotice(event: Event): string | undefined {
   return "🗜️ I summarised the oldest messages to make room, and will again when I need to.";
 }
 
-function ending({ id, mode }: Run, { outcome, reason }: EventOf<"finished">): View | undefined {
+function ending({ id, traits }: Run, { outcome, reason }: EventOf<"finished">): View | undefined {
   if (!reason) return undefined;
   if (outcome === "paused") return { kind: "notice", text: `⏸️ ${reason}`, loud: true, resumes: id };
   const text = `${outcome === "stopped" ? "⏹️" : "⚠️"} ${reason}`;
-  return { kind: "notice", text, loud: outcome !== "stopped", resumes: mode === "ask" ? undefined : id };
+  return { kind: "notice", text, loud: outcome !== "stopped", resumes: traits.conversational ? undefined : id };
 }
 
 function keepTrack(board: Board, entry: Entry): void {
   const { event, seq } = entry;
-  const { run, paused, findings } = board.state;
+  const { run } = board.state;
   if (event.type === "run") board.announced.clear();
+  if (event.type === "clear") board.clearedAt = seq;
   if (event.type === "purged") Object.assign(board, { title: "", items: new Map() });
   if (event.type === "message" && event.addressed) board.title ||= event.text;
   if (event.type === "reply" || event.type === "finished" || event.type === "clear") board.draftsFrom = seq;
   if (run && (event.type === "run" || event.type === "cycle" || event.type === "resume")) {
-    board.stretch = { id: seq, cycle: run.log.findLast(is("cycle"))?.number, steps: 0, findings: 0 };
+    board.stretch = { id: seq, cycle: run.log.findLast(is("cycle"))?.number, steps: 0 };
   }
-  if (!findings[0] || !CHANGE_THE_SUMMARY.includes(event.type)) return;
-  const status = run && board.stretch.cycle ? `cycle ${board.stretch.cycle}` : paused ? "paused" : "up to date";
-  put(board, entry, `summary:${findings[0].seq}`, { kind: "summary", text: summaryOf(board.state, status) });
 }

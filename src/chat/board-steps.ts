@@ -10,8 +10,6 @@ const VERDICTS = {
   all: "⏩ Approved, with this run's other sandboxed commands that have no network, by",
   denied: "❌ Denied by",
 };
-/** Replies whose text is a thought even with no call beside it. */
-const THOUGHTS = ["reflect", "execute", "note"];
 
 export function showSteps(board: Board, run: Run, entry: Entry): void {
   const { event } = entry;
@@ -35,16 +33,17 @@ export function showSteps(board: Board, run: Run, entry: Entry): void {
 }
 
 function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
-  // A watch speaks only when it has news.
+  // A scheduled run speaks only when it has news.
   if (run.message === undefined) return;
   const reply = event.type === "reply" ? event : undefined;
   // These calls read better as a thought than as an action. What `send_message` says gets a reply of its own.
   const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
   const actions = event.calls.filter(({ name }) => !["think", "stop", "send_message"].includes(name)).map(actionOf);
-  const beside = event.calls.length || (reply && !reply.problem && THOUGHTS.includes(reply.purpose)) ? event.text : "";
+  const beside =
+    event.calls.length || (reply && !reply.problem && run.traits.thinksIn?.includes(reply.purpose)) ? event.text : "";
   const written = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
   const { id, cycle } = board.stretch;
-  // In research, a small model says the same thing turn after turn.
+  // Over many cycles, a small model says the same thing turn after turn.
   const thought = board.announced.has(written) ? "" : written;
   if (cycle) board.announced.add(written);
   if (!thought && actions.length === 0) return;

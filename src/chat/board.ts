@@ -22,8 +22,9 @@ export interface Board {
   items: Map<string, Item>;
   /** Drafts that began before this position are over. */
   draftsFrom: number;
+  clearedAt: number;
   /** The current run, or cycle of one, and what it has shown so far. Only its steps may share a reply. */
-  stretch: { id: number; cycle?: number; steps: number; findings: number };
+  stretch: { id: number; cycle?: number; steps: number };
   /** What this run has said about the prompt's upkeep, and its cycles' thoughts. Once is enough. */
   announced: Set<string>;
 }

@@ -1,4 +1,4 @@
-import type { InboundEvent, Mode } from "../core/events.ts";
+import type { InboundEvent } from "../core/events.ts";
 import type { Usage } from "../core/model.ts";
 import type { Person, Place } from "../core/place.ts";
 import type { ThreadState } from "../core/state.ts";
@@ -26,7 +26,7 @@ export interface CommandResult extends CommandReply {
 /** A run to start. `events` are journalled with its message, ahead of it. */
 export interface RunRequest {
   text: string;
-  mode: Mode;
+  mode: string;
   events?: InboundEvent[];
 }
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Mode, Verdict } from "../core/events.ts";
+import type { Verdict } from "../core/events.ts";
 import { type Place, type ThreadId, threadIdOf } from "../core/place.ts";
 import { personOf } from "./access.ts";
 import type { Desk } from "./desk.ts";
@@ -27,7 +27,7 @@ export class Conversation {
   }
 
   /** Sends a request, which is never taken for a command, and yields what happens. */
-  async *ask(text: string, mode: Mode): AsyncGenerator<AgentEvent> {
+  async *ask(text: string, mode: string): AsyncGenerator<AgentEvent> {
     const state = await this.#desk.threads.current(this.thread);
     const before = state.seq;
     await accept(this.#desk, state, this.#message(text), { addressed: true, mode });

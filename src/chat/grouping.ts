@@ -55,11 +55,11 @@ export function liveReplies({ replies }: Ledger, board: Board): Reply[] {
   return replies.filter((reply) => (takesSteps && reply === latest) || mayChange(viewOf(reply, board), board));
 }
 
-function mayChange(view: View | undefined, { state }: Board): boolean {
+function mayChange(view: View | undefined, { state, clearedAt }: Board): boolean {
   if (view?.kind === "approval") return state.run?.open.some(({ call }) => call.id === view.callId) ?? false;
-  if (view?.kind === "plan") return [state.run, state.paused?.run].some((run) => run?.id === view.run);
+  if (view?.kind === "panel" && view.lasts === "thread") return view.id > clearedAt;
+  if (view?.kind === "panel") return [state.run, state.paused?.run].some((run) => run && run.id === view.lasts);
   if (view?.kind === "notice") return view.resumes !== undefined && view.resumes === state.paused?.run.id;
-  if (view?.kind === "summary") return state.findings.length > 0;
   return view?.kind === "steps" && view.steps.some(({ actions }) => actions.some(({ result }) => !result));
 }
 

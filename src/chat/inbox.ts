@@ -1,7 +1,9 @@
 import { UserError } from "../core/errors.ts";
 import type { EventOf, InboundEvent } from "../core/events.ts";
+import { modeOf } from "../core/mode.ts";
 import { threadIdOf } from "../core/place.ts";
 import { awaitsReply, isRunning, type ThreadState } from "../core/state.ts";
+import { modes } from "../modes/index.ts";
 import { mayUse, personOf } from "./access.ts";
 import { parseCommand, type RunRequest } from "./command.ts";
 import type { Desk } from "./desk.ts";
@@ -63,7 +65,7 @@ export async function accept(
   });
 
   const earlier = state.joined ? [] : await readEarlier(desk, message);
-  const ownRun = mode !== undefined && mode !== "ask";
+  const ownRun = !modeOf(modes, mode).traits.conversational;
   const tooMuch = overLimit(state, message, addressed);
   const refusal =
     tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(desk, author.id) : undefined);

@@ -85,8 +85,9 @@ export class Outbox {
       piece.text = post.text;
       await this.save();
     } catch (error) {
-      // The summary must stay current, so one that can no longer be edited is posted afresh.
-      const stale = post.view.kind === "summary" && error instanceof PlatformError && error.kind === "rejected";
+      // A lasting panel must stay current, so one that can no longer be edited is posted afresh.
+      const lasting = post.view.kind === "panel" && post.view.lasts === "thread";
+      const stale = lasting && error instanceof PlatformError && error.kind === "rejected";
       if (!stale) unlessMissing(error);
       reply.pieces[index] = newPiece(post.text);
       await this.#showPiece(reply, index, post);

@@ -2,6 +2,7 @@ import { isContained } from "../core/calls.ts";
 import type { Verdict } from "../core/events.ts";
 import type { ThreadId } from "../core/place.ts";
 import { awaitsDecision, openCall, type ThreadState } from "../core/state.ts";
+import { modes } from "../modes/index.ts";
 import { mayApprove, mayUse, personOf } from "./access.ts";
 import type { Desk } from "./desk.ts";
 import { type Ledger, ledgerKey } from "./outbox.ts";
@@ -16,10 +17,11 @@ const VERDICTS: Partial<Record<Reaction, Verdict>> = {
   down: "denied",
 };
 
-/** What a reaction to one of the bot's messages refers to: a call, the position of a finding, or a paused run. */
+/** What a reaction to one of the bot's messages refers to: a call, a panel to vote on, or a paused run. */
 export interface Reactable {
   thread: ThreadId;
   callId?: string;
+  /** The panel's id. Stored records have it under this name. */
   finding?: number;
   run?: number;
 }
@@ -31,7 +33,7 @@ export function reactableKey(message: MessageId): string {
 
 /** The reactions that the bot puts on a reply for people to press, and what they refer to. */
 export function buttonsOf(view: View): { reactions: Reaction[]; target: Omit<Reactable, "thread"> } | undefined {
-  if (view.kind === "finding") return { reactions: ["up", "down"], target: { finding: view.seq } };
+  if (view.kind === "panel" && view.votable) return { reactions: ["up", "down"], target: { finding: view.id } };
   if (view.kind === "notice" && view.resumes) return { reactions: ["resume"], target: { run: view.resumes } };
   if (view.kind !== "approval" || view.outcome) return undefined;
   return {
@@ -56,11 +58,9 @@ export async function handleReaction(desk: Desk, { message, by, reaction }: Inco
 
   const state = await desk.threads.current(target.thread);
   if (!state.place || !mayUse(desk.access, by, state.place)) return;
-  const finding = state.findings.find(({ seq }) => seq === target.finding);
-  const disputed = reaction === "down";
-  if (finding && (disputed || reaction === "up") && finding.votes.get(by.id)?.disputed !== disputed) {
-    await desk.journal.append(state.id, [{ type: "vote", finding: finding.number, disputed, by: personOf(by) }]);
-  }
+  const panel = reaction === "up" || reaction === "down" ? target.finding : undefined;
+  const votes = modes.flatMap(({ vote }) => (panel && vote?.(state, panel, personOf(by), reaction === "down")) || []);
+  if (votes.length > 0) await desk.journal.append(state.id, votes);
   if (reaction === "resume" && state.paused?.run.id === target.run && !whyNotResume(desk, state, by)) {
     await desk.journal.append(state.id, [{ type: "resume", by: personOf(by) }]);
   }

@@ -1,9 +1,8 @@
-import { sourceList } from "../citations/review.ts";
 import { isContained } from "../core/calls.ts";
-import type { ApprovalRequest, PlanStep, ResultStatus } from "../core/events.ts";
+import type { ApprovalRequest, ResultStatus } from "../core/events.ts";
 import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "../markdown/text.ts";
 import type { FileData } from "./platform.ts";
-import type { ActionView, ApprovalView, FindingView, StepView, View } from "./views.ts";
+import type { ActionView, ApprovalView, StepView, View } from "./views.ts";
 
 const THOUGHT_CHARS = 900;
 const INPUT_CHARS = 300;
@@ -21,17 +20,6 @@ export const RESULT_ICONS: Record<ResultStatus, string> = {
   unknown: "❓",
 };
 
-const PLAN_ICONS: Record<PlanStep["status"], string> = {
-  waiting: "⬜",
-  running: "⏳",
-  done: "✅",
-  replanning: "⚠️",
-  replaced: "🔁",
-  failed: "⚠️",
-  refused: "❌",
-  skipped: "⏭️",
-};
-
 export interface Rendered {
   markdown: string;
   files?: FileData[];
@@ -45,7 +33,6 @@ export function render(view: View, approvers: string[] = []): Rendered {
     case "draft":
       return { markdown: `✍️ ${disableLinks(view.text)}` };
     case "answer":
-    case "summary":
       return { markdown: view.text };
     case "notice":
       return {
@@ -53,23 +40,11 @@ export function render(view: View, approvers: string[] = []): Rendered {
       };
     case "message":
       return { markdown: `${view.asks ? "❓" : "💬"} ${view.text}` };
-    case "plan":
-      return { markdown: ["📋 **Plan**", ...view.steps.map((step) => escapeMarkdown(planLine(step)))].join("\n") };
-    case "finding":
-      return { markdown: renderFinding(view) };
+    case "panel":
+      return { markdown: view.markdown };
     case "approval":
       return renderApproval(view, approvers);
   }
-}
-
-export function planLine({ status, description, tool }: PlanStep): string {
-  const remark = ["replaced", "failed", "refused", "skipped"].includes(status) ? `, ${status}` : "";
-  return `${PLAN_ICONS[status]} ${description} (${tool}${remark})`;
-}
-
-function renderFinding({ number, claim, quote, source, contradicts }: FindingView): string {
-  const heading = `💡 **Finding #${number}**${contradicts ? ` (contradicts #${contradicts})` : ""}`;
-  return `${heading} ${escapeMarkdown(claim)}\n> “${escapeMarkdown(quote)}”\n\n${sourceList([source]).slice(2)}`;
 }
 
 /** A line a thought and a line an action, so that a whole cycle fits in one reply. */

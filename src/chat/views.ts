@@ -1,5 +1,5 @@
-import type { ApprovalRequest, PlanStep, ResultStatus } from "../core/events.ts";
-import type { Source } from "../core/gathered.ts";
+import type { ApprovalRequest, ResultStatus } from "../core/events.ts";
+import type { Panel } from "../core/mode.ts";
 import type { Person } from "../core/place.ts";
 import type { FileInfo } from "../core/workspace.ts";
 
@@ -16,7 +16,7 @@ export interface StepView {
   id: number;
   thought: string;
   actions: ActionView[];
-  /** The research cycle that it belongs to. Such a step is shown in brief. */
+  /** The cycle that it belongs to. Such a step is shown in brief. */
   cycle?: number;
 }
 
@@ -30,17 +30,6 @@ export interface ApprovalView {
   outcome?: string;
 }
 
-export interface FindingView {
-  kind: "finding";
-  /** The position of the event that recorded it. */
-  seq: number;
-  number: number;
-  claim: string;
-  quote: string;
-  source: Source;
-  contradicts?: number;
-}
-
 /** What one reply in a thread shows. */
 export type View =
   | { kind: "steps"; steps: StepView[] }
@@ -50,7 +39,5 @@ export type View =
   | { kind: "message"; text: string; asks?: Person }
   /** Plain text. A `loud` one stands in for an answer, so it notifies people. ▶️ on it `resumes` that run. */
   | { kind: "notice"; text: string; loud?: boolean; resumes?: number; files?: FileInfo[] }
-  | { kind: "plan"; run: number; steps: PlanStep[] }
-  | { kind: "summary"; text: string }
-  | FindingView
+  | ({ kind: "panel" } & Panel)
   | ApprovalView;

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import type { Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
-import type { Mode } from "../core/events.ts";
+import { modeOf } from "../core/mode.ts";
+import { modes } from "../modes/index.ts";
 import { Session } from "./session.ts";
 
 export interface AskOptions {
-  mode: Mode;
+  mode: string;
   thread?: string;
   json?: boolean;
   yes?: boolean;
@@ -26,8 +27,9 @@ export async function ask(
     unattended: yes || !process.stdin.isTTY,
   });
   const outcome = await session.attend(session.conversation.ask(question, mode));
-  if (outcome && mode !== "ask") session.screen.print(`To carry on: threadwright chat --thread ${name}`);
+  const { conversational, budget } = modeOf(modes, mode).traits;
+  if (outcome && !conversational) session.screen.print(`To carry on: threadwright chat --thread ${name}`);
   // Research that pauses has given its findings.
-  if (outcome && !(outcome === "paused" && mode !== "ask" && mode !== "plan")) process.exitCode = 1;
+  if (outcome && !(outcome === "paused" && budget)) process.exitCode = 1;
   await session.close();
 }

@@ -1,11 +1,12 @@
 import type { DailyBudgets } from "./budget.ts";
-import type { Budget, DriverEvent, Mode, ThreadConfig, Watch } from "./events.ts";
+import type { Budget, DriverEvent, ThreadConfig } from "./events.ts";
 import type { Folds } from "./folds.ts";
+import type { Modes } from "./mode.ts";
 import type { Model } from "./model.ts";
 import type { Attachment, Place } from "./place.ts";
 import type { Journal, Log, Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
-import type { ModelStep, Step, Strategy, ToolsStep } from "./step.ts";
+import type { ModelStep, Step, ToolsStep } from "./step.ts";
 import type { Toolbox } from "./toolbox.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -14,18 +15,17 @@ export interface Config extends ThreadConfig {
   steps: NonNullable<ThreadConfig["steps"]>;
   temperature?: number;
   /** The mode of a thread's first run, unless its request names one. */
-  mode: Mode;
+  mode?: string;
   budget: Budget;
 }
 
 /** What deciding a step depends on, beside the thread's state. */
 export interface Rules {
-  strategies: Record<Mode, Strategy>;
+  modes: Modes;
   tools: Toolbox;
   /** The operator's settings for a place. A thread's own go on top. */
   defaults(place: Place | undefined): Config;
-  /** The first time after `since` at which a watch is due, if there is one. */
-  nextTime(watch: Watch, since: number): number | undefined;
+  maxSteps: number;
   approvalMs: number;
   questionMs: number;
   /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */

@@ -14,7 +14,7 @@ const SMALLEST_ROOM = 250;
 const ROOM_AFTER_OVERFLOW = 1000;
 
 /**
- * Makes one model call. When the history does not fit, that call is a summary, and the strategy asks again.
+ * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
  * Gives nothing when the call was cancelled.
  */
 export async function askModel(

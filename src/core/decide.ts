@@ -1,12 +1,13 @@
 import { configOf, type Rules } from "./agent.ts";
 import { overRunBudget } from "./budget.ts";
 import { interrupted, stepForCall } from "./calls.ts";
+import { modeOf } from "./mode.ts";
 import { awaitsReply, isRunning, type Run, type ThreadState } from "./state.ts";
 import { type ModelStep, record, type Step } from "./step.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
 
-/** The next step of a thread: first the rules that hold in every mode, then the run's strategy. Pure. */
+/** The next step of a thread: first the rules that hold in every mode, then the run's mode. Pure. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
   if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
@@ -20,28 +21,28 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
     return now < until ? { do: "wait", until } : record({ type: "unanswered" });
   }
 
-  const strategy = rules.strategies[run.mode];
-  const step = strategy.next(state, rules);
+  const mode = modeOf(rules.modes, run.mode);
+  const step = mode.next(state, rules);
   if (step.do !== "model") return step;
   if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
   const reason = overRunBudget(run, ["dollars", "tokens"]);
-  return reason ? { do: "finish", outcome: "paused", reason, answer: strategy.soFar?.(state) } : corrected(step, run);
+  return reason ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) } : corrected(step, run);
 }
 
-/** Starts a run for the oldest request, or for the watch. However many of its times were missed, that is one run. */
+/** Starts a run for the oldest request, or one that is scheduled. However many times were missed, that is one run. */
 function begin(state: ThreadState, rules: Rules, now: number): Step {
   const { budget, mode: opening } = configOf(rules, state);
   const { seq, request } = state.waiting.find((heard) => heard.request) ?? state.backlog[0] ?? {};
   if (request) {
-    const mode = request.mode ?? (state.spent.modelCalls === 0 ? opening : "ask");
+    const mode = request.mode ?? ((state.spent.modelCalls === 0 && opening) || rules.modes[0].names[0]);
     return record({ type: "run", message: seq, mode, owner: request.author, budget });
   }
-  const until = state.watch && rules.nextTime(state.watch, state.watch.since);
-  if (!state.watch || until === undefined || now < until) return { do: "wait", until };
-  return record({ type: "run", mode: "watch", owner: state.watch.owner, budget });
+  const [next] = rules.modes.flatMap((mode) => mode.scheduled?.(state) ?? []).sort((a, b) => a.at - b.at);
+  if (!next || now < next.at) return { do: "wait", until: next?.at };
+  return record({ type: "run", mode: next.mode, owner: next.owner, budget });
 }
 
-/** A strategy never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
+/** A mode never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
 function corrected(step: ModelStep, { badReplies, misfires }: Run): Step {
   const problem = badReplies.at(-1)?.problem;
   const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || misfires > 1);

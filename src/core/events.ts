@@ -2,12 +2,9 @@ import type { Call, Message, ModelReply, Usage } from "./model.ts";
 import type { Attachment, Person, Place } from "./place.ts";
 import type { FileInfo } from "./workspace.ts";
 
-/** `nonstop` and `watch` are styles of research. */
-export type Mode = "ask" | "plan" | "research" | "nonstop" | "watch";
-
 export type StepDisplay = "replies" | "card" | "off";
 
-/** What one run may spend. Zero means no limit. The last three bind research only. */
+/** What one run may spend. Zero means no limit. The last three bind only a mode that declares them. */
 export interface Budget {
   dollars: number;
   tokens: number;
@@ -40,32 +37,26 @@ export type Verdict = "approved" | "all" | "denied";
 export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
 export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
 
-export interface PlanStep {
-  id: string;
-  tool: string;
-  arguments: Record<string, unknown>;
-  description: string;
-  status: "waiting" | "running" | "done" | "replanning" | "replaced" | "failed" | "refused" | "skipped";
-  /** The id of the original step that this one stands in for, and which try at that step it belongs to. */
-  replaces?: { id: string; attempt: number };
-  /** The call whose result settled it. */
-  callId?: string;
-}
-
-export interface Watch {
-  goal: string;
-  cron: string;
-  timezone: string;
-}
-
 /** Whose daily budgets a model call counts against. */
 export interface Payer {
   person: string;
   channel: string;
 }
 
+/** A mode adds its own events to these two, under its name, with `declare module`. */
+export interface InboundEvents {
+  core: ThreadEvent;
+}
+export interface DriverEvents {
+  core: RunEvent | PromptEvent | KnowledgeEvent;
+}
+
 /** What people did, and what delivery did. Appended unconditionally. */
-export type InboundEvent =
+export type InboundEvent = InboundEvents[keyof InboundEvents];
+/** What the agent did. Appended by the thread's one driver. */
+export type DriverEvent = DriverEvents[keyof DriverEvents];
+
+type ThreadEvent =
   /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
   | {
       type: "message";
@@ -74,7 +65,7 @@ export type InboundEvent =
       author: Person;
       text: string;
       addressed: boolean;
-      mode?: Mode;
+      mode?: string;
       attachments?: Attachment[];
     }
   | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
@@ -88,9 +79,6 @@ export type InboundEvent =
   | { type: "purged"; id?: string }
   /** Replaces the thread's settings. */
   | { type: "configured"; config: ThreadConfig; by: Person }
-  | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
-  /** Replaces the thread's watch, or cancels it. */
-  | { type: "watch"; watch?: Watch; place: Place; by: Person }
   /** For people only. The model never sees it. */
   | { type: "notice"; text: string };
 
@@ -100,7 +88,7 @@ interface Asked {
   model: string;
   /** The last position in the prompt. */
   seen: number;
-  /** What the strategy added after that. */
+  /** What the mode added after that. */
   instruction?: string;
   /** Tokens: the request's size by our estimate, and the most that its history could take. */
   estimate: number;
@@ -110,8 +98,8 @@ interface Asked {
 
 /** The course of a run. */
 type RunEvent =
-  /** `message` is the position of the message that asked for the run. A watch's later runs have none. */
-  | { type: "run"; message?: number; mode: Mode; owner: Person; budget: Budget }
+  /** `message` is the position of the message that asked for the run. A scheduled run has none. */
+  | { type: "run"; message?: number; mode: string; owner: Person; budget: Budget }
   | ({ type: "reply" } & Asked & ModelReply)
   /** Calls that code makes in the model's name. `text` is for people; the model is shown `asWritten`, if given. */
   | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[] }
@@ -126,14 +114,11 @@ type RunEvent =
       output?: string;
       origin?: "web" | "private";
     }
-  | { type: "plan"; steps: PlanStep[] }
-  /** `gathered` is how many sources and findings the thread had when it began. */
+  /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` measures progress. */
   | { type: "cycle"; number: number; gathered: number }
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
   | { type: "said"; text: string; asks: boolean }
   | { type: "unanswered" }
-  /** The model has called `stop`. */
-  | { type: "concluded" }
   /** What the citation check found wrong with an answer that was held back. */
   | { type: "review"; problems: string[] }
   | { type: "answer"; text: string; files?: FileInfo[] }
@@ -166,15 +151,10 @@ type PromptEvent =
 type KnowledgeEvent =
   /** `key` is that of the record with its text. A source that is read again gains a text. */
   | { type: "source"; number: number; address: string; title: string; key: string }
-  /** With a number that is taken, this is further evidence for that finding. */
-  | { type: "finding"; number: number; claim: string; source: number; quote: string; contradicts?: number }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
   | { type: "attached"; file?: FileInfo; problem?: string }
   /** Posted at once, ahead of the answer. */
   | { type: "files"; files: FileInfo[] };
-
-/** What the agent did. Appended by the thread's one driver. */
-export type DriverEvent = RunEvent | PromptEvent | KnowledgeEvent;
 
 export type Event = InboundEvent | DriverEvent;
 export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;

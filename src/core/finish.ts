@@ -5,8 +5,8 @@ import type { FinishStep } from "./step.ts";
 import type { FileInfo } from "./workspace.ts";
 
 /**
- * Checks an answer and gives it, with the new files. A question's run goes on while a request to the bot is unseen.
- * After a plan or research, that request starts a run of its own.
+ * Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen.
+ * After any other, that request starts a run of its own.
  */
 export async function finish(agent: Agent, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
   const { answer, outcome, reason, repairable } = step;
@@ -17,7 +17,7 @@ export async function finish(agent: Agent, state: ThreadState, step: FinishStep)
     const files = await changedFiles(agent, state);
     events.push({ type: "answer", text, ...(files.length > 0 && { files }) });
   }
-  const goesOn = !outcome || (outcome === "answered" && state.run?.mode === "ask" && hasUnseenRequest(state));
+  const goesOn = !outcome || (outcome === "answered" && state.run?.traits.conversational && hasUnseenRequest(state));
   return goesOn ? events : [...events, { type: "finished", outcome, reason }];
 }
 

@@ -3,6 +3,7 @@ import { extended } from "./budget.ts";
 import { interrupted } from "./calls.ts";
 import type { DriverEvent, EventOf } from "./events.ts";
 import { gatherResult } from "./gathered.ts";
+import { type Modes, modeOf } from "./mode.ts";
 import { spoken } from "./prompt.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
 import { addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
@@ -14,20 +15,21 @@ export function startRun(
   { message, mode, owner, budget }: EventOf<"run">,
   id: number,
   at: number,
+  modes: Modes,
 ): void {
+  const { traits, scheduled } = modeOf(modes, mode);
   const asked = [...state.waiting, ...state.backlog].find(({ seq }) => seq === message);
-  const task = message === undefined ? state.watch?.goal : asked?.request?.text;
+  const task = message === undefined ? scheduled?.(state)?.task : asked?.request?.text;
   // A stop, a clear or a resume may have landed between the driver's decision and its record.
   if (task === undefined || state.run) return;
   if (message === undefined) addNote(state, id, spoken({ author: owner, text: `(On schedule) ${task}` }, at).text);
   else admit(state, message);
   if (asked && state.backlog.includes(asked)) state.transcript.push({ seq: asked.seq, message: asked.message });
   state.backlog = state.backlog.filter((heard) => heard !== asked);
-  if (state.watch && mode === "watch") state.watch.since = at;
-  if (state.paused?.run.mode === "ask" || state.paused?.run.mode === mode) state.paused = undefined;
+  if (state.paused?.run.traits.conversational || state.paused?.run.mode === mode) state.paused = undefined;
   const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], queued: [], repeats: 0, resumedFrom: 0 };
   const spending = { grant: budget, budget, spent: nothingSpent(), elapsedMs: 0, clockedAt: at };
-  state.run = { id, message, mode, owner, task, results: new Map(), ...progress, ...spending };
+  state.run = { id, message, mode, traits, owner, task, results: new Map(), ...progress, ...spending };
 }
 
 export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: number, at: number): void {
@@ -46,7 +48,7 @@ export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: nu
   addNote(state, seq, `[${by.name} resumed the work.] Carry on with: ${run.task.slice(0, 500)}`);
 }
 
-export function applyToRun(state: RunningState, event: DriverEvent, seq: number, at: number): void {
+export function applyToRun(state: RunningState, event: DriverEvent, seq: number, at: number, modes: Modes): void {
   const { run } = state;
   run.elapsedMs += at - run.clockedAt;
   run.clockedAt = at;
@@ -57,7 +59,7 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
     case "compaction":
     case "clipped":
       if (event.type === "clipped") clip(state, event);
-      else summarise(state, event, seq);
+      else summarise(state, event, seq, modes);
       run.overflow &&= "compacted";
       return;
     case "overflow":
@@ -92,8 +94,8 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
 function endRun(state: RunningState, { outcome }: EventOf<"finished">, seq: number): void {
   const { run } = state;
   for (const open of run.open) addResult(state, open.call, interrupted(open), seq);
-  // A question or a watch that fails must not take the place of paused work that someone asked for.
-  const passing = run.mode === "ask" || run.message === undefined;
+  // A question or a scheduled run that fails must not take the place of paused work that someone asked for.
+  const passing = run.traits.conversational || run.message === undefined;
   if (outcome !== "answered" && outcome !== "limit" && !(passing && state.paused)) {
     state.paused = { run: { ...run, open: [], queued: [] }, outcome };
   }
@@ -124,7 +126,6 @@ function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): 
   state.room = reply.room;
   state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
   run.overflow = undefined;
-  if (reply.purpose === "reflect") state.reflectedAt = reply.seen;
   if (reply.problem) {
     run.badReplies.push(reply);
     run.misfires++;
@@ -132,7 +133,8 @@ function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): 
   }
   run.badReplies = [];
   if (reply.calls.length === 0) run.misfires = 0;
-  if (reply.purpose === "aside" && reply.seen >= (run.interruption ?? 0)) run.interruption = undefined;
+  if (run.traits.answersIn?.includes(reply.purpose) && reply.seen >= (run.interruption ?? 0))
+    run.interruption = undefined;
   run.steps++;
   run.log.push(reply);
   run.open = reply.calls.map((call) => ({ call }));

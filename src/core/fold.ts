@@ -1,15 +1,27 @@
-import type { Entry, EventOf } from "./events.ts";
+import type { DriverEvent, Entry, EventOf } from "./events.ts";
 import { applyToRun, resumeRun, startRun } from "./fold-run.ts";
 import type { Fold } from "./folds.ts";
-import { disputeText, gather, nothingGathered } from "./gathered.ts";
+import { gather, nothingGathered } from "./gathered.ts";
+import { type Modes, modeOf } from "./mode.ts";
 import type { Usage } from "./model.ts";
+import type { ThreadId } from "./place.ts";
 import { spoken } from "./prompt.ts";
-import { awaitsDecision, isRunning, nothingSpent, openCall, type ThreadState } from "./state.ts";
-import { addNote } from "./transcript.ts";
+import { awaitsDecision, isRunning, type ModeState, nothingSpent, openCall, type ThreadState } from "./state.ts";
 
 /** A thread's state is its journal, folded. */
-export const threadFold: Fold<ThreadState> = {
-  start: (id) => ({
+export function threadFold(modes: Modes): Fold<ThreadState> {
+  const inbound = new Set<string>(modes.flatMap((mode) => mode.inbound ?? []));
+  return {
+    start: (id) => start(id, modes),
+    apply(state, entry) {
+      if (!inbound.has(entry.event.type)) apply(state, entry, modes);
+      for (const mode of modes) mode.apply?.(state, entry);
+    },
+  };
+}
+
+function start(id: ThreadId, modes: Modes): ThreadState {
+  return {
     id,
     seq: 0,
     joined: false,
@@ -17,15 +29,14 @@ export const threadFold: Fold<ThreadState> = {
     config: {},
     room: 4000,
     tokenScale: 1,
-    reflectedAt: 0,
     spent: nothingSpent(),
     callIds: new Set(),
     files: new Map(),
     ...forgotten(),
     ...nothingGathered(),
-  }),
-  apply,
-};
+    ...(Object.assign({}, ...modes.map((mode) => mode.start?.())) as ModeState),
+  };
+}
 
 type Forgotten = "transcript" | "waiting" | "backlog" | "unfetched" | "summary" | "groups" | "run" | "paused";
 
@@ -34,7 +45,7 @@ function forgotten(): Pick<ThreadState, Forgotten> {
   return { transcript: [], waiting: [], backlog: [], unfetched: [], groups: [], ...nothing };
 }
 
-function apply(state: ThreadState, entry: Entry): void {
+function apply(state: ThreadState, entry: Entry, modes: Modes): void {
   const { seq, at, event } = entry;
   // Ids stay taken even when the reply came too late, so that an old approval can never match a new call.
   if ("calls" in event) for (const call of event.calls) state.callIds.add(call.id);
@@ -42,7 +53,7 @@ function apply(state: ThreadState, entry: Entry): void {
 
   switch (event.type) {
     case "message":
-      hear(state, event, seq, at);
+      hear(state, event, seq, at, modes);
       gather(state, entry);
       return;
     case "command":
@@ -68,39 +79,27 @@ function apply(state: ThreadState, entry: Entry): void {
       Object.assign(state, forgotten(), nothingGathered(), { joined: true });
       return;
     case "purged":
-      Object.assign(state, threadFold.start(state.id), {
-        seq: state.seq,
-        joined: true,
-        place: undefined,
-        watch: undefined,
-      });
+      Object.assign(state, start(state.id, modes), { seq: state.seq, joined: true, place: undefined });
       return;
     case "configured":
       state.config = event.config;
       return;
-    case "vote":
-      if (event.disputed) addNote(state, seq, `[${disputeText(event)}]`);
-      gather(state, entry);
-      return;
-    case "watch":
-      state.watch = event.watch && { ...event.watch, owner: event.by, since: at };
-      return;
     case "notice":
       return;
     case "run":
-      startRun(state, event, seq, at);
+      startRun(state, event, seq, at, modes);
       return;
     default:
       // With no run, this is the late result of one that was cleared.
       if (!isRunning(state)) return;
       gather(state, entry);
-      applyToRun(state, event, seq, at);
+      applyToRun(state, event as DriverEvent, seq, at, modes);
   }
 }
 
-function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: number): void {
+function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: Modes): void {
   const { run } = state;
-  const ownRun = event.addressed && event.mode !== undefined && event.mode !== "ask";
+  const ownRun = event.addressed && !modeOf(modes, event.mode).traits.conversational;
   const heard = { seq, message: spoken(event, at), request: event.addressed ? event : undefined };
   state.place = event.place;
   state.joined = true;

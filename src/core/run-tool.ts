@@ -12,7 +12,7 @@ import type { ToolContext, ToolResult } from "./tool.ts";
 /** One reply's results share this part of the history's room, within these bounds in tokens. */
 const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
-/** The most that one step of a plan can hand to another. */
+/** The most that one step can hand to another. */
 export const OUTPUT_CHARS = 50_000;
 
 type Outcome = [EventOf<"result">, ...DriverEvent[]];
@@ -33,7 +33,8 @@ export async function runTools(
     result.text = agent.scrub(result.text);
     const whole = result.output ?? result.text;
     result.text = await excerpt(agent.records, state.id, result.callId, result.text, room);
-    result.output = state.run?.mode === "plan" && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
+    result.output =
+      state.run?.traits.keepsOutput && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
     result.display &&= result.display.slice(0, DISPLAY_CHARS);
     return [result, ...events];
   });

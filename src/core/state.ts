@@ -1,15 +1,6 @@
-import type {
-  ApprovalRequest,
-  Budget,
-  DriverEvent,
-  EventOf,
-  Mode,
-  Outcome,
-  ThreadConfig,
-  Verdict,
-  Watch,
-} from "./events.ts";
+import type { ApprovalRequest, Budget, DriverEvent, EventOf, Outcome, ThreadConfig, Verdict } from "./events.ts";
 import type { Gathered } from "./gathered.ts";
+import type { Traits } from "./mode.ts";
 import type { Call, Message } from "./model.ts";
 import type { Attachment, Person, Place, ThreadId } from "./place.ts";
 
@@ -33,12 +24,16 @@ export interface OpenCall {
   started?: boolean;
 }
 
+/** The model is told of each repeated call. This many in a row is a loop. */
+export const REPEATS_ALLOWED = 3;
+
 export interface Run {
   /** The position of its `run` event. */
   id: number;
-  /** The position of the message that asked for it. A watch's scheduled runs have none. */
+  /** The position of the message that asked for it. A scheduled run has none. */
   message?: number;
-  mode: Mode;
+  mode: string;
+  traits: Traits;
   owner: Person;
   task: string;
   /** The usable replies so far. */
@@ -88,7 +83,11 @@ export interface Spent {
   unpriced: number;
 }
 
-export interface ThreadState extends Gathered {
+/** A mode adds its own part of a thread's state here, under its name, with `declare module`. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface ModeState {}
+
+export interface ThreadState extends Gathered, ModeState {
   id: ThreadId;
   seq: number;
   place?: Place;
@@ -99,7 +98,7 @@ export interface ThreadState extends Gathered {
   transcript: Turn[];
   /** Follows the transcript in the prompt, so that a message never lands between a call and its result. */
   waiting: Heard[];
-  /** Requests for a plan or for research. Each gets a run of its own, and the model sees it only then. */
+  /** Requests that each get a run of their own. The model sees one only then. */
   backlog: Heard[];
   unfetched: Attachment[];
   /** Of the turns that were compacted. Its turn opens the transcript. */
@@ -107,8 +106,6 @@ export interface ThreadState extends Gathered {
   /** The history's room at the last call, and how far the provider's count was above our estimate. */
   room: number;
   tokenScale: number;
-  /** The last position that a research cycle has taken into account. */
-  reflectedAt: number;
   config: ThreadConfig;
   groups: string[];
   spent: Spent;
@@ -116,8 +113,6 @@ export interface ThreadState extends Gathered {
   run?: Run;
   /** The run that `resume` would carry on. */
   paused?: { run: Run; outcome: Outcome };
-  /** `since` is when it was set, or last ran. */
-  watch?: Watch & { owner: Person; since: number };
 }
 
 export type RunningState = ThreadState & { run: Run };

@@ -1,13 +1,11 @@
-import type { Rules } from "./agent.ts";
 import type { DriverEvent, Outcome } from "./events.ts";
 import type { Call, ModelReply, ModelRequest } from "./model.ts";
 import type { Attachment } from "./place.ts";
-import type { RunningState } from "./state.ts";
 import type { Tool } from "./tool.ts";
 
 export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constrained" | "schema"> {
   do: "model";
-  /** Journalled with the reply, so that the strategy knows what it is looking at. */
+  /** Journalled with the reply, so that the mode knows what it is looking at. */
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
@@ -47,13 +45,6 @@ export type Step =
   | { do: "record"; events: DriverEvent[] }
   /** Until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };
-
-/** Pure: no I/O, clock or loop. It is asked only when the run has no open call. */
-export interface Strategy {
-  next(state: RunningState, rules: Rules): Step;
-  /** What to show when the run pauses. It takes no model call. */
-  soFar?(state: RunningState): string;
-}
 
 export function record(...events: DriverEvent[]): Step {
   return { do: "record", events };

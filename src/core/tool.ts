@@ -10,7 +10,7 @@ export interface ToolResult {
   display?: string;
   /** The tool ran but did not succeed, as with a non-zero exit code. */
   failed?: boolean;
-  /** What a later step of a plan gets, when that is less than `text`: a command's stdout, say. */
+  /** What a later step gets, when that is less than `text`: a command's stdout, say. */
   output?: string;
   /** Links in a `web` result may be opened freely. After a `private` one, the model's own links need approval. */
   origin?: "web" | "private";

@@ -1,6 +1,6 @@
 // How events change the prompt's history. It only grows, except at a clip, a compaction or a clear.
 import type { EventOf } from "./events.ts";
-import { findingsDigest } from "./gathered.ts";
+import type { Modes } from "./mode.ts";
 import type { Call } from "./model.ts";
 import type { RunningState, ThreadState } from "./state.ts";
 import { head } from "./tokens.ts";
@@ -52,14 +52,18 @@ export function clip(state: ThreadState, { seen, turn: seq, role, text }: EventO
   if (turn) turn.message = { ...turn.message, text };
 }
 
-export function summarise(state: RunningState, { seen, through, summary }: EventOf<"compaction">, seq: number): void {
+export function summarise(
+  state: RunningState,
+  { seen, through, summary }: EventOf<"compaction">,
+  seq: number,
+  modes: Modes,
+): void {
   admit(state, seen);
   const { run, transcript, room } = state;
   const kept = transcript.slice(transcript.findLastIndex((turn) => turn.seq === through) + 1);
   const task = head(run.task, Math.min(room * 0.15, 2000));
   const lines = [`Summary of the conversation before this point:\n${summary}`];
-  // Findings are pinned by code, so that no summary can lose one.
-  if (state.findings.length > 0) lines.push(`Findings recorded so far:\n${findingsDigest(state.findings, room * 0.2)}`);
+  lines.push(...modes.flatMap((mode) => mode.pinned?.(state, room * 0.2) ?? []));
   if (!kept.some((turn) => turn.seq === run.message))
     lines.push(`${run.owner.name} asked:\n${task}${task === run.task ? "" : " […]"}`);
   state.summary = { text: summary, turn: { seq, message: { role: "user", text: lines.join("\n\n") } } };

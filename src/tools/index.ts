@@ -5,7 +5,7 @@ import type { Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../memory/index.ts";
-import { researchTools } from "../modes/research/tools.ts";
+import { researchTools } from "../modes/research/index.ts";
 import { createSearch } from "../web/search/index.ts";
 import { calculateTool } from "./calculate.ts";
 import { canvasTools } from "./canvas.ts";

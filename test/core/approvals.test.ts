@@ -4,7 +4,7 @@ import { decide } from "../../src/core/decide.ts";
 import type { ApprovalRequest, Event } from "../../src/core/events.ts";
 import { threadFold } from "../../src/core/fold.ts";
 import { Toolbox } from "../../src/core/toolbox.ts";
-import { react } from "../../src/modes/ask/index.ts";
+import { modes } from "../../src/modes/index.ts";
 import { shellTool } from "../../src/tools/shell.ts";
 
 const [ana, ben] = [
@@ -38,10 +38,11 @@ const result = (status: "ok" | "unknown"): Event => ({ type: "result", callId: "
 
 /** What the driver would do next: run the tools, or record an event of this type. */
 function next(events: Event[], isolated = true) {
-  const state = threadFold.start("t");
-  for (const [index, event] of events.entries()) threadFold.apply(state, { seq: index + 1, at: 0, event });
+  const fold = threadFold(modes);
+  const state = fold.start("t");
+  for (const [index, event] of events.entries()) fold.apply(state, { seq: index + 1, at: 0, event });
   const tools = new Toolbox([shellTool({ isolated, network: () => (isolated ? "none" : "open") } as never)]);
-  const step = decide(state, { tools, defaults: () => ({}), strategies: { ask: react(9) } } as unknown as Rules, 0);
+  const step = decide(state, { tools, defaults: () => ({}), modes, maxSteps: 9 } as unknown as Rules, 0);
   return step.do === "record" ? step.events[0]?.type : step.do;
 }
 

@@ -10,7 +10,7 @@ async function planning(plans: string[], answer = "<analysis>All is in.</analysi
     if (schema) return { text: plans.length > 1 ? plans.shift() : plans[0] };
     return { text: latest.includes("Next is step") ? "<analysis>So far so good.</analysis>" : answer };
   };
-  const checklist = () => agent.posts.findLast(({ view }) => view.kind === "plan")?.text;
+  const checklist = () => agent.posts.findLast(({ view }) => view.name === "plan")?.text;
   return {
     ...agent,
     checklist,

@@ -16,7 +16,8 @@ async function researching(env: Record<string, string> = {}) {
     ),
   });
   const agent = await startAgent({ env: { ...site.env, ...env } });
-  const posted = (kind: string) => agent.posts.filter(({ view }) => view.kind === kind).map(({ text }) => text);
+  const posted = (kind: string) =>
+    agent.posts.filter(({ view }) => (view.name ?? view.kind) === kind).map(({ text }) => text);
   return { ...agent, site, posted, read: call("read_page", { url: site.url }) };
 }
 
@@ -198,7 +199,7 @@ describe("a watch", () => {
 
     agent.replies([agent.read, find("It makes 240 MW.", "makes 240 MW"), "No change."]);
     await daysPass(5);
-    expect(agent.posts.slice(before).filter(({ view }) => view.kind !== "summary")).toEqual([]);
+    expect(agent.posts.slice(before).filter(({ view }) => view.name !== "summary")).toEqual([]);
 
     agent.site.pages["/"] = article("Rance", "Since its refit it makes 260 MW.");
     agent.replies([

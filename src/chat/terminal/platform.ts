@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import colors from "picocolors";
 import type { Platform, Post } from "../platform.ts";
-import { planLine, previewOf, RESULT_ICONS, shorten } from "../render.ts";
+import { previewOf, RESULT_ICONS, shorten } from "../render.ts";
 import type { StepView, View } from "../views.ts";
 import { printable, type Screen } from "./screen.ts";
 
@@ -43,9 +43,7 @@ function partsOf(view: View, tag: string): Part[] {
   switch (view.kind) {
     case "steps":
       return view.steps.flatMap((step) => stepParts(step, tag));
-    // A draft is the spinner's text, an approval request comes with its y/N prompt, and every finding is a step.
-    case "summary":
-    case "finding":
+    // A draft is the spinner's text, and an approval request comes with its y/N prompt.
     case "draft":
     case "approval":
       return [];
@@ -55,10 +53,8 @@ function partsOf(view: View, tag: string): Part[] {
       return [[tag, `${view.asks ? "❓" : "💬"} ${printable(view.text)}`]];
     case "notice":
       return view.files ? [] : [[tag, colors.yellow(printable(view.text) + (view.resumes ? " /resume goes on." : ""))]];
-    case "plan": {
-      const key = `${tag}:${view.steps.length}:${view.steps.some(({ status }) => /waiting|running|replanning/.test(status))}`;
-      return [[key, [colors.bold("📋 Plan"), ...view.steps.map((step) => printable(planLine(step)))].join("\n")]];
-    }
+    case "panel":
+      return view.printed ? [[`${tag}:${view.printed.version}`, printable(view.printed.text)]] : [];
   }
 }
 

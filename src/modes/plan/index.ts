@@ -1,15 +1,21 @@
-import { is, type PlanStep } from "../../core/events.ts";
+import { is } from "../../core/events.ts";
+import type { Mode } from "../../core/mode.ts";
 import { OUTPUT_CHARS } from "../../core/run-tool.ts";
 import type { Run, RunningState } from "../../core/state.ts";
-import { record, type Step, type Strategy } from "../../core/step.ts";
+import { record, type Step } from "../../core/step.ts";
 import { forgiven, report, tagged, withoutTags } from "../report.ts";
+import { showChecklist } from "./checklist.ts";
+import type { PlanStep } from "./events.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
 
 const REPLANS = { aStep: 2, aRun: 3 };
 
 /** Plan, then analyse and run each step, then answer. The latest `plan` event is all of its state. */
-export const plan: Strategy = {
+export const plan: Mode = {
+  names: ["plan"],
+  traits: { keepsOutput: true, answersIn: ["report"] },
+  show: showChecklist,
   next(state, rules) {
     const { run } = state;
     const last = run.log.at(-1);

@@ -1,11 +1,11 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
 import { configOf, type Rules } from "../../core/agent.ts";
-import type { PlanStep } from "../../core/events.ts";
 import type { JsonSchema, ModelReply, ToolSpec } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
 import { signatureOf } from "../../core/toolbox.ts";
+import type { PlanStep } from "./events.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
 
 const MOST_STEPS = 12;

@@ -1,13 +1,15 @@
 import { sourceList } from "../../citations/review.ts";
 import type { Event } from "../../core/events.ts";
-import { disputesOf, disputeText, type Finding, type Gathered, latestNote } from "../../core/gathered.ts";
+import type { ThreadState } from "../../core/state.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
+import { disputesOf, disputeText, type Finding } from "./findings.ts";
+import { latestNote } from "./state.ts";
 
 /** What fits in one message on every platform, beside a heading. */
 const SUMMARY_CHARS = 1500;
 
 /** The one message that a thread keeps up to date: the latest findings, and what people think of them. */
-export function summaryOf({ findings }: Gathered, status: string): string {
+export function summaryOf(findings: Finding[], status: string): string {
   const lines: string[] = [];
   let room = SUMMARY_CHARS;
   for (const finding of findings.toReversed()) {
@@ -22,7 +24,7 @@ export function summaryOf({ findings }: Gathered, status: string): string {
 }
 
 /** Everything, as Markdown. `events` are the thread's since it was last cleared. */
-export function briefOf({ findings, sources }: Gathered, events: Event[]): string {
+export function briefOf({ research: { findings }, sources }: ThreadState, events: Event[]): string {
   const cited = new Set(findings.flatMap(({ evidence }) => evidence.map(({ source }) => source)));
   const sections = {
     Findings: findings.flatMap((finding) => [

@@ -1,43 +1,40 @@
 import { configOf, type Rules } from "../../core/agent.ts";
 import { overRunBudget } from "../../core/budget.ts";
 import { type DriverEvent, type EventOf, is } from "../../core/events.ts";
-import { findingsDigest, latestNote } from "../../core/gathered.ts";
 import type { ModelReply } from "../../core/model.ts";
-import type { RunningState } from "../../core/state.ts";
-import { type ModelStep, record, type Step, type Strategy } from "../../core/step.ts";
+import { REPEATS_ALLOWED, type RunningState } from "../../core/state.ts";
+import { type ModelStep, record, type Step } from "../../core/step.ts";
 import { head } from "../../core/tokens.ts";
-import { REPEATS_ALLOWED } from "../ask/index.ts";
 import { forgiven, isReporting, report } from "../report.ts";
 import { extraction } from "./extraction.ts";
+import { findingsDigest } from "./findings.ts";
 import { asideFor, goOn, NOTE, reflection, reportOn } from "./prompts.ts";
+import { latestNote } from "./state.ts";
 
 const STEPS_A_CYCLE = 8;
 const IDLE_CYCLES = 3;
 const WATCH_CYCLES = 3;
 
 /** Cycles of reflect, execute and note. The mode `nonstop` requires a call on every turn; `watch` reports only news. */
-export const research: Strategy = {
-  soFar,
-  next(state, rules) {
-    const { run } = state;
-    const begun = run.log.findLastIndex(is("cycle"));
-    if (begun < 0) return startCycle(state, rules, 1);
-    if (isReporting(run)) return conclude(state);
-    const cycle = run.log.slice(begun);
-    const stopped = cycle.some(is("concluded"));
-    const extracts = isOn("record_finding", state, rules) && !overRunBudget(run, ["toolCalls"]);
-    const step = aside(state) ?? (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
-    if (step) return step;
+export function nextStep(state: RunningState, rules: Rules): Step {
+  const { run } = state;
+  const begun = run.log.findLastIndex(is("cycle"));
+  if (begun < 0) return startCycle(state, rules, 1);
+  if (isReporting(run)) return conclude(state);
+  const cycle = run.log.slice(begun);
+  const stopped = cycle.some(is("concluded"));
+  const extracts = isOn("record_finding", state, rules) && !overRunBudget(run, ["toolCalls"]);
+  const step = aside(state) ?? (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
+  if (step) return step;
 
-    const { number } = cycle[0] as EventOf<"cycle">;
-    const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]) ?? idle(state);
-    const watched = run.mode === "watch" && (reason || number >= WATCH_CYCLES || !cycle.some(isNews(state)));
-    if (stopped || watched) return conclude(state);
-    return reason
-      ? { do: "finish", outcome: "paused", reason, answer: soFar(state) }
-      : startCycle(state, rules, number + 1);
-  },
-};
+  const { number } = cycle[0] as EventOf<"cycle">;
+  const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]) ?? idle(state);
+  const watched = run.mode === "watch" && (reason || number >= WATCH_CYCLES || !cycle.some(isNews(state)));
+  if (stopped || watched) return conclude(state);
+  return reason
+    ? { do: "finish", outcome: "paused", reason, answer: soFar(state) }
+    : startCycle(state, rules, number + 1);
+}
 
 /** The cycle's next turn, until it has its note. */
 function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
@@ -106,11 +103,11 @@ function startCycle(state: RunningState, rules: Rules, number: number): Step {
 }
 
 /** A finding that is not further evidence for one from an earlier run. */
-function isNews({ findings, run }: RunningState): (event: DriverEvent) => boolean {
+function isNews({ research: { findings }, run }: RunningState): (event: DriverEvent) => boolean {
   return (event) => event.type === "finding" && (findings[event.number - 1]?.seq ?? 0) > run.id;
 }
 
-function gathered({ sources, findings }: RunningState): number {
+function gathered({ sources, research: { findings } }: RunningState): number {
   return sources.length + findings.length;
 }
 
@@ -121,14 +118,17 @@ function idle(state: RunningState): string | undefined {
 }
 
 function conclude(state: RunningState): Step {
-  const { run, findings } = state;
+  const {
+    run,
+    research: { findings },
+  } = state;
   const scheduled = run.message === undefined;
   const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
   return report(run, reportOn(reported, state.room, scheduled));
 }
 
-function soFar({ findings }: RunningState): string {
+export function soFar({ research: { findings } }: RunningState): string {
   return findings.length
     ? `**Findings so far**\n${findingsDigest(findings, 2000)}`
     : "I have recorded no findings yet.";

@@ -1,7 +1,8 @@
-import { is, type Mode } from "../../core/events.ts";
-import { disputesOf, disputeText, type Finding, findingsDigest, latestNote } from "../../core/gathered.ts";
+import { is } from "../../core/events.ts";
 import type { RunningState } from "../../core/state.ts";
 import { head } from "../../core/tokens.ts";
+import { disputesOf, disputeText, type Finding, findingsDigest } from "./findings.ts";
+import { latestNote } from "./state.ts";
 
 export const NOTE =
   "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
@@ -16,7 +17,7 @@ export function goOn({ sources }: RunningState): string {
 }
 
 /** Opens a cycle. New disputes come first. */
-export function reflection({ run, findings, room, reflectedAt }: RunningState): string {
+export function reflection({ run, room, research: { findings, reflectedAt } }: RunningState): string {
   const disputes = findings.flatMap((finding) =>
     disputesOf(finding)
       .filter(({ seq }) => seq > reflectedAt)
@@ -35,7 +36,7 @@ export function reflection({ run, findings, room, reflectedAt }: RunningState): 
   return lines.filter(Boolean).join("\n");
 }
 
-export function asideFor(mode: Mode): string {
+export function asideFor(mode: string): string {
   const how = mode === "nonstop" ? " with send_message" : "";
   return `A teammate has just written to you. Answer a question${how}, using memory and tools if you need them. If they are steering the research, say in one line what you will change.`;
 }

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { UserError } from "../../core/errors.ts";
-import type { Watch } from "../../core/events.ts";
+import type { Watch } from "./events.ts";
 
 const USAGE =
   "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `daily 09:00`, `weekdays 09:00`, `monday 09:00` or a five-field cron line.";

@@ -2,10 +2,10 @@ import { z } from "zod";
 import { occursIn, plain, textOfSource } from "../../citations/quotes.ts";
 import { review } from "../../citations/review.ts";
 import { citedIn } from "../../citations/syntax.ts";
-import type { Finding } from "../../core/gathered.ts";
 import { wordsOf } from "../../core/notes.ts";
 import type { Records } from "../../core/ports.ts";
 import { defineTool, type Tool } from "../../core/tool.ts";
+import type { Finding } from "./findings.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>
   z
@@ -31,7 +31,15 @@ export function researchTools(records: Records): Tool[] {
       contradicts: numbered.optional().describe("An earlier finding's number"),
     }),
     effect: "repeatable",
-    async run({ claim, source: cited, quote, contradicts: named }, { state: { sources, findings } }) {
+    async run(
+      { claim, source: cited, quote, contradicts: named },
+      {
+        state: {
+          sources,
+          research: { findings },
+        },
+      },
+    ) {
       const source =
         citedIn(/^\d+$/.test(cited) ? `[${cited}]` : cited, sources)[0] ??
         sources.find(({ address }) => address === cited);

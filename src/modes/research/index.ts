@@ -1,0 +1,33 @@
+import type { Mode } from "../../core/mode.ts";
+import { findingsDigest } from "./findings.ts";
+import { nextStep, soFar } from "./free.ts";
+import { showResearch, voteOn } from "./panels.ts";
+import { nextTime } from "./schedule.ts";
+import { applyToResearch } from "./state.ts";
+
+export { briefOf } from "./brief.ts";
+export { describeWatch, parseWatch } from "./schedule.ts";
+export { researchTools } from "./tools.ts";
+
+/** Cycles of searching and reading. The style `nonstop` requires a call on every turn; `watch` reports only news. */
+export const research: Mode = {
+  names: ["research", "nonstop", "watch"],
+  traits: {
+    budget: ["cycles", "toolCalls", "minutes"],
+    thinksIn: ["reflect", "execute", "note"],
+    answersIn: ["aside"],
+  },
+  next: nextStep,
+  soFar,
+  start: () => ({ research: { findings: [], cycleAt: 0, reflectedAt: 0 } }),
+  apply: applyToResearch,
+  inbound: ["vote", "watch"],
+  scheduled({ research: { watch } }) {
+    const at = watch && nextTime(watch, watch.since);
+    return at ? { at, mode: "watch", owner: watch.owner, task: watch.goal } : undefined;
+  },
+  pinned: ({ research: { findings } }, tokens) =>
+    findings.length > 0 ? `Findings recorded so far:\n${findingsDigest(findings, tokens)}` : undefined,
+  show: showResearch,
+  vote: voteOn,
+};
