@@ -4,6 +4,7 @@ import { parse } from "dotenv";
 import { z } from "zod";
 import { UserError } from "./core/errors.ts";
 import { readTextFile } from "./text-file.ts";
+import { isSourceName, SOURCE_HINTS } from "./web/search/catalogue.ts";
 
 export const ENV_FILE = ".env";
 
@@ -45,6 +46,14 @@ const ollamaHost = z
   .transform((host) => (host.includes("://") ? host : `http://${host}${/:\d+/.test(host) ? "" : ":11434"}`))
   .transform((host) => host.replace(/\/\/(0\.0\.0\.0|(?=:))/, "//127.0.0.1"))
   .pipe(url);
+
+const searchSources = list.transform((given, context) => {
+  const names = [...new Set(given.map((name) => name.toLowerCase()))];
+  if (names.every(isSourceName)) return names;
+  const unknown = names.filter((name) => !isSourceName(name)).join(", ");
+  context.addIssue(`a list of any of ${Object.keys(SOURCE_HINTS).join(", ")}; it has ${unknown}`);
+  return z.NEVER;
+});
 
 export const settingsSchema = z.object({
   DISCORD_TOKEN: text.transform((token) => token?.replace(/^Bot\s+/i, "")),
@@ -91,6 +100,9 @@ export const settingsSchema = z.object({
   DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "an address that starts with postgres://" }).optional(),
   SEARXNG_URL: url.optional(),
   TAVILY_API_KEY: text,
+  OLLAMA_API_KEY: text,
+  SEARCH_SOURCES: searchSources,
+  SEARCH_CONTACT: z.email("an email address").optional(),
   ALLOW_PRIVATE_HOSTS: list,
   SANDBOX: oneOf("auto", "bubblewrap", "e2b", "host", "off").default("auto"),
   SHELL_DIR: text,

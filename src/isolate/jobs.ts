@@ -8,6 +8,9 @@ export const jobs = {
   calculate: () => import("./jobs/calculate.ts"),
   document: () => import("./jobs/document.ts"),
   duckduckgo: () => import("./jobs/duckduckgo.ts"),
+  arxiv: () => import("./jobs/arxiv.ts"),
+  pubmed: () => import("./jobs/pubmed.ts"),
+  plainText: () => import("./jobs/plain-text.ts"),
 };
 
 export type JobName = keyof typeof jobs;

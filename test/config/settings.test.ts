@@ -43,9 +43,22 @@ describe("a .env as people type it", () => {
     ["UTF-16", Buffer.from("\uFEFFMODEL=a\r\n", "utf16le"), /UTF-16.*save it as UTF-8/],
     ["a line added by PowerShell", Buffer.from(`PORT=1\n${Buffer.from("MODEL=a", "utf16le")}`), /UTF-16/],
     ["curly quotes", "OPENAI_API_KEY=“sk-abc”", /^OPENAI_API_KEY has a stray or curly quotation mark\.\n/],
+    ["a name for an address", "SEARCH_CONTACT=Jo Bloggs", /^SEARCH_CONTACT must be an email address/],
     ["an unclosed quote", 'DISCORD_TOKEN="abc\nPORT=1', /^DISCORD_TOKEN has a stray/],
   ])("is refused with the cause when it has %s", (_, content, message) => {
     expect(() => fromFile(content)).toThrow(message);
+  });
+});
+
+describe("SEARCH_SOURCES", () => {
+  it("takes commas, spaces and any case, and keeps the order", () => {
+    expect(fromFile("SEARCH_SOURCES=arXiv, WEB pubmed,web,").SEARCH_SOURCES).toEqual(["arxiv", "web", "pubmed"]);
+  });
+
+  it("names an unknown source and lists the known ones", () => {
+    expect(() => fromFile("SEARCH_SOURCES=web,wikpedia")).toThrow(
+      /^SEARCH_SOURCES .* web, wikipedia, .*has wikpedia\./,
+    );
   });
 });
 

@@ -1,13 +1,11 @@
 import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
-import { searchTool } from "../../src/tools/search.ts";
 import { createSearch } from "../../src/web/search/index.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { type RouteName, startSearch } from "../stand-ins/search.ts";
-import { context } from "../tools/context.ts";
 
-const { signal } = context;
-const ROUTES: RouteName[] = ["scrape", "html", "lite", "searxng", "tavily"];
+const { signal } = new AbortController();
+const ROUTES: RouteName[] = ["scrape", "html", "lite", "searxng", "tavily", "ollama"];
 let web: Awaited<ReturnType<typeof startSearch>>;
 const isolate = createIsolate();
 afterAll(() => isolate.close());
@@ -21,13 +19,13 @@ afterEach(() => {
 
 function searchBy(route: RouteName) {
   for (const earlier of ROUTES.slice(0, ROUTES.indexOf(route))) web.faults[earlier] = "blocked";
-  const { SEARXNG_URL, TAVILY_API_KEY } = web;
-  return createSearch(
-    route === "searxng" ? { SEARXNG_URL } : route === "tavily" ? { TAVILY_API_KEY } : {},
-    isolate,
-    web.endpoints,
-  );
+  const { SEARXNG_URL, TAVILY_API_KEY, OLLAMA_API_KEY } = web;
+  const engines = { searxng: { SEARXNG_URL }, tavily: { TAVILY_API_KEY }, ollama: { OLLAMA_API_KEY } };
+  return searchWith(engines[route as keyof typeof engines]);
 }
+
+const searchWith = (settings = {}) => createSearch({ ...settings, SEARCH_SOURCES: ["web"] }, isolate, web.endpoints);
+const routesAsked = () => web.asked.map(({ route }) => route);
 
 it.each(ROUTES)("sends the query unchanged and returns plain results through %s", async (route) => {
   const query = 'marée & "tide" +1 #2 100%';
@@ -37,7 +35,7 @@ it.each(ROUTES)("sends the query unchanged and returns plain results through %s"
 
 it.each(ROUTES)("says that nothing matched through %s", async (route) => {
   web.results = [];
-  expect((await searchTool(searchBy(route)).run({ query: "zzz" }, context)).text).toMatch(/^No results/);
+  expect(await searchBy(route)("zzz", signal)).toEqual([]);
 });
 
 it.each(["blocked", "garbled", "down"] as const)("never reports a %s service as no results", async (fault) => {
@@ -46,7 +44,7 @@ it.each(["blocked", "garbled", "down"] as const)("never reports a %s service as 
     for (const name of ROUTES) web.faults[name] = fault;
     await expect(search("tides", signal)).rejects.toThrow(fault === "blocked" ? /blocked/ : /unavailable/);
   }
-  expect(web.asked.map(({ route }) => route)).toEqual(ROUTES);
+  expect(routesAsked()).toEqual(["scrape", "html", "lite", "searxng", "tavily"]);
 });
 
 it("skips a failing route for a while, then tries it again", async () => {
@@ -57,7 +55,7 @@ it("skips a failing route for a while, then tries it again", async () => {
   web.faults = {};
   vi.advanceTimersByTime(6 * 60_000);
   await search("three", signal);
-  expect(web.asked.map(({ route }) => route)).toEqual(["scrape", "html", "html", "scrape"]);
+  expect(routesAsked()).toEqual(["scrape", "html", "html", "scrape"]);
 });
 
 it("tries its only route again straight after a failure", async () => {
@@ -84,14 +82,47 @@ it.each(["scrape", "searxng"] as const)("stops waiting for %s when the run is st
   expect(web.asked).toHaveLength(1);
 });
 
-it("gives the model five short, distinct results", async () => {
+it.each(["searxng", "tavily", "ollama"] as const)("returns ten short results through %s", async (route) => {
   const result = (n: number) => ({ title: `T${n}`, url: `https://example.org/${n}`, snippet: "word\n".repeat(500) });
-  web.results = [1, 1, 2, 3, 4, 5, 6].map(result);
-  let sources = 0;
-  const cite = async () => ++sources;
-  const { text } = await searchTool(searchBy("searxng")).run({ query: "tides" }, { ...context, cite });
-  expect(text.match(/^\[\d\] .*/gm)).toEqual(["[1] T1", "[2] T2", "[3] T3", "[4] T4", "[5] T5"]);
-  expect(text.length).toBeLessThan(1800);
+  web.results = Array.from({ length: 12 }, (_, n) => result(n));
+  const results = await searchBy(route)("tides", signal);
+  expect(results.map(({ title }) => title).join(" ")).toBe("T0 T1 T2 T3 T4 T5 T6 T7 T8 T9");
+  expect(results[0]?.snippet).toBe(`${"word ".repeat(60)}…`);
+});
+
+it.each(["searxng", "tavily"] as const)("keeps the date that %s gives", async (route) => {
+  web.results = [{ title: "Tides", url: "https://example.org/", snippet: "", date: "2025-03-09" }];
+  expect(await searchBy(route)("tides", signal)).toEqual(web.results);
+});
+
+it("keeps Ollama's content as the text, up to a limit", async () => {
+  web.results = [{ title: "Tides", url: "https://example.org/", snippet: "word\n".repeat(5000) }];
+  const [result] = await searchBy("ollama")("tides", signal);
+  expect(result?.text).toBe(`${"word\n".repeat(4000)}…`);
+});
+
+it("sends nothing to Ollama when another engine was chosen, even if that one fails", async () => {
+  const { SEARXNG_URL, TAVILY_API_KEY, OLLAMA_API_KEY } = web;
+  web.faults = { searxng: "down", tavily: "down" };
+  await expect(searchWith({ SEARXNG_URL, TAVILY_API_KEY, OLLAMA_API_KEY })("tides", signal)).rejects.toThrow("502");
+  expect(routesAsked()).toEqual(["searxng", "tavily"]);
+});
+
+it("still searches DuckDuckGo when OLLAMA_API_KEY was meant for something else", async () => {
+  expect(await searchWith({ OLLAMA_API_KEY: "local" })("tides", signal)).toEqual(web.results);
+  expect(routesAsked()).toEqual(["scrape"]);
+});
+
+it("leaves an engine alone for as long as it asks, though it is the only one", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  const search = searchBy("tavily");
+  web.faults.tavily = "limited";
+  await expect(search("one", signal)).rejects.toThrow("HTTP 429");
+  web.faults = {};
+  await expect(search("two", signal)).rejects.toThrow("try again in 20 s");
+  vi.advanceTimersByTime(20_000);
+  await search("three", signal);
+  expect(web.asked.map(({ query }) => query)).toEqual(["one", "three"]);
 });
 
 it("refuses an empty or huge query without sending it", async () => {

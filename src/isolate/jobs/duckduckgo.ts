@@ -1,17 +1,8 @@
 import { parseHTML } from "linkedom";
 import type { SearchResult } from "../../web/search/route.ts";
 
-/** Plain results, from a page of them or from ones whose text is still HTML. */
-export function run(answer: string | SearchResult[]): SearchResult[] {
-  if (typeof answer === "string") return resultsOn(answer);
-  return answer.map(({ title, url, snippet }) => ({ title: plain(title), url, snippet: plain(snippet) }));
-}
-
-function plain(html = ""): string {
-  return parseHTML(`<div>${html}</div>`).document.documentElement.textContent;
-}
-
-function resultsOn(html: string): SearchResult[] {
+/** The results on DuckDuckGo's html or lite page. */
+export function run(html: string): SearchResult[] {
   const { document } = parseHTML(html);
   if (document.querySelector("#challenge-form")) throw new Error("blocked by a bot check");
   const results: SearchResult[] = [];

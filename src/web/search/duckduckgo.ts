@@ -1,8 +1,10 @@
 import type { Agent } from "node:https";
 import { SafeSearchType, search } from "duck-duck-scrape";
 import type { Isolate } from "../../isolate/index.ts";
+import type { JobInput } from "../../isolate/jobs.ts";
 import { fetchText } from "../http.ts";
 import type { Route, SearchResult } from "./route.ts";
+import { PARSE_MS } from "./timeout.ts";
 
 const BROWSER = {
   "user-agent": "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
@@ -24,16 +26,14 @@ export interface DuckDuckGoEndpoints {
   lite?: string;
 }
 
-const PARSE_MS = 5000;
-
 export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Route[] {
-  const route = (
+  const route = <Job extends "plainText" | "duckduckgo">(
     name: string,
-    ask: (query: string, signal: AbortSignal) => Promise<string | SearchResult[]>,
+    job: Job,
+    ask: (query: string, signal: AbortSignal) => Promise<JobInput<Job>>,
   ): Route => ({
     name,
-    search: async (query, signal) =>
-      isolate.run("duckduckgo", await ask(query, signal), { signal, timeoutMs: PARSE_MS }),
+    search: async (query, signal) => isolate.run(job, await ask(query, signal), { signal, timeoutMs: PARSE_MS }),
   });
   const {
     scrapeAgent,
@@ -41,9 +41,9 @@ export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Ro
     lite = "https://lite.duckduckgo.com/lite/",
   } = endpoints;
   return [
-    route("DuckDuckGo", (query, signal) => scrape(query, signal, scrapeAgent)),
-    route("DuckDuckGo html", (query, signal) => page(query, signal, html)),
-    route("DuckDuckGo lite", (query, signal) => page(query, signal, lite)),
+    route("DuckDuckGo", "plainText", (query, signal) => scrape(query, signal, scrapeAgent)),
+    route("DuckDuckGo html", "duckduckgo", (query, signal) => page(query, signal, html)),
+    route("DuckDuckGo lite", "duckduckgo", (query, signal) => page(query, signal, lite)),
   ];
 }
 

@@ -1,28 +1,37 @@
 import { z } from "zod";
-import { fetchText } from "../http.ts";
-import type { Route, SearchResult } from "./route.ts";
+import { fetchText, parseAnswer } from "../http.ts";
+import { dateFromText } from "./dates.ts";
+import { MAX_RESULTS, type Route, type SearchResult, SNIPPET_LENGTH } from "./route.ts";
 
-/** SearXNG and Tavily answer in the same shape. */
+const optionalText = z.string().nullish();
+/** An odd date is no reason to lose the results. */
+const date = optionalText.catch(undefined);
+
+/** SearXNG, Tavily and Ollama answer in the same shape. */
 const answerSchema = z.object({
-  results: z.array(z.object({ title: z.string().nullish(), url: z.string().nullish(), content: z.string().nullish() })),
+  results: z.array(
+    z.object({
+      title: optionalText,
+      url: optionalText,
+      content: optionalText,
+      publishedDate: date,
+      published_date: date,
+    }),
+  ),
   unresponsive_engines: z.array(z.array(z.unknown())).default([]),
 });
 
 function resultsOf(json: string): SearchResult[] {
-  let answer: z.output<typeof answerSchema>;
-  try {
-    answer = answerSchema.parse(JSON.parse(json));
-  } catch {
-    throw new Error("its answer was not a list of results; check the address");
-  }
+  const answer = parseAnswer(answerSchema, json);
   if (answer.results.length === 0 && answer.unresponsive_engines.length > 0) {
     const engines = answer.unresponsive_engines.slice(0, 5).map((engine) => engine.join(": "));
     throw new Error(`its engines were blocked or down (${engines.join(", ")})`);
   }
-  return answer.results.map(({ title, url, content }) => ({
+  return answer.results.map(({ title, url, content, publishedDate, published_date }) => ({
     title: title ?? "",
     url: url ?? "",
     snippet: content ?? "",
+    date: dateFromText(publishedDate ?? published_date),
   }));
 }
 
@@ -40,16 +49,37 @@ export function searxng(base: string): Route {
   };
 }
 
+function withKey(key: string): Record<string, string> {
+  return { authorization: `Bearer ${key}`, "content-type": "application/json" };
+}
+
+export function ollama(key: string, url = "https://ollama.com/api/web_search"): Route {
+  return {
+    name: "Ollama",
+    async search(query, signal) {
+      const body = JSON.stringify({ query, max_results: MAX_RESULTS });
+      const advice = {
+        401: "the key was refused; check OLLAMA_API_KEY",
+        429: "blocked; the account's quota is used up",
+      };
+      const results = resultsOf(await fetchText(url, { signal, headers: withKey(key), body, advice }));
+      // Content that fits in a snippet cannot stand in for its page.
+      return results.map((result) =>
+        result.snippet.length > SNIPPET_LENGTH ? { ...result, text: result.snippet } : result,
+      );
+    },
+  };
+}
+
 function askTavily(key: string, url: string, question: object, signal: AbortSignal): Promise<string> {
-  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
   const advice = { 401: "the key was refused; check TAVILY_API_KEY", 432: "the plan's credits are used up" };
-  return fetchText(url, { signal, headers, body: JSON.stringify(question), advice });
+  return fetchText(url, { signal, headers: withKey(key), body: JSON.stringify(question), advice });
 }
 
 export function tavily(key: string, url = "https://api.tavily.com/search"): Route {
   return {
     name: "Tavily",
-    search: async (query, signal) => resultsOf(await askTavily(key, url, { query, max_results: 5 }, signal)),
+    search: async (query, signal) => resultsOf(await askTavily(key, url, { query, max_results: MAX_RESULTS }, signal)),
   };
 }
 

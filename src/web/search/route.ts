@@ -13,3 +13,9 @@ export interface Route {
   name: string;
   search(query: string, signal: AbortSignal): Promise<SearchResult[]>;
 }
+
+/** The web or one API. It keeps a route's contract, waits `maxWaitMs` at most for its rate, and names itself in errors. */
+export type Source = (query: string, signal: AbortSignal, maxWaitMs: number) => Promise<SearchResult[]>;
+
+export const MAX_RESULTS = 10;
+export const SNIPPET_LENGTH = 300;

@@ -1,0 +1,86 @@
+import { createRequire } from "node:module";
+import { messageOf } from "../../core/errors.ts";
+import type { Isolate } from "../../isolate/index.ts";
+import type { JobInput, JobName, JobOutput } from "../../isolate/jobs.ts";
+import { fetchText, HttpError } from "../http.ts";
+import type { ApiName } from "./catalogue.ts";
+import { keywordsOf } from "./keywords.ts";
+import type { SearchResult, Source } from "./route.ts";
+import { createThrottle, type Rate } from "./throttle.ts";
+import { PARSE_MS, withTimeout } from "./timeout.ts";
+
+/** A service that needs no key. */
+export interface Api {
+  name: string;
+  origin: string;
+  rate: Rate;
+  /** Its rate for those who give a contact address, if that is higher. */
+  politeRate?: Rate;
+  /** The keywords in the service's syntax, strictest first. The next is tried while nothing matches. */
+  queries(keywords: string[]): string[];
+  search(query: string, client: Client): Promise<SearchResult[]>;
+}
+
+export interface Client {
+  contact: string | undefined;
+  /** Keeps to the service's rate. An undefined parameter is left out. */
+  get(path: string, parameters: Record<string, string | number | undefined>): Promise<string>;
+  parse<Job extends JobName>(job: Job, input: JobInput<Job>): Promise<JobOutput<Job>>;
+  pause(ms: number): void;
+}
+
+const APIS: Record<ApiName, () => Promise<{ api: Api }>> = {
+  wikipedia: () => import("./sources/wikipedia.ts"),
+  arxiv: () => import("./sources/arxiv.ts"),
+  crossref: () => import("./sources/crossref.ts"),
+  pubmed: () => import("./sources/pubmed.ts"),
+  hackernews: () => import("./sources/hackernews.ts"),
+  stackexchange: () => import("./sources/stackexchange.ts"),
+  github: () => import("./sources/github.ts"),
+};
+
+/** After a 429 that names no time. */
+const PAUSE_MS = 30_000;
+const { version }: { version: string } = createRequire(import.meta.url)("threadwright/package.json");
+
+export async function openApi(name: ApiName, isolate: Isolate, contact?: string, origin?: string): Promise<Source> {
+  const { api } = await APIS[name]();
+  const throttle = createThrottle(contact && api.politeRate ? api.politeRate : api.rate);
+  const headers = {
+    "user-agent": `Threadwright/${version} (self-hosted research bot${contact ? `; mailto:${contact}` : ""})`,
+    "accept-encoding": "gzip",
+  };
+
+  async function send(url: URL, signal: AbortSignal): Promise<string> {
+    try {
+      return await withTimeout(signal, (limited) => fetchText(url, { signal: limited, headers }));
+    } catch (error) {
+      if (error instanceof HttpError) throttle.pause(error.retryAfterMs || (error.status === 429 ? PAUSE_MS : 0));
+      throw error;
+    }
+  }
+
+  return async (question, signal, maxWaitMs) => {
+    const client: Client = {
+      contact,
+      get(path, parameters) {
+        const url = new URL(`${origin ?? api.origin}${path}`);
+        for (const [key, value] of Object.entries(parameters)) {
+          if (value !== undefined) url.searchParams.set(key, String(value));
+        }
+        return throttle.run(() => send(url, signal), signal, maxWaitMs);
+      },
+      parse: (job, input) => isolate.run(job, input, { signal, timeoutMs: PARSE_MS }),
+      pause: throttle.pause,
+    };
+    const keywords = keywordsOf(question);
+    if (keywords.length === 0) return [];
+    for (const query of new Set(api.queries(keywords))) {
+      const results = await api.search(query, client).catch((cause: unknown) => {
+        throw new Error(`${api.name}: ${messageOf(cause) || "unreachable"}.`, { cause });
+      });
+      if (results.length > 0) return results;
+    }
+    return [];
+  };
+}

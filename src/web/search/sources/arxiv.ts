@@ -1,0 +1,12 @@
+import type { Api } from "../api.ts";
+import { MAX_RESULTS } from "../route.ts";
+
+export const api: Api = {
+  name: "arXiv",
+  origin: "https://export.arxiv.org",
+  rate: { requests: 1, seconds: 3, concurrency: 1 },
+  // A second try would cost 3 s, so any word matches and relevance sorts.
+  queries: (keywords) => [keywords.map((word) => `all:"${word}"`).join(" OR ")],
+  search: async (query, { get, parse }) =>
+    parse("arxiv", await get("/api/query", { search_query: query, sortBy: "relevance", max_results: MAX_RESULTS })),
+};
