@@ -7,18 +7,44 @@ import { messageOf } from "../core/errors.ts";
 import { createIsolate } from "../isolate/index.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { openStore } from "../store/index.ts";
-import { createSearch } from "../web/search/index.ts";
+import { enginesOf } from "../web/search/engines.ts";
+import { SearchError } from "../web/search/gather.ts";
+import { createSearch, type SearchEndpoints, searchSourcesOf } from "../web/search/index.ts";
+import { withTimeout } from "../web/search/timeout.ts";
 import { type Finding, fail, ok, quiet, warn } from "./check.ts";
 
 const { signal } = new AbortController();
+const QUERY = "ocean tides";
 
-export async function checkSearch(settings: Settings): Promise<Finding> {
-  const service = settings.SEARXNG_URL ? "SearXNG" : settings.TAVILY_API_KEY ? "Tavily" : "DuckDuckGo";
+/** Tries each source, and each configured engine by itself, since a fallback would hide its failure. */
+export async function checkSearch(settings: Settings, endpoints: SearchEndpoints = {}): Promise<Finding> {
   const isolate = createIsolate();
-  const results = await createSearch(settings, isolate)("ocean tides", signal).finally(isolate.close);
-  return results.length > 0
-    ? ok(`${service} answers.`)
-    : warn(`${service} found nothing for a common query. Check it.`);
+  const search = createSearch(settings, isolate, endpoints);
+  const engines = enginesOf(settings, endpoints);
+  const trials = searchSourcesOf(settings).flatMap((source) => {
+    if (source === "web" && engines.length > 0) {
+      return engines.map(({ name, search }) => {
+        const searching = withTimeout(signal, (limited) => search(QUERY, limited));
+        return judgeSearch(name, searching, "Correct that, or unset its setting.");
+      });
+    }
+    const fix = `Check the network, or leave ${source} out of SEARCH_SOURCES.`;
+    return judgeSearch(source === "web" ? "DuckDuckGo" : source, search(QUERY, signal, source), fix);
+  });
+  const findings = await Promise.all(trials).finally(isolate.close);
+  const text = findings.map((finding) => finding.text).join("\n");
+  if (findings.every(({ level }) => level === "ok")) return ok(text);
+  return findings.every(({ level }) => level === "fail") ? fail(text) : warn(text);
+}
+
+async function judgeSearch(name: string, searching: Promise<unknown[]>, fix: string): Promise<Finding> {
+  try {
+    const results = await searching;
+    return results.length > 0 ? ok(`${name} answers.`) : warn(`${name} found nothing for a common query. Check it.`);
+  } catch (error) {
+    const reason = error instanceof SearchError ? error.reasons : `${name}: ${messageOf(error) || "unreachable"}.`;
+    return fail(`${reason} ${fix}`);
+  }
 }
 
 export async function checkSandbox(settings: Settings): Promise<Finding> {
