@@ -7,9 +7,9 @@ import type { Attachment } from "../core/place.ts";
 import type { ThreadState } from "../core/state.ts";
 import { head } from "../core/tokens.ts";
 import { type FileInfo, MAX_FILE_BYTES } from "../core/workspace.ts";
+import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { fitImage } from "../pictures/fit.ts";
-import { readDocument } from "../web/document.ts";
 import type { Platform } from "./platform.ts";
 import { sizeOf } from "./uploads.ts";
 

@@ -4,8 +4,8 @@ import { messageOf } from "../core/errors.ts";
 import type { Source } from "../core/gathered.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
+import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
-import { readDocument } from "../web/document.ts";
 
 const MAX_LISTED = 30;
 

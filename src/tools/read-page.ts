@@ -3,8 +3,8 @@ import { linkKey } from "../core/links.ts";
 import type { Records } from "../core/ports.ts";
 import { tokensIn } from "../core/tokens.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
+import { bestPassages, split } from "../documents/passages.ts";
 import { createPageReader, type Page, type PageReaderOptions } from "../web/page.ts";
-import { bestPassages, split } from "../web/passages.ts";
 
 const CACHE_MS = 10 * 60_000;
 const MAX_URL_LENGTH = 2000;

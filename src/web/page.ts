@@ -1,7 +1,7 @@
 import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
+import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
-import { readDocument } from "./document.ts";
 import { createGuard, type Guard, isPublicAddress } from "./guard.ts";
 
 const MAX_CHARACTERS = 1_000_000;

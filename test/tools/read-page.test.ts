@@ -7,8 +7,8 @@ import type { ThreadState } from "../../src/core/state.ts";
 import { tokensIn } from "../../src/core/tokens.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { readPageTool } from "../../src/tools/read-page.ts";
+import { pdf } from "../documents/samples.ts";
 import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
-import { pdf } from "../web/samples.ts";
 
 // The real guard, but every name leads to loopback, and a test can have the reader take that for a public address.
 const network = vi.hoisted(() => ({ public: false }));

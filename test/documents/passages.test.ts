@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { tokensIn } from "../../src/core/tokens.ts";
-import { bestPassages, GAP, split } from "../../src/web/passages.ts";
+import { bestPassages, GAP, split } from "../../src/documents/passages.ts";
 
 const word = fc.constantFrom("tide ", "moon. ", "\n", "\n\n", "1234", "潮汐。", "🌊", "x".repeat(300));
 const texts = fc.array(word, { maxLength: 300, size: "max" }).map((words) => words.join(""));
