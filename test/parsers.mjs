@@ -29,7 +29,13 @@ export const PARSERS = {
   },
   citations: {
     usual: 2000,
-    marks: words(`[1]¦[¦]¦[1-9]¦1,¦"¦“¦”¦'a¦«¦\n> ¦"tides rise" [1] ¦...¦. ¦\`¦\n\`\`\`\n¦http://a.b/¦](¦(¦)¦a`),
+    marks: words(
+      `[1]¦[¦]¦[1-9]¦1,¦"¦“¦”¦'a¦«¦\n> ¦"tides rise" [1] ¦...¦. ¦\`¦\n\`\`\`\n¦http://a.b/¦](¦(¦)¦a¦\nSources:\n¦\n1. ¦\n[2] ¦|¦ (⚠️ unverified)`,
+    ),
+  },
+  claims: {
+    usual: 2000,
+    marks: words("1¦,000¦.5¦ million¦twenty-¦ km¦%¦May ¦3 ¦/¦Aa ¦A.¦of ¦the ¦not ¦n't ¦. ¦about ¦-\n¦[1]"),
   },
   quotes: { usual: 2000, marks: words(`](¦(¦)¦[1]¦\\¦...¦.¦a¦1¦-¦"¦a ¦ﬃ`) },
   links: { usual: 2000, marks: words("http://¦https://a.b/¦(¦)¦.¦#¦%¦@¦:¦[¦a") },
@@ -78,6 +84,7 @@ export async function parsersFrom(load) {
       }
     },
     citations: (text) => ours.review({ get: async () => "Here tides rise twice a day." }, gathered, text),
+    claims: (text) => ours.review({ get: async () => text }, gathered, `The ${text.slice(0, 200)} is absent [1].`),
     quotes(text) {
       const source = ours.plain(text);
       for (const quote of [text.slice(0, 200), `${text.slice(0, 20)} ... absent`]) ours.occursIn(source, quote);

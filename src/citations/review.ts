@@ -1,89 +1,92 @@
-// Checks an answer against the thread's sources. A quote that is found is only found: nothing here calls it true.
+// Checks an answer against the thread's sources. What is found is only found: nothing here calls it true.
 
-import type { Gathered, Source } from "../core/gathered.ts";
-import { LINK, linkKey } from "../core/links.ts";
+import type { Source } from "../core/gathered.ts";
+import { LINK } from "../core/links.ts";
 import type { Records } from "../core/ports.ts";
+import type { ThreadState } from "../core/state.ts";
 import { codeSpan, escapeMarkdown } from "../markdown/text.ts";
-import { occursIn, plain, textOfSource } from "./quotes.ts";
-import { CITATION, citationsIn, citedIn, proseOf, quotationsIn, surroundings } from "./syntax.ts";
+import { invented } from "./invented.ts";
+import { type Flaw, marksFor, unmarked } from "./marks.ts";
+import { type DatedSource, readerOf } from "./reader.ts";
+import { entriesIn, referencesIn, renumbered } from "./references.ts";
+import { citedIn, type Edit, edited, proseOf, type Span } from "./syntax.ts";
+import { badClaims, badQuotes, type Doubt, without, withoutVerbatim } from "./unsupported.ts";
 
-/** A closing list of sources that the model wrote itself. */
-const OWN_LIST =
-  /\n{1,3}[#* ]{0,6}(?:sources|references)[:* ]{0,5}\n{1,2}(?:[-* ]{0,4}\[\d{1,4}\].{0,500}\n{0,2}){1,50}$/i;
+/** The tools whose results are the model's own working. */
+const CALCULATORS = ["calculate", "javascript", "python", "shell"];
+const MOST_WORKING = 50_000;
 
-interface Flaw {
-  /** Where its mark goes. */
-  at: number;
-  mark: "unverified" | "quote not found";
-  problem: string;
-}
+type Thread = Pick<ThreadState, "sources" | "links"> & Partial<Pick<ThreadState, "run" | "transcript">>;
 
 export interface Review {
   /** The answer with its flaws marked, and the sources that it cites. */
   text: string;
   problems: string[];
+  /** The unmarked claims that code could not decide, most doubtful first. */
+  doubts: Doubt[];
 }
 
-export async function review(records: Records, state: Gathered, answer: string): Promise<Review> {
-  if (state.sources.length === 0) return { text: answer, problems: [] };
-  const prose = proseOf(answer);
-  const flaws = [
-    ...badCitations(prose, state),
-    ...badLinks(prose, state),
-    ...(await badQuotes(prose, answer, state, records)),
-  ];
-  flaws.sort((a, b) => a.at - b.at);
-  const marked = flaws.map(({ at, mark }, index) => `${answer.slice(flaws[index - 1]?.at, at)} (⚠️ ${mark})`).join("");
+/** `rejected` has the claims of earlier `doubts` that a model has judged unsupported. */
+export async function review(
+  records: Records,
+  state: Thread,
+  written: string,
+  rejected: string[] = [],
+): Promise<Review> {
+  const { sources } = state;
+  const { text: answer, strays } = renumbered(unmarked(written), sources);
+  const whole = { answer, prose: proseOf(answer), sources, reader: readerOf(records) };
+  const prose = await withoutVerbatim(whole);
+  const references = referencesIn(prose);
+  const body = { ...whole, prose: without(prose, references.all) };
 
-  const sources = citedIn(prose, state.sources);
-  const footer = sources.length ? `\n\n**Sources**\n${sourceList(sources)}` : "";
-  const rest = answer.slice(flaws.at(-1)?.at);
-  const problems = [...new Set(flaws.map(({ problem }) => problem))].slice(0, 10);
-  return { text: marked + (footer ? rest.replace(OWN_LIST, "") : rest) + footer, problems };
+  const earlier = [...invented(prose, state, strays), ...(await badQuotes(body))];
+  const claims = await badClaims(body, { given: givenIn(state), earlier, rejected });
+  const flaws = [...earlier, ...claims.flaws].sort((a, b) => a.at - b.at);
+
+  const cited = citedIn(prose, sources);
+  const dropped = cited.length ? references.lists.flatMap((list) => replaced(answer, list, sources, flaws)) : [];
+  const text = edited(answer, [...marksFor(flaws), ...dropped]);
+  return {
+    text: cited.length ? `${text.trimEnd()}\n\n**Sources**\n${sourceList(cited)}` : text,
+    problems: [...new Set(flaws.map(({ problem }) => problem))].slice(0, 10),
+    doubts: claims.doubts,
+  };
 }
 
-export function sourceList(sources: Source[]): string {
-  const line = ({ number, title, address }: Source): string =>
-    /^https?:/.test(address)
-      ? `- [${number}] ${escapeMarkdown(title.replace(/\s+/g, " ").slice(0, 120))} <${address.replace(/[<>\s]/g, encodeURI)}>`
+export function sourceList(sources: DatedSource[]): string {
+  const line = ({ number, title, address, date }: DatedSource): string => {
+    const name = `${title.slice(0, 120)}${date ? ` (${date.slice(0, 40)})` : ""}`.replace(/\s+/g, " ");
+    return /^https?:/.test(address)
+      ? `- [${number}] ${escapeMarkdown(name)} <${address.replace(/[<>\s]/g, encodeURI)}>`
       : `- [${number}] ${codeSpan(address)}`;
+  };
   return sources.map(line).join("\n");
 }
 
-function badCitations(prose: string, { sources }: Gathered): Flaw[] {
-  return citationsIn(prose).flatMap(({ end, numbers }) => {
-    const unknown = numbers.find((number) => !sources[number - 1]);
-    const link = /^\([^\s)]{1,2000}\)/.exec(prose.slice(end, end + 2002))?.[0] ?? "";
-    return unknown
-      ? { at: end + link.length, mark: "unverified", problem: `[${unknown}] is not a source of this thread.` }
-      : [];
-  });
+/** The part of the model's own list that ours takes the place of. An entry with a flaw stays, to show its mark. */
+function replaced(answer: string, list: Span, sources: Source[], flaws: Flaw[]): Edit[] {
+  const entries = entriesIn(answer, list, sources);
+  const sound = entries.filter(({ start, end, source }) => source && !flaws.some(({ at }) => at > start && at <= end));
+  const gap = /\s{0,4}$/.exec(answer.slice(Math.max(list.start - 4, 0), list.start))?.[0].length ?? 0;
+  return (sound.length === entries.length ? [{ ...list, start: list.start - gap }] : sound).map(({ start, end }) => ({
+    start,
+    end,
+    text: "",
+  }));
 }
 
-function badLinks(prose: string, { links }: Gathered): Flaw[] {
-  return [...prose.matchAll(LINK)].flatMap(({ 0: link, index }) => {
-    if (links.has(linkKey(link))) return [];
-    const end = index + link.length;
-    const closed = /^(?: "[^"\n]{0,200}")?[)>]/.exec(prose.slice(end, end + 210))?.[0].length ?? 0;
-    return { at: end + closed, mark: "unverified", problem: `No tool or person gave the link ${link}` };
-  });
-}
-
-async function badQuotes(prose: string, answer: string, { sources }: Gathered, records: Records): Promise<Flaw[]> {
-  const flaws: Flaw[] = [];
-  const texts = new Map<Source, string>();
-  for (const span of quotationsIn(prose)) {
-    const quote = answer.slice(span.start, span.end).replace(CITATION, "").replace(/^> ?/, "");
-    const beside = surroundings(prose, span)
-      .map((text) => citedIn(text, sources))
-      .find(({ length }) => length > 0);
-    if (!beside || !/[\p{L}\d]/u.test(quote)) continue;
-    for (const source of beside) {
-      if (!texts.has(source)) texts.set(source, plain(`${source.title}. ${await textOfSource(records, source)}`));
-    }
-    if (beside.some((source) => occursIn(texts.get(source) ?? "", quote))) continue;
-    const problem = `${quote.slice(0, 200)} does not occur in [${beside[0]?.number}].`;
-    flaws.push({ at: span.end, mark: "quote not found", problem });
-  }
-  return flaws;
+/** The question, and what tools calculated. The transcript has earlier runs, and the log what was compacted. */
+function givenIn({ run, transcript = [] }: Thread): string {
+  const calls =
+    run?.log.flatMap((event) => (event.type === "reply" || event.type === "calls" ? event.calls : [])) ?? [];
+  const ids = new Set(calls.filter(({ name }) => CALCULATORS.includes(name)).map(({ id }) => id));
+  const results = new Set([
+    ...transcript.flatMap(({ message }) =>
+      message.role === "tool" && CALCULATORS.includes(message.name) ? message.text : [],
+    ),
+    ...(run?.log.flatMap((event) => (event.type === "result" && ids.has(event.callId) ? event.text : [])) ?? []),
+  ]);
+  const question = run?.task.slice(0, MOST_WORKING).replace(LINK, "") ?? "";
+  return `${question}\n${[...results].join("\n").slice(-MOST_WORKING)}`;
 }

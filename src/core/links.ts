@@ -12,3 +12,12 @@ export function linkKey(link: string): string {
   const { href, hash } = new URL(link);
   return href.slice(0, href.length - hash.length).replace(/\/$/, "");
 }
+
+/** Scripts that put no space between a link and the words after it. After a slash, only Hiragana is sure to be prose. */
+const RUNS_ON = /\p{sc=Hiragana}|(?<![/=])[\p{sc=Han}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
+
+/** The keys that a link in prose may stand for: its own, and those of its beginnings where words may have run on. */
+export function readingsOf(link: string): string[] {
+  const cuts = [...link.slice(0, 300).matchAll(RUNS_ON)].map(({ index }) => link.slice(0, index));
+  return [link, ...cuts].map(linkKey);
+}

@@ -1,10 +1,10 @@
-const ABBREVIATION = String.raw`(?<![\p{L}\d])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Mt|Jr|Sr|Gen|Lt|Col|Sgt|Rev|Sen|Gov|Inc|Ltd|Co|Corp|Bros|No|Vol|Fig|Jan|Feb|Aug|Sept?|Oct|Nov|Dec|vs?|al|approx|ca?|pp?|e\.g|i\.e)`;
+const ABBREVIATION = String.raw`(?<![\p{L}\d])(?:\p{Lu}|Dr|Mrs?|Ms|Prof|St|Mt|Jr|Sr|Gen|Lt|Col|Sgt|Rev|Sen|Gov|Inc|Ltd|Co|Corp|Bros|No|Vol|Fig|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sept?|Oct|Nov|Dec|vs?|al|approx|ca?|pp?|e\.g|i\.e)`;
 /** Closing quotes, brackets, emphasis and citations stay with the sentence that they follow. */
-const TRAILER = String.raw`["”’'»)*_]{0,3}(?: ?\\?\[\^?[\d, –-]{1,20}\\?\](?!\()){0,9}`;
+const TRAILER = String.raw`["”’'»)*_]{0,3}(?: ?\\?\[\^?[\d, –-]{1,20}\\?\](?:\([^\s()]{1,2000}\))?(?!\()){0,9}`;
 /** A line that is wrapped, as in a PDF, stops in the middle of a sentence and is followed by more prose. */
 const WRAP = String.raw`(?<=[^\n]{30}[\p{L},;-])\n(?=\p{Ll})|(?<=[^\n]{45}(?:,| (?:of|the|and|in|to|by|a|for|with)))\n(?=[\p{L}\d])`;
 const END = new RegExp(
-  String.raw`(?:(?<!${ABBREVIATION}|^ {0,9}\d{1,3})\.|[!?])${TRAILER}(?=\s+[^\p{Ll}\s[]|\s+\[\p{L})|[。！？]${TRAILER}|(?=\n)(?!${WRAP})`,
+  String.raw`(?:(?<!${ABBREVIATION}|^ {0,9}\d{1,3})\.|[!?])${TRAILER}(?=\s+[^\p{Ll}\s[—]|\s+\[\p{L})|[。！？]${TRAILER}|(?=\n)(?!${WRAP})`,
   "gmu",
 );
 

@@ -1,13 +1,18 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { review } from "../citations/review.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Source } from "../core/gathered.ts";
+import type { Records } from "../core/ports.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { readDocument } from "../web/document.ts";
 
 const MAX_LISTED = 30;
+const PROSE = /\.(?:md|markdown|txt|text|rst|adoc)$/i;
+/** Programs read these, whatever their extension says. */
+const DATA = /(?:^|\/)(?:(?:requirements|constraints)[\w.-]{0,40}|CMakeLists|robots)\.txt$/i;
 
 /** A small model puts a made-up folder, such as /home/user, before an attachment's name, and will not drop it. */
 function attachmentMeant(path: string, sources: Source[]): string | undefined {
@@ -16,7 +21,14 @@ function attachmentMeant(path: string, sources: Source[]): string | undefined {
   return sources.find(({ address }) => address === inner)?.address;
 }
 
-export function fileTools(workspace: Workspace, isolate: Isolate): Tool[] {
+/** A .txt may hold a list of addresses or some JSON, so it is prose only if it has a sentence. */
+function isProse(path: string, content: string): boolean {
+  if (!PROSE.test(path) || DATA.test(path)) return false;
+  const hasSentence = /\p{L} (?:\[\d|\S{1,40} \S{1,40} \p{L})|。/u.test(content);
+  return !/\.te?xt$/i.test(path) || (hasSentence && !/^\s{0,99}(?:#!|\{|\[\s{0,99}[{["])/.test(content));
+}
+
+export function fileTools(workspace: Workspace, isolate: Isolate, records: Records): Tool[] {
   const read = defineTool({
     name: "read_file",
     group: "files",
@@ -50,8 +62,13 @@ export function fileTools(workspace: Workspace, isolate: Isolate): Tool[] {
     schema: z.object({ path: z.string(), content: z.string() }),
     effect: "repeatable",
     async run({ path, content }, { state }) {
-      const file = await workspace.write(state.id, path, Buffer.from(content));
-      return { text: `Saved ${file.path} (${file.size} bytes).`, output: file.path };
+      const { text, problems } = isProse(path, content)
+        ? await review(records, state, content)
+        : { text: content, problems: [] };
+      const ending = content.endsWith("\n") && !text.endsWith("\n") ? "\n" : "";
+      const file = await workspace.write(state.id, path, Buffer.from(text + ending));
+      const marked = problems.length ? ` Code checked it, and marked these in it:\n- ${problems.join("\n- ")}` : "";
+      return { text: `Saved ${file.path} (${file.size} bytes).${marked}`, output: file.path };
     },
   });
 

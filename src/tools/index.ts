@@ -40,7 +40,7 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     readMoreTool(records),
     javascriptTool(isolate),
     ...(sandbox ? pythonTools(sandbox, settings) : []),
-    ...fileTools(workspace, isolate),
+    ...fileTools(workspace, isolate, records),
     chartTool(isolate),
     ...memoryTools(memory),
     ...canvasTools(isolate, records),

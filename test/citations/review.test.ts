@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { review } from "../../src/citations/review.ts";
+import { review, sourceList } from "../../src/citations/review.ts";
 import { gather, nothingGathered } from "../../src/core/gathered.ts";
 
 const PAGES = [
@@ -28,10 +28,13 @@ describe("the citation check", () => {
     '"The estuary has … 14 metres" [1][2]',
     'According to [1], it has "a spring range", while [2] says it "makes 240 MW".',
     "> The barrage opened in 1966 [2]",
+    "It opened in 1966[2], so read row[7] in your loop, or m[3][4], or argv[5].",
+    "1. Run it [2]:\n\n    ```sh\n    curl https://example.org/x | jq .rows [3]\n    ```",
+    "詳しくはhttps://example.org/p_(1)をご覧ください。",
     '「x」 and "発電は再生" [1]',
     'The so-called "big one" is large. It opened long ago [2].',
     "> The barrage opened in 1966.\n> — The operator [2]\n\n> **Note:** it is old [2]",
-    'It is 12" wide and 14" tall [1], and "[The plant] opened in 1966" [2]: https://example.org/p_(1)—see there.',
+    'It is 14" wide and 14" tall [1], and "[The plant] opened in 1966" [2]: https://example.org/p_(1)—see there.',
     "The barrage's owners' view is plain [2].",
     "See [it](https://example.org/p_(0)), <https://example.org/p_(1)> and https://EXAMPLE.org/p_(1)/#top.",
     'In [2024], `x[7]` and x[0] are no citations.\n```\nfetch("https://example.org/made-up") [9]\n```',
@@ -77,15 +80,12 @@ describe("the citation check", () => {
     expect(await checked("Long ago [2].\n\nSources:\n[2] https://example.org/x")).toContain("/x (⚠️ unverified)");
   });
 
-  it("checks nothing in a thread that has no sources", async () => {
-    const answer = "See https://example.org [1].";
-    expect(await review(records, { ...nothingGathered(), files: new Map() }, answer)).toEqual({
-      text: answer,
-      problems: [],
-    });
+  it("shows a source's date", () => {
+    const source = { number: 1, address: "https://example.org/", title: "Tides", keys: [], date: "2024-03-01" };
+    expect(sourceList([source])).toBe("- [1] Tides (2024-03-01) <https://example.org/>");
   });
 
-  it("only ever adds marks", async () => {
+  it("changes nothing but marks and numbers", async () => {
     const pieces = fc.constantFrom(
       '"',
       "“",
@@ -105,7 +105,8 @@ describe("the citation check", () => {
       ". ",
     );
     const check = fc.asyncProperty(fc.array(pieces, { maxLength: 40 }), async (parts) => {
-      expect((await checked(parts.join("")))?.replace(/ \(⚠️ [a-z ]+\)/g, "")).toBe(parts.join(""));
+      const bare = (text: string) => text.replace(/ \(⚠️ [a-z ]+\)|\d/g, "").trimEnd();
+      expect(bare(await checked(parts.join("")))).toBe(bare(parts.join("")));
     });
     await fc.assert(check, { seed: 1, numRuns: 500 });
   });

@@ -16,7 +16,7 @@ const workspace = {
   list: async () => [...files].map(([path, bytes]) => ({ path, size: bytes.length, modified: 0 })),
 } as Workspace;
 const isolate = createIsolate();
-const [read, write] = fileTools(workspace, isolate);
+const [read, write] = fileTools(workspace, isolate, { get: async () => "The barrage opened in 1966." } as never);
 const state = { id: "t", sources: [{ number: 3, address: "saved.html" }] };
 const context = { state, signal: new AbortController().signal } as ToolContext;
 beforeEach(() => files.clear());
@@ -49,4 +49,42 @@ it("says that a file is empty", async () => {
 it("lists what is there when a file is missing", async () => {
   files.set("sales.csv", new Uint8Array()).set("out/a.txt", new Uint8Array());
   await expect(read.run({ path: "sale.csv" }, context)).rejects.toThrow("Files here: sales.csv, out/a.txt.");
+});
+
+const sources = [{ number: 1, address: "https://example.org/b", title: "Barrage", keys: ["k"] }];
+const citing = {
+  ...context,
+  state: { id: "t", sources, links: new Map([["https://example.org/b", "outside"]]) },
+} as ToolContext;
+async function written(path: string, content: string) {
+  const { text: told } = await write.run({ path, content }, citing);
+  return { told, saved: Buffer.from(files.get(path) ?? []).toString() };
+}
+
+it("checks the citations of a prose file, and tells the model what it marked", async () => {
+  const { told, saved } = await written("report.md", "The barrage opened in 1971 [1]. It is blue [4].\n");
+  expect(saved).toBe(
+    "The barrage opened in 1971 [1] (⚠️ not found in the source). It is blue [4] (⚠️ unverified).\n\n**Sources**\n- [1] Barrage <https://example.org/b>\n",
+  );
+  expect(told).toMatch(/lacks 1971[^]*\[4\] is not a source/);
+});
+
+it("doubles nothing when a file is written again, and drops the mark of a corrected claim", async () => {
+  const { saved } = await written("report.txt", "The barrage opened in 1971 [1].\n");
+  expect((await written("report.txt", saved)).saved).toBe(saved);
+  const corrected = await written("report.txt", `${saved.replace("1971", "1966")}\nThat is all.\n`);
+  expect(corrected.saved).toBe(
+    "The barrage opened in 1966 [1].\n\nThat is all.\n\n**Sources**\n- [1] Barrage <https://example.org/b>\n",
+  );
+});
+
+it.each([
+  ["a.py", "# It opened in 1971 [1].\nx = [4]"],
+  ["a.json", '{"note": "It opened in 1971 [1]."}'],
+  ["a.txt", '{"note": "It opened in 1971 [1]."}'],
+  ["a.csv", "note\nIt opened in 1971 [1].\n"],
+  ["requirements.txt", "# see the notes at https://example.org/x\nnumpy\n"],
+  ["links.txt", "https://example.org/x\nhttps://example.org/y\n"],
+])("keeps %s byte for byte", async (path, content) => {
+  expect((await written(path, content)).saved).toBe(content);
 });
