@@ -1,4 +1,5 @@
-import { type Figure, standsFor, valuesOf } from "./numbers.ts";
+import { type Figure, standsFor } from "./numbers.ts";
+import { convert } from "./units.ts";
 
 /** With more operands than this, nearly any number comes out of some pair. */
 const MOST_OPERANDS = 12;
@@ -6,7 +7,10 @@ const MOST_OPERANDS = 12;
 /** Whether one step of arithmetic leads from these figures to another. */
 export function isCalculated(figure: Figure, from: Figure[]): boolean {
   const distinct = [...new Map(from.map((one) => [one.text, one])).values()].slice(0, MOST_OPERANDS);
-  const operands = distinct.map((one) => ({ ...one, value: valuesOf(one, figure.unit)[0] ?? 0 }));
+  const operands = distinct.map((one) => ({
+    ...one,
+    value: convert(one.readings[0]?.value ?? 0, one.unit, figure.unit),
+  }));
   const isShare = figure.unit?.dimension === "share";
 
   const ofPairs = operands.flatMap((a) =>
@@ -25,5 +29,5 @@ export function isCalculated(figure: Figure, from: Figure[]): boolean {
   );
   const addends = operands.filter(({ year, unit }) => !year && unit?.dimension === figure.unit?.dimension);
   const total = addends.reduce((sum, { value }) => sum + value, 0);
-  return [...ofPairs, total, total / addends.length].some((value) => standsFor(figure, value));
+  return [...ofPairs, total, total / addends.length].some(standsFor(figure));
 }

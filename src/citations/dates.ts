@@ -1,7 +1,7 @@
 const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
-const MONTH = String.raw`(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)`;
+const MONTH = `(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?|Sep(?:t|tember)?|Oct(?:ober)?|(?:Nov|Dec)(?:ember)?)`;
 const DAY = String.raw`(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?`;
-const DAYS = String.raw`${DAY}(?: ?(?:[–-]|to|and) ?${DAY})?`;
+const DAYS = `${DAY}(?: ?(?:[–-]|to|and) ?${DAY})?`;
 const DATE = new RegExp(
   [
     String.raw`(?<![\d.,])\b${DAYS}\.?[\s-](?:of )?${MONTH}\b`,

@@ -3,7 +3,8 @@ import { isCalculated } from "./arithmetic.ts";
 import { datesIn, daysAndMonths, weekAround } from "./dates.ts";
 import { type Evidence, evidenceOf } from "./evidence.ts";
 import { hasName, namesIn } from "./names.ts";
-import { type Figure, figuresIn, standsFor, valuesOf } from "./numbers.ts";
+import { type Figure, figuresIn, standsFor } from "./numbers.ts";
+import { convert } from "./units.ts";
 
 /** Reckoned from today or from a year, or a time of day. */
 const UNCHECKED_AFTER = /^(?:\+? years ago|:\d\d| ?[ap]\.?m\b|(?:st|nd|rd|th)[ -]century)/i;
@@ -57,14 +58,19 @@ export function missingDetails(claim: string, evidence: Evidence[], near: string
   ];
 }
 
-function hasFigure({ figures }: Evidence, figure: Figure): boolean {
-  for (const other of figures.values()) {
-    if (valuesOf(other).some((value) => figure.readings.some((reading) => reading.value === value))) return true;
-    // A year is never rounded into a quantity.
-    if (other.year && !figure.year) continue;
-    const values = [...valuesOf(other), ...valuesOf(other, figure.unit)];
-    if (figure.unit?.dimension === "share") values.push(...values.flatMap((value) => (value < 1 ? value * 100 : [])));
-    if (values.some((value) => standsFor(figure, value))) return true;
+function hasFigure({ numbers, english }: Evidence, figure: Figure): boolean {
+  const matches = standsFor(figure);
+  const isShare = figure.unit?.dimension === "share";
+  for (const [unit, values] of numbers) {
+    // In prose, a year is never rounded into a quantity. In a table, it may be no year.
+    if (unit === "year" && english && !figure.year) {
+      if (figure.readings.some(({ value }) => values.has(value))) return true;
+      continue;
+    }
+    for (const value of values) {
+      if (matches(unit === "year" ? value : convert(value, unit, figure.unit))) return true;
+      if (isShare && value < 1 && matches(value * 100)) return true;
+    }
   }
   return false;
 }

@@ -2,7 +2,8 @@
 import { sentencesOf } from "../markdown/sentences.ts";
 import { datesIn, daysAndMonths } from "./dates.ts";
 import { acronymsIn } from "./names.ts";
-import { type Figure, figuresIn } from "./numbers.ts";
+import { figuresIn } from "./numbers.ts";
+import type { Unit } from "./units.ts";
 import { englishness, stemOf, wordsIn } from "./words.ts";
 
 const LONGEST_PASSAGE = 600;
@@ -16,14 +17,19 @@ export interface Evidence {
   stems: Map<string, number[]>;
   acronyms: Set<string>;
   dates: Set<string>;
-  /** One of each number and unit. */
-  figures: Map<string, Figure>;
+  /** The values that it has in each unit, or with none. */
+  numbers: Map<Unit | "year" | undefined, Set<number>>;
 }
 
 export function evidenceOf(text: string): Evidence {
-  const english = englishness(text) > 0;
-  const evidence = { english, passages: [], stems: new Map(), acronyms: new Set<string>(), dates: new Set<string>() };
-  return extend({ ...evidence, figures: new Map() }, text);
+  const nothing = {
+    passages: [],
+    stems: new Map(),
+    acronyms: new Set<string>(),
+    dates: new Set<string>(),
+    numbers: new Map(),
+  };
+  return extend({ ...nothing, english: englishness(text) > 0 }, text);
 }
 
 /** Adds the next part of a source. */
@@ -43,11 +49,12 @@ export function extend(evidence: Evidence, marked: string): Evidence {
   for (const acronym of acronymsIn(text)) evidence.acronyms.add(acronym);
   for (const date of daysAndMonths(datesIn(text).dates)) evidence.dates.add(date);
   // A source's "B52" or "USD300" has a number that an answer may write apart.
-  for (const figure of figuresIn(text.replace(/(?<=[a-z])(?=\d)/gi, " ")))
-    evidence.figures.set(
-      `${figure.readings.map(({ value }) => value)} ${figure.unit?.dimension} ${figure.unit?.size}`,
-      figure,
-    );
+  for (const { readings, unit, year } of figuresIn(text.replace(/(?<=[a-z])(?=\d)/gi, " "))) {
+    const kind = year ? "year" : unit;
+    const values = evidence.numbers.get(kind) ?? new Set();
+    evidence.numbers.set(kind, values);
+    for (const { value } of readings) values.add(value);
+  }
   return evidence;
 }
 

@@ -1,5 +1,5 @@
 // Decides what code can of one claim. It finds what is missing, and never that a claim is true.
-import { type Detail, missingDetails } from "./details.ts";
+import { type Detail, missingDetails, missingFrom } from "./details.ts";
 import { bestPassages, type Evidence } from "./evidence.ts";
 import { namesIn } from "./names.ts";
 import { disagree } from "./negation.ts";
@@ -53,15 +53,7 @@ export function judge(claim: string, grounds: Grounds, fragment: boolean): Verdi
   const language = languageOf(claim, grounds);
 
   const near = [...passages.slice(0, cited.length + 1), ...given.passages.slice(0, 2)].join("\n");
-  const elsewhere = missingDetails(claim, [...cited, ...beside, given], near);
-  const numbers = beside.length ? missingDetails(claim, [...cited, given], near) : elsewhere;
-  const missing = [
-    ...numbers.filter(({ kind }) => kind === "number"),
-    ...elsewhere.filter(({ kind }) => kind !== "number"),
-  ]
-    .filter((detail) => language === "english" || isInDigits(detail))
-    // The sum of a table's column is in no row of it.
-    .filter(({ kind }) => kind !== "number" || !AGGREGATE.test(claim) || cited.every((one) => one.english));
+  const missing = lacking(claim, grounds, near).filter((detail) => language === "english" || isInDigits(detail));
 
   const found = terms.filter((term) => has(cited, term)).length;
   const aside = terms.length >= LONG_CLAIM && isAside(missing, claim, best);
@@ -80,9 +72,20 @@ export function judge(claim: string, grounds: Grounds, fragment: boolean): Verdi
       terms.length - found > free && (found / terms.length < anywhere || shareIn(passages.join(" ")) < together);
     if (thin || (matched === 0 && terms.length > 2)) return { flaw: "has few of its words", passages };
   }
-  const borrowed = missingDetails(claim, cited, near).length > 0;
-  if (shareIn(best) >= VERBATIM && !borrowed) return { passages };
-  return { doubt: Number(borrowed) + 2 - found / terms.length - shareIn(best), passages };
+  // A model that sees only the passages would reject a number that was calculated.
+  if (missingDetails(claim, cited, "").some(({ kind }) => kind === "number")) return { passages };
+  const scattered = missingFrom(claim, best).length > 0;
+  if (shareIn(best) >= VERBATIM && !scattered) return { passages };
+  return { doubt: Number(scattered) + 2 - found / terms.length - shareIn(best), passages };
+}
+
+/** A number must be in the claim's own sources. A name or a date may come from any that its sentence cites. */
+function lacking(claim: string, { cited, beside, given }: Grounds, near: string): Detail[] {
+  const own = missingDetails(claim, [...cited, given], near);
+  const shared = beside.length ? missingDetails(claim, [...cited, ...beside, given], near) : own;
+  // The sum of a table's column is in no row of it.
+  const summed = AGGREGATE.test(claim) && !cited.every((one) => one.english);
+  return [...own.filter(({ kind }) => kind === "number" && !summed), ...shared.filter(({ kind }) => kind !== "number")];
 }
 
 /**

@@ -1,5 +1,5 @@
 // Reads numbers as people write them, and decides whether one stands for another.
-import { convert, type Unit, unitAt } from "./units.ts";
+import { type Unit, unitAt } from "./units.ts";
 
 const SMALL = `zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
   seventeen eighteen nineteen`.split(/\s+/);
@@ -51,7 +51,7 @@ export function figuresIn(text: string): Figure[] {
     const readings = digits ? scales.flatMap((by) => readDigits(digits, by)) : readWords(whole.toLowerCase());
     const century = /\b(\d\d)\d\d[–/-]$/.exec(before)?.[1];
     if (century && whole.length === 2) readings.push({ value: Number(century + whole), step: 1 });
-    const year = /^(?:1\d|20)\d\d$/.test(whole) && (!unit || /^s\b/.test(after));
+    const year = /^(?:1\d|20)\d\d$/.test(whole) && (/^s\b/.test(after) || !(unit || isCount(before, after)));
     return { text: whole, readings, unit: year ? undefined : unit, year, before, after };
   });
 }
@@ -59,6 +59,14 @@ export function figuresIn(text: string): Figure[] {
 /** In "3 to 5 million" and "3–5 km", the first number shares the scale or the unit of the second. */
 const RANGE_END = /^ ?(?:[–-]|to|and) ?[\d.,]{1,12}/;
 const SCALE_AHEAD = new RegExp(`${RANGE_END.source} (${SCALE})`);
+
+/** "1200 homes" is a count, and "the 1966 floods" and "in 1966 prices rose" have a year. */
+function isCount(before: string, after: string): boolean {
+  return (
+    /^ (?:people|[a-z]{3,20}s)\b/.test(after) &&
+    !/\b(?:[Ii]n|[Tt]he|its|his|her|their|[Bb]y|[Ss]ince|from|until|[A-Z][a-z]{1,20}) $|[,\s] $/.test(before)
+  );
+}
 
 function readDigits(digits: string, scale: number): Figure["readings"] {
   const bare = digits.replace(/[^\d.,]/g, "");
@@ -91,15 +99,16 @@ function readWords(text: string): Figure["readings"] {
   return [done + open, ...share, ...words.flatMap((word) => WORDS.get(word) ?? [])].map((value) => ({ value, step }));
 }
 
-/** Whether a figure is a value, or what is left of it after rounding. */
-export function standsFor(figure: Figure, exact: number): boolean {
-  return figure.readings.some(({ value, step }) => {
-    if (figure.year) return exact === value || (/^'?s\b/.test(figure.after) && exact > value && exact < value + 10);
-    const zeros = 10 ** (/0*$/.exec(`${Math.round(value / step)}`)?.[0].length ?? 0);
+/** A test of whether a figure is a value, or what is left of it after rounding. */
+export function standsFor({ readings, year, before, after }: Figure): (exact: number) => boolean {
+  const [below, above] = leewayAfter(before);
+  const ranges = readings.map(({ value, step }): [number, number] => {
+    if (year) return [value, /^'?s\b/.test(after) ? value + 9 : value];
+    const zeros = 10 ** (/0{0,20}$/.exec(`${Math.round(value / step)}`)?.[0].length ?? 0);
     const rounding = Math.max(step / 2, Math.min((step * zeros) / 2, value / 10));
-    const [below, above] = leewayAfter(figure.before);
-    return exact >= value - Math.max(rounding, value * below) && exact <= value + Math.max(rounding, value * above);
+    return [value - Math.max(rounding, value * below), value + Math.max(rounding, value * above)];
   });
+  return (exact) => ranges.some(([least, most]) => exact >= least && exact <= most);
 }
 
 /** How far below and above a number the true one may lie, as shares of it. */
@@ -107,11 +116,4 @@ function leewayAfter(words: string): [number, number] {
   if (/(?:over|above|more than|at least|exceed\w{0,3}|>) ?[$€£]?$/i.test(words)) return [0, 0.5];
   if (/(?:under|below|(?:less|fewer) than|up to|<) ?[$€£]?$/i.test(words)) return [0.3, 0];
   return /(?:about|around|roughly|approximately|nearly|almost|some|[~≈]) ?[$€£]?$/i.test(words) ? [0.1, 0.1] : [0, 0];
-}
-
-/** A figure's values, and what they come to in another unit. */
-export function valuesOf({ readings, unit }: Figure, wanted?: Unit): number[] {
-  const values = readings.map(({ value }) => value);
-  if (!unit || !wanted || unit.dimension !== wanted.dimension) return values;
-  return values.map((value) => Math.abs(convert(value, unit, wanted)));
 }

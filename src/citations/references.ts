@@ -4,7 +4,7 @@ import { LINK, linkKey, readingsOf } from "../core/links.ts";
 import { citationsIn, edited, proseOf, type Span } from "./syntax.ts";
 import { termsIn } from "./words.ts";
 
-const LABEL = String.raw`[#*_ ]{0,8}(?:sources?|references?|citations|bibliography|works cited|quellen?|fuentes|références|fontes|fonti|bronnen|источники|出典|参考文献|来源)[:：*_ ]{0,5}`;
+const LABEL = `[#*_ ]{0,8}(?:sources?|references?|citations|bibliography|works cited|quellen?|fuentes|références|fontes|fonti|bronnen|источники|出典|参考文献|来源)[:：*_ ]{0,5}`;
 const ENTRY = String.raw`[-* ]{0,4}(?:\\?\[\^?\d{1,4}\\?\]|\d{1,3}[.)] )[^\n]{0,2500}`;
 const LIST = new RegExp(String.raw`^${LABEL}(?:\r?\n{1,2}${ENTRY}){1,200}`, "gim");
 /** Without a heading, it takes a link to tell a reference from a sentence. */

@@ -73,6 +73,8 @@ export function unitAt(text: string): Unit | undefined {
   return groups && ALL[groups.findIndex(Boolean)]?.unit;
 }
 
-export function convert(value: number, from: Unit, to: Unit): number {
-  return ((value - from.zero) * from.size) / to.size + to.zero;
+/** The value is left as it is unless the two units measure the same thing. Signs are not read, so none is given. */
+export function convert(value: number, from?: Unit, to?: Unit): number {
+  if (!from || from.dimension !== to?.dimension) return value;
+  return Math.abs(((value - from.zero) * from.size) / to.size + to.zero);
 }

@@ -77,6 +77,7 @@ export async function badClaims(
     if (cited.length === 0 || earlier.some((flaw) => flaw.at > start && flaw.at <= end)) continue;
     // "It says" before a verbatim passage is not worth indexing a source for.
     if (termsIn(text).length === 0 && !/\d/.test(text)) continue;
+    await new Promise(setImmediate);
     const others = numbered(beside).filter((source) => !cited.includes(source));
     const grounds = { ...common, cited: await reader.evidenceIn(cited), beside: await reader.evidenceIn(others) };
     const { flaw, doubt, passages } = judge(text, grounds, fragment);

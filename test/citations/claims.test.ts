@@ -31,6 +31,7 @@ describe("a cited claim", () => {
     "It was designed by Dr. M. Keel. [1]",
     "The ferry carried 900 passengers in all [2], and passengers grew by 25% [2].",
     "Fares rose 10% [2].",
+    "It supplies about 1250 homes [1].",
     "The barrage opened in 1966 and the ferry carried 400 passengers [1][2].",
     "The wall is 750 metres long [1], and Halden Lines runs the ferry [2].",
     "According to [1], the wall is 750 metres long, while [2] says the ferry carried 400 passengers.",
@@ -55,6 +56,7 @@ describe("a cited claim", () => {
     "The barrage opened in March 1966. [1]¶ That is all.",
     "The spring range is 17 metres [1]¶.",
     "The spring range is nineteen metres [1]¶.",
+    "The wall is 750 km long [1]¶.",
     "The plant cost 3.4 million euros [1]¶.",
     "It was designed by Jonas Brandt [1]¶.",
     "The Orwen barrage was designed by Jonas Brandt for the National Tidal Agency of France [1]¶.",
@@ -92,6 +94,11 @@ describe("a cited claim", () => {
     const thread = threadWith({ Log: `${"The tide came in and it went out. ".repeat(8000)}The gate jammed in 1987.` });
     expect(await thread.shown('The gate jammed in 1987 [1]: "went out. The gate jammed" [1].')).not.toContain("⚠️");
     expect(await thread.shown("The gate jammed in 1978 [1].")).toContain(MARK);
+  });
+
+  it("is a doubt when its number belongs to another passage, but not when it was calculated", async () => {
+    const { doubts } = await reviewed("Its wall is 14 metres long [1]. The ferry had 900 passengers overall [2].");
+    expect(doubts.map(({ claim }) => claim)).toEqual(["Its wall is 14 metres long"]);
   });
 
   it("is a doubt when it is neither verbatim nor foreign, and is marked once rejected", async () => {

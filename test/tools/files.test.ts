@@ -66,7 +66,7 @@ it("checks the citations of a prose file, and tells the model what it marked", a
   expect(saved).toBe(
     "The barrage opened in 1971 [1] (⚠️ not found in the source). It is blue [4] (⚠️ unverified).\n\n**Sources**\n- [1] Barrage <https://example.org/b>\n",
   );
-  expect(told).toMatch(/lacks 1971[^]*\[4\] is not a source/);
+  expect(told).toMatch(/lacks 1971.*\n.*\[4\] is not a source/);
 });
 
 it("doubles nothing when a file is written again, and drops the mark of a corrected claim", async () => {
