@@ -8,7 +8,7 @@ const IMPLIED =
 const IDIOM = /\bnot (?:only|just|until)\b|\bno (?:more|less|fewer|later) than\b|\bor not\b|\bno\.? ?(?=\d)/gi;
 
 /** Whether the text denies anything in so many words. */
-export function negates(text: string): boolean {
+function negates(text: string): boolean {
   return wordsIn(text.replace(IDIOM, " ")).some((word) => NEGATION.test(word));
 }
 
