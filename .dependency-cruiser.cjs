@@ -28,7 +28,9 @@ module.exports = {
       name: "modes-are-pure",
       comment: "A mode decides from the thread's state, so it imports nothing that reaches the outside world.",
       from: { path: "^src/modes/" },
-      to: { pathNot: ["^src/(core|modes|citations|markdown)/", "node_modules/(zod|croner)/"] },
+      to: {
+        pathNot: ["^src/(core|modes|citations|markdown)/", "^src/documents/(?!read)", "node_modules/(zod|croner)/"],
+      },
     },
     {
       name: "no-cycles",

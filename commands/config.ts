@@ -7,20 +7,21 @@ import type { ThreadConfig } from "../src/core/events.ts";
 import type { ThreadState } from "../src/core/state.ts";
 import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
 import { fullModelName } from "../src/models/names.ts";
+import { RESEARCH_STYLES } from "../src/modes/research/index.ts";
 
 const LONGEST_INSTRUCTIONS = 2000;
 const USAGE =
-  "Change one with `/config model NAME`, `tools NAMES`, `instructions TEXT` or `steps replies|card|off`. The value `default` undoes it.";
+  "Change one with `/config model NAME`, `tools NAMES`, `instructions TEXT`, `steps replies|card|off` or `research auto|guided|free`. The value `default` undoes it.";
 
 export const config: Command = {
   name: "config",
-  description: "Show or set this thread's model, tools, instructions and step display",
+  description: "Show or set this thread's model, tools, instructions, step display and research style",
   argument: { name: "setting", description: "Such as: steps card", required: false },
   thread: "latest",
   run({ desk, state, caller, argument }) {
     if (!argument) return { text: `${describe(desk, state)}\n\n${USAGE}` };
-    const [, word = "", value = ""] = /^([a-z]*)[\s=:]*([\s\S]*)$/i.exec(argument) ?? [];
-    const name = word.toLowerCase();
+    const [, word = "", value = ""] = /^([a-z_]*)[\s=:]*([\s\S]*)$/i.exec(argument) ?? [];
+    const name = word.toLowerCase().replace(/^(?:research_)?style$/, "research");
     if (!isSetting(name) || !value) throw new UserError(USAGE);
 
     const { [name]: _, ...others } = state.config;
@@ -65,6 +66,11 @@ const READERS = {
     if (value === "replies" || value === "card" || value === "off") return value;
     throw new UserError("Steps can be `replies`, `card` or `off`.");
   },
+  research(value: string): ThreadConfig["research"] {
+    const style = RESEARCH_STYLES.find((one) => one === value.toLowerCase());
+    if (style) return style;
+    throw new UserError("Research can be `auto`, `guided` or `free`.");
+  },
 };
 
 function isSetting(name: string): name is keyof typeof READERS {
@@ -76,7 +82,7 @@ function modelsFor({ agent, allowedModels }: Desk, { place }: ThreadState): stri
 }
 
 function describe(desk: Desk, state: ThreadState): string {
-  const { model, tools, instructions, steps } = configOf(desk.agent, state);
+  const { model, tools, instructions, steps, research } = configOf(desk.agent, state);
   return [
     `**model:** ${codeSpan(model)} (allowed: ${modelsFor(desk, state).map(codeSpan).join(", ")})`,
     `**tools:** ${desk.agent.tools
@@ -85,5 +91,6 @@ function describe(desk: Desk, state: ThreadState): string {
       .join(", ")}`,
     `**instructions:** ${instructions ? escapeMarkdown(instructions) : "none"}`,
     `**steps:** ${steps}`,
+    `**research:** ${research}`,
   ].join("\n");
 }

@@ -19,11 +19,12 @@ import type { Log } from "./core/ports.ts";
 import type { Sandbox } from "./core/sandbox.ts";
 import type { Tool } from "./core/tool.ts";
 import { Toolbox } from "./core/toolbox.ts";
+import { extractFrom } from "./documents/extract.ts";
 import { createIsolate, type Isolate } from "./isolate/index.ts";
 import { type Role, startLanes } from "./lanes.ts";
 import { createMemory, type Memory } from "./memory/index.ts";
 import { createModels } from "./models/index.ts";
-import { fullModelName } from "./models/names.ts";
+import { fullModelName, isLocalModel } from "./models/names.ts";
 import { modes } from "./modes/index.ts";
 import type { Metrics } from "./ops/metrics.ts";
 import { keepSecretsOut, scrubber, withoutSecrets } from "./ops/secrets.ts";
@@ -176,11 +177,19 @@ function createAgent(
     tools: new Toolbox(options.tools?.(tools) ?? tools),
     modes,
     maxSteps: settings.MAX_STEPS,
+    isSmall: isLocalModel,
     defaults(place) {
       const profile = file.profileOf(place);
-      return { model, steps: settings.STEPS, ...profile, budget: { ...budget, ...profile.budget } };
+      return {
+        model,
+        steps: settings.STEPS,
+        research: settings.RESEARCH_STYLE,
+        ...profile,
+        budget: { ...budget, ...profile.budget },
+      };
     },
-    review: (state, answer) => review(records, state, answer),
+    review: (state, answer, rejected) => review(records, state, answer, rejected),
+    extract: extractFrom,
     fetch: (state, attachment, signal) => fetchAttachment({ agent, platforms, isolate }, state, attachment, signal),
     daily: {
       person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },

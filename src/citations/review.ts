@@ -1,5 +1,6 @@
 // Checks an answer against the thread's sources. What is found is only found: nothing here calls it true.
 
+import type { Doubt } from "../core/events.ts";
 import type { Source } from "../core/gathered.ts";
 import { LINK } from "../core/links.ts";
 import type { Records } from "../core/ports.ts";
@@ -10,7 +11,7 @@ import { type Flaw, marksFor, unmarked } from "./marks.ts";
 import { type DatedSource, readerOf } from "./reader.ts";
 import { entriesIn, referencesIn, renumbered } from "./references.ts";
 import { citedIn, type Edit, edited, proseOf, type Span } from "./syntax.ts";
-import { badClaims, badQuotes, type Doubt, without, withoutVerbatim } from "./unsupported.ts";
+import { badClaims, badQuotes, without, withoutVerbatim } from "./unsupported.ts";
 
 /** The tools whose results are the model's own working. */
 const CALCULATORS = ["calculate", "javascript", "python", "shell"];

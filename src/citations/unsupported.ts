@@ -1,4 +1,5 @@
 // Quotations and claims that their sources do not bear out.
+import type { Doubt } from "../core/events.ts";
 import type { Source } from "../core/gathered.ts";
 import { claimsIn } from "./claims.ts";
 import { missingDetails } from "./details.ts";
@@ -20,12 +21,6 @@ export interface Checking {
   prose: string;
   sources: Source[];
   reader: Reader;
-}
-
-/** A claim that code could not decide, for a model to judge. */
-export interface Doubt {
-  claim: string;
-  passages: string;
 }
 
 /** The prose without its verbatim passages. The quotation marks, links and footnotes inside one are its source's. */

@@ -1,5 +1,5 @@
 import type { DailyBudgets } from "./budget.ts";
-import type { Budget, DriverEvent, ThreadConfig } from "./events.ts";
+import type { Budget, Doubt, DriverEvent, ExtractSentence, ThreadConfig } from "./events.ts";
 import type { Folds } from "./folds.ts";
 import type { Modes } from "./mode.ts";
 import type { Model } from "./model.ts";
@@ -26,6 +26,8 @@ export interface Rules {
   /** The operator's settings for a place. A thread's own go on top. */
   defaults(place: Place | undefined): Config;
   maxSteps: number;
+  /** Whether a model, by its full name, is one that runs locally and so is taken to be small. */
+  isSmall(model: string): boolean;
   approvalMs: number;
   questionMs: number;
   /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */
@@ -39,8 +41,14 @@ export interface Agent extends Rules {
   threads: Folds<ThreadState>;
   workspace: Workspace;
   daily: DailyBudgets;
-  /** Checks an answer's citations, quotes and links. Gives it back marked, with its sources. */
-  review(state: ThreadState, answer: string): Promise<{ text: string; problems: string[] }>;
+  /** Checks an answer's citations, claims and links. Gives it back marked, with its sources. */
+  review(
+    state: ThreadState,
+    answer: string,
+    rejected?: string[],
+  ): Promise<{ text: string; problems: string[]; doubts: Doubt[] }>;
+  /** The sentences of a text that bear on a question. */
+  extract(text: string, question: string): ExtractSentence[];
   /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
   /** Hides the operator's secrets in JSON data. */
@@ -57,4 +65,8 @@ export interface Agent extends Rules {
 
 export function configOf({ defaults }: Pick<Rules, "defaults">, { place, config }: ThreadState): Config {
   return { ...defaults(place), ...config };
+}
+
+export function isOn(rules: Rules, state: ThreadState, tool: string): boolean {
+  return rules.tools.list(configOf(rules, state).tools).some(({ name }) => name === tool);
 }

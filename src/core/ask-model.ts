@@ -44,7 +44,15 @@ export async function askModel(
     const raw = await model.complete(request, signal, step.unstreamed ? () => {} : draft.add);
     const reply = step.read?.(raw) ?? raw;
     const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
-    const asked = { purpose: step.purpose, instruction: step.instruction, seen: prompt.seen, estimate, room, payer };
+    const asked = {
+      purpose: step.purpose,
+      instruction: step.instruction,
+      standalone: step.standalone && true,
+      seen: prompt.seen,
+      estimate,
+      room,
+      payer,
+    };
     return [{ type: "reply", model: model.name, ...asked, ...reply, calls }];
   } catch (error) {
     if (signal.aborted) return [];

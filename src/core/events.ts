@@ -37,6 +37,30 @@ export type Verdict = "approved" | "all" | "denied";
 export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
 export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
 
+/** Marks calls whose results are for the mode and not for the model: what they cite comes back as extracts. */
+export interface Focus {
+  question: string;
+  /** How many of a search's results to read. */
+  pages?: number;
+}
+
+/** The sentences of one source that bear on a question, word for word. */
+export interface SourceExtract {
+  source: number;
+  sentences: ExtractSentence[];
+}
+
+export interface ExtractSentence {
+  text: string;
+  links?: { label: string; url: string }[];
+}
+
+/** A claim that code could not decide, for a model to judge by these passages of its source. */
+export interface Doubt {
+  claim: string;
+  passages: string;
+}
+
 /** Whose daily budgets a model call counts against. */
 export interface Payer {
   person: string;
@@ -90,6 +114,8 @@ interface Asked {
   seen: number;
   /** What the mode added after that. */
   instruction?: string;
+  /** The instruction was the whole prompt, and neither it nor the reply joins the history. */
+  standalone?: boolean;
   /** Tokens: the request's size by our estimate, and the most that its history could take. */
   estimate: number;
   room: number;
@@ -102,7 +128,7 @@ type RunEvent =
   | { type: "run"; message?: number; mode: string; owner: Person; budget: Budget }
   | ({ type: "reply" } & Asked & ModelReply)
   /** Calls that code makes in the model's name. `text` is for people; the model is shown `asWritten`, if given. */
-  | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[] }
+  | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[]; focus?: Focus }
   | { type: "approval"; callId: string; request: ApprovalRequest }
   | { type: "started"; callId: string }
   | {
@@ -112,6 +138,7 @@ type RunEvent =
       text: string;
       display?: string;
       output?: string;
+      extracts?: SourceExtract[];
       origin?: "web" | "private";
     }
   /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` measures progress. */
@@ -119,11 +146,15 @@ type RunEvent =
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
   | { type: "said"; text: string; asks: boolean }
   | { type: "unanswered" }
-  /** What the citation check found wrong with an answer that was held back. */
-  | { type: "review"; problems: string[] }
-  | { type: "answer"; text: string; files?: FileInfo[] }
-  /** `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call. */
-  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number };
+  /** What the citation check found wrong with, or could not decide about, an answer that was held back. */
+  | { type: "review"; problems: string[]; doubts?: Doubt[] }
+  /** `composed`: code put it together, so it is not yet in the model's history. */
+  | { type: "answer"; text: string; files?: FileInfo[]; composed?: boolean }
+  /**
+   * `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call.
+   * `requeue`: the requests that came during the run and had no reply are to get a run of their own.
+   */
+  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number; requeue?: boolean };
 
 /** The upkeep of the prompt. */
 type PromptEvent =
@@ -150,7 +181,7 @@ type PromptEvent =
 /** What the thread has gathered. */
 type KnowledgeEvent =
   /** `key` is that of the record with its text. A source that is read again gains a text. */
-  | { type: "source"; number: number; address: string; title: string; key: string }
+  | { type: "source"; number: number; address: string; title: string; key: string; date?: string }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
   | { type: "attached"; file?: FileInfo; problem?: string }
   /** Posted at once, ahead of the answer. */

@@ -6,19 +6,20 @@ import type { FileInfo } from "./workspace.ts";
 
 /**
  * Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen.
- * After any other, that request starts a run of its own.
+ * After any other run, a request that had no reply starts a run of its own.
  */
 export async function finish(agent: Agent, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
-  const { answer, outcome, reason, repairable } = step;
+  const { answer, outcome, reason, repairable, composed } = step;
   const events: DriverEvent[] = [];
   if (answer !== undefined) {
-    const { text, problems } = await agent.review(state, answer);
-    if (repairable && problems.length > 0) return [{ type: "review", problems }];
+    const { text, problems, doubts } = await agent.review(state, answer, step.rejected);
+    if (repairable && problems.length + doubts.length > 0) return [{ type: "review", problems, doubts }];
     const files = await changedFiles(agent, state);
-    events.push({ type: "answer", text, ...(files.length > 0 && { files }) });
+    events.push({ type: "answer", text, composed, ...(files.length > 0 && { files }) });
   }
   const goesOn = !outcome || (outcome === "answered" && state.run?.traits.conversational && hasUnseenRequest(state));
-  return goesOn ? events : [...events, { type: "finished", outcome, reason }];
+  const requeue = !state.run?.traits.conversational && state.run?.interruptions.length ? true : undefined;
+  return goesOn ? events : [...events, { type: "finished", outcome, reason, requeue }];
 }
 
 async function changedFiles({ workspace, log }: Agent, { id, files }: ThreadState): Promise<FileInfo[]> {

@@ -6,7 +6,7 @@ import { gatherResult } from "./gathered.ts";
 import { type Modes, modeOf } from "./mode.ts";
 import { spoken } from "./prompt.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
-import { addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
+import { addAnswer, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
 const UNANSWERED = "Nobody replied in time. Go on with your best assumption, and tell the team what it is.";
 
@@ -29,7 +29,18 @@ export function startRun(
   if (state.paused?.run.traits.conversational || state.paused?.run.mode === mode) state.paused = undefined;
   const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], queued: [], repeats: 0, resumedFrom: 0 };
   const spending = { grant: budget, budget, spent: nothingSpent(), elapsedMs: 0, clockedAt: at };
-  state.run = { id, message, mode, traits, owner, task, results: new Map(), ...progress, ...spending };
+  state.run = {
+    id,
+    message,
+    mode,
+    traits,
+    owner,
+    task,
+    results: new Map(),
+    interruptions: [],
+    ...progress,
+    ...spending,
+  };
 }
 
 export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: number, at: number): void {
@@ -39,7 +50,7 @@ export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: nu
     stoppedBy: undefined,
     trust: run.trust === "doubt" ? run.trust : undefined,
     askedAt: undefined,
-    interruption: undefined,
+    interruptions: [],
   };
   const recovered = { fallback: undefined, overflow: undefined, badReplies: [], misfires: 0, repeats: 0 };
   const budget = outcome === "paused" ? extended(run) : run.budget;
@@ -91,9 +102,10 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
   }
 }
 
-function endRun(state: RunningState, { outcome }: EventOf<"finished">, seq: number): void {
+function endRun(state: RunningState, { outcome, requeue }: EventOf<"finished">, seq: number): void {
   const { run } = state;
-  for (const open of run.open) addResult(state, open.call, interrupted(open), seq);
+  if (requeue) state.backlog.unshift(...run.interruptions.filter((heard) => !state.waiting.includes(heard)));
+  for (const open of run.open) if (!open.focus) addResult(state, open.call, interrupted(open), seq);
   // A question or a scheduled run that fails must not take the place of paused work that someone asked for.
   const passing = run.traits.conversational || run.message === undefined;
   if (outcome !== "answered" && outcome !== "limit" && !(passing && state.paused)) {
@@ -107,24 +119,28 @@ function applyToLog(state: RunningState, event: DriverEvent, seq: number, at: nu
   run.log.push(event);
   if (event.type === "said" && event.asks && !hasUnseenRequest(state)) run.askedAt = at;
   if (event.type === "cycle") Object.assign(run, { repeats: 0, results: new Map() });
+  if (event.type === "answer" && event.composed) addAnswer(state, event.text, seq);
   if (event.type === "calls") run.queued.push(event);
   if ("callId" in event) applyToCall(state, event, seq);
 
   const next = run.open.length === 0 ? run.queued.shift() : undefined;
   if (!next) return;
+  run.open = next.calls.map((call) => ({ call, focus: next.focus }));
+  if (next.focus) return;
   // Some providers refuse a call that does not follow a user's turn or a result.
   if ((state.transcript.at(-1)?.message.role ?? "assistant") === "assistant") {
     state.transcript.push({ seq, message: { role: "user", text: "Go on." } });
   }
   state.transcript.push({ seq, message: { role: "assistant", text: "", calls: next.asWritten ?? next.calls } });
-  run.open = next.calls.map((call) => ({ call }));
 }
 
 function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): void {
   const { run } = state;
-  addReply(state, reply, seq);
-  state.room = reply.room;
-  state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
+  if (!reply.standalone) {
+    addReply(state, reply, seq);
+    state.room = reply.room;
+    state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
+  }
   run.overflow = undefined;
   if (reply.problem) {
     run.badReplies.push(reply);
@@ -133,8 +149,8 @@ function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): 
   }
   run.badReplies = [];
   if (reply.calls.length === 0) run.misfires = 0;
-  if (run.traits.answersIn?.includes(reply.purpose) && reply.seen >= (run.interruption ?? 0))
-    run.interruption = undefined;
+  if (run.traits.answersIn?.includes(reply.purpose))
+    run.interruptions = run.interruptions.filter((heard) => heard.seq > reply.seen);
   run.steps++;
   run.log.push(reply);
   run.open = reply.calls.map((call) => ({ call }));
@@ -152,6 +168,6 @@ function applyToCall(state: RunningState, event: Extract<DriverEvent, { callId: 
   if (event.status === "unknown") run.trust = "doubt";
   run.spent.toolCalls++;
   state.spent.toolCalls++;
-  addResult(state, open.call, event, seq);
+  if (!open.focus) addResult(state, open.call, event, seq);
   gatherResult(state, open.call, event);
 }

@@ -107,7 +107,7 @@ function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: nu
   state.unfetched.push(...(event.attachments ?? []));
   (ownRun ? state.backlog : state.waiting).push(heard);
   if (!run || !event.addressed || ownRun) return;
-  if (run.askedAt === undefined) run.interruption = seq;
+  if (run.askedAt === undefined) run.interruptions.push(heard);
   run.askedAt = undefined;
   if (run.trust === "all" && event.author.id !== run.owner.id) run.trust = undefined;
 }

@@ -9,6 +9,8 @@ export interface Source {
   /** A web address, or a path in the workspace. */
   address: string;
   title: string;
+  /** When it was published. */
+  date?: string;
   /** Of the records that hold what was read there. */
   keys: string[];
 }
@@ -35,7 +37,14 @@ export function gather(state: Gathered, { event }: Entry): void {
       return;
     case "source": {
       const { number, address, title, key } = event;
-      state.sources[number - 1] = { number, address, title, keys: [...(state.sources[number - 1]?.keys ?? []), key] };
+      const known = state.sources[number - 1];
+      state.sources[number - 1] = {
+        number,
+        address,
+        title,
+        date: event.date ?? known?.date,
+        keys: [...(known?.keys ?? []), key],
+      };
       state.links.set(linkKey(address), "outside");
       return;
     }
@@ -50,9 +59,15 @@ export function gather(state: Gathered, { event }: Entry): void {
   }
 }
 
-export function gatherResult(state: Gathered, call: Call, { status, text, origin }: EventOf<"result">): void {
+export function gatherResult(
+  state: Gathered,
+  call: Call,
+  { status, text, origin, extracts = [] }: EventOf<"result">,
+): void {
   if (origin === "private") state.readPrivate = true;
   if (status === "ok") addLinks(state, text, origin === "web" ? "outside" : "tool", call);
+  for (const { links = [] } of origin === "web" ? extracts.flatMap(({ sentences }) => sentences) : [])
+    for (const { url } of links) state.links.set(linkKey(url), "outside");
 }
 
 /** A result that only repeats a link from its own call does not vouch for it. */

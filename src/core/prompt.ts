@@ -4,13 +4,14 @@ import type { Image, Message, Model, ModelRequest } from "./model.ts";
 import type { Records } from "./ports.ts";
 import type { ThreadState } from "./state.ts";
 import type { ModelStep } from "./step.ts";
-import { SYSTEM_PROMPT } from "./system-prompt.ts";
+import { systemPrompt } from "./system-prompt.ts";
 import { tokensIn, tokensOf } from "./tokens.ts";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 /** Beyond this a prompt costs more than it helps, whatever the window. */
 const LARGEST_PROMPT = 64_000;
 const LARGEST_REPLY_RESERVE = 8000;
+const NO_TOOLS = { tools: [], unlisted: [] };
 
 /** The time travels with each message, so that the system prompt never changes. */
 export function spoken({ author, text }: Pick<EventOf<"message">, "author" | "text">, at: number): Message {
@@ -62,10 +63,13 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
   const config = configOf(agent, state);
   const model = agent.models(state.run?.fallback ?? config.model);
   const { window, small, vision } = await model.profile();
-  const system = config.instructions ? `${SYSTEM_PROMPT}\n\n${config.instructions}` : SYSTEM_PROMPT;
-  const { tools, unlisted } = agent.tools.offer(config.tools, small ? state.groups : "all");
+  const { standalone } = step;
+  const system = [standalone?.system ?? systemPrompt(small, state.place), config.instructions]
+    .filter(Boolean)
+    .join("\n\n");
+  const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? state.groups : "all");
   const seen = state.seq;
-  const messages = vision ? await withPictures(agent.records, state) : messagesOf(state);
+  const messages = standalone ? [] : vision ? await withPictures(agent.records, state) : messagesOf(state);
   const history = tokensOf(messages);
   if (step.instruction) messages.push({ role: "user", text: step.instruction });
 
@@ -74,6 +78,17 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
   const room = Math.floor(Math.min(limit / state.tokenScale - fixed, state.run?.room ?? limit));
   const { toolChoice, constrained, schema } = step;
   const { temperature } = config;
-  const request = { thread: state.id, system, messages, tools, unlisted, toolChoice, constrained, schema, temperature };
+  const request = {
+    thread: state.id,
+    system,
+    messages,
+    tools,
+    unlisted,
+    toolChoice,
+    constrained,
+    schema,
+    temperature,
+    maxTokens: standalone?.maxTokens,
+  };
   return { model, request, seen, window, estimate: fixed + history, history, room };
 }

@@ -2,11 +2,12 @@ import type { Agent } from "./agent.ts";
 import { failure } from "./calls.ts";
 import { citing } from "./cite.ts";
 import { messageOf } from "./errors.ts";
-import type { DriverEvent, EventOf } from "./events.ts";
+import type { DriverEvent, EventOf, SourceExtract } from "./events.ts";
 import { excerpt } from "./excerpt.ts";
 import type { Image } from "./model.ts";
-import type { ThreadState } from "./state.ts";
+import { openCall, type ThreadState } from "./state.ts";
 import type { ReadyCall } from "./step.ts";
+import { head } from "./tokens.ts";
 import type { ToolContext, ToolResult } from "./tool.ts";
 
 /** One reply's results share this part of the history's room, within these bounds in tokens. */
@@ -28,7 +29,15 @@ export async function runTools(
   const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
   const { cite, events: sources } = citing(agent, state);
   const outcomes = calls.map(async (ready) => {
-    const [result, ...events] = await runTool(agent, ready, { state, signal, room, cite });
+    const focus = openCall(state, ready.call.id)?.focus;
+    const extracts: SourceExtract[] = [];
+    const citeAndExtract: typeof cite = async (source) => {
+      const number = await cite(source);
+      if (focus) extracts.push({ source: number, sentences: agent.extract(agent.scrub(source.text), focus.question) });
+      return number;
+    };
+    const [result, ...events] = await runTool(agent, ready, { state, signal, room, focus, cite: citeAndExtract });
+    if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
     // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
     result.text = agent.scrub(result.text);
     const whole = result.output ?? result.text;

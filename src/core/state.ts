@@ -1,4 +1,4 @@
-import type { ApprovalRequest, Budget, DriverEvent, EventOf, Outcome, ThreadConfig, Verdict } from "./events.ts";
+import type { ApprovalRequest, Budget, DriverEvent, EventOf, Focus, Outcome, ThreadConfig, Verdict } from "./events.ts";
 import type { Gathered } from "./gathered.ts";
 import type { Traits } from "./mode.ts";
 import type { Call, Message } from "./model.ts";
@@ -20,6 +20,7 @@ export interface Heard extends Turn {
 
 export interface OpenCall {
   call: Call;
+  focus?: Focus;
   approval?: { seq: number; request: ApprovalRequest; postedAt?: number; verdict?: Verdict; by?: Person };
   started?: boolean;
 }
@@ -59,8 +60,8 @@ export interface Run {
   trust?: "all" | "doubt";
   /** When the run put a question to the team that it still waits on. */
   askedAt?: number;
-  /** The position of the latest request that came during the run and has had no reply of its own. */
-  interruption?: number;
+  /** The requests that came during the run and have had no reply of their own. */
+  interruptions: Heard[];
   /** What it was started with, and what it may spend now that it has been extended. */
   grant: Budget;
   budget: Budget;

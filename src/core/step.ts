@@ -9,6 +9,8 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
+  /** For one small judgement: the model sees this system prompt and the instruction, with no history and no tools. */
+  standalone?: { system: string; maxTokens: number };
   /** Puts the reply in the form that is journalled. It may find a `problem` with it, or forgive one. */
   read?(reply: ModelReply): ModelReply;
   /** The reply is not meant for people as it stands, so no draft shows it. */
@@ -35,6 +37,10 @@ export interface FinishStep {
   answer?: string;
   /** An answer that fails the citation check is held back, with a `review` event. */
   repairable?: boolean;
+  /** The doubtful claims that the model has judged to be unsupported. */
+  rejected?: string[];
+  /** Code put the answer together, so it has yet to join the model's history. */
+  composed?: boolean;
 }
 
 export type Step =

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ApprovalRequest, DriverEvent } from "./events.ts";
+import type { ApprovalRequest, DriverEvent, Focus } from "./events.ts";
 import type { JsonSchema, ToolSpec } from "./model.ts";
 import type { ThreadState } from "./state.ts";
 
@@ -26,8 +26,10 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
   room: number;
+  /** Set when code made the call, and will read only what the tool cites. */
+  focus?: Focus;
   /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
-  cite(source: { address: string; title: string; text: string }): Promise<number>;
+  cite(source: { address: string; title: string; text: string; date?: string }): Promise<number>;
 }
 
 /** One declaration feeds validation, native calls and the text protocol's prompt. */

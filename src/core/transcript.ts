@@ -27,6 +27,13 @@ export function addReply(state: ThreadState, reply: EventOf<"reply">, seq: numbe
   }
 }
 
+export function addAnswer({ transcript }: ThreadState, text: string, seq: number): void {
+  // Some providers refuse two of the model's turns in a row.
+  if (transcript.at(-1)?.message.role === "assistant")
+    transcript.push({ seq, message: { role: "user", text: "Go on." } });
+  transcript.push({ seq, message: { role: "assistant", text, calls: [] } });
+}
+
 /** A call is a repeat only when its result is too, so that watching something change is no loop. */
 export function addResult(
   { run, transcript }: RunningState,

@@ -1,10 +1,9 @@
 // Every piece is an unchanged slice of the text, because quotes are checked against the text.
 import { head, tokensIn } from "../core/tokens.ts";
+import { coverageOf, keywordsOf, phraseOf, termsOf } from "./terms.ts";
 
 const PASSAGE_TOKENS = 160;
-const MAX_TERMS = 16;
-/** Comparing this much of a word lets "migrations" find "migrated", in most languages. */
-const STEM_LETTERS = 5;
+const MOST_PASSAGES = 8;
 const BREAKS = ["\n\n", "\n", ". ", "。", " "];
 export const GAP = "\n[…]\n";
 
@@ -23,47 +22,65 @@ export function split(text: string, tokens: number, leastFull = 0.7): string[] {
   return pieces;
 }
 
-/** The passages that match best and fit in `tokens`, in the text's order. Empty when no word of the query occurs. */
-export function bestPassages(text: string, query: string, tokens: number): string {
-  const passages = split(text, Math.min(PASSAGE_TOKENS, tokens - tokensIn(GAP)), 0.25);
-  const scores = scoresOf(passages.map(wordsOf), wordsOf(query));
+/**
+ * The passages that match best and fit in `tokens`, in the text's order. Empty when no word of the query occurs.
+ * Given where each page starts, it says which page each passage is on.
+ */
+export function bestPassages(text: string, query: string, tokens: number, pageStarts?: number[]): string {
+  const label = (page: number): string => (pageStarts ? `[Page ${page + 1}]\n` : "");
+  const overhead = tokensIn(GAP + label(999));
+  const passages = (pageStarts ?? [0]).flatMap((start, page, starts) =>
+    split(text.slice(start, starts[page + 1]), Math.min(PASSAGE_TOKENS, tokens - overhead), 0.25).map((piece) => ({
+      piece,
+      page,
+    })),
+  );
+  const scores = scoresOf(
+    passages.map(({ piece }) => piece.replace(/\]\([^\s)]{0,2000}\)/g, " ")),
+    query,
+  );
   const ranked = [...scores.entries()].filter(([, score]) => score > 0).sort(([, a], [, b]) => b - a);
   // What follows the best match often finishes its thought, as a section does its heading's.
-  const wanted = ranked.flatMap(([at], rank) => (rank === 0 ? [at, at + 1] : [at]));
+  const wanted = ranked.flatMap(([at], rank) => (rank === 0 ? [at, at + 1] : [at])).slice(0, MOST_PASSAGES);
   const chosen = new Set<number>();
   let left = tokens;
   for (const at of new Set(wanted)) {
-    const cost = tokensIn(`${passages[at]}${GAP}`);
+    const cost = tokensIn(passages[at]?.piece ?? "") + overhead;
     if (at === passages.length || cost > left) continue;
     chosen.add(at);
     left -= cost;
   }
-  const inOrder = [...chosen].sort((a, b) => a - b);
-  return inOrder.map((at, nth) => `${nth === 0 || chosen.has(at - 1) ? "" : GAP}${passages[at]}`).join("");
+  const shown = passages.flatMap(({ piece, page }, at) => {
+    if (!chosen.has(at)) return [];
+    const follows = chosen.has(at - 1);
+    return `${follows ? "" : GAP}${follows && passages[at - 1]?.page === page ? "" : label(page)}${piece}`;
+  });
+  return shown.join("").slice(GAP.length);
 }
 
-/** Lower-case words with one space around each, without accents or the targets of links. */
-function wordsOf(text: string): string {
-  const plain = text
-    .replace(/\]\([^\s)]*\)/g, " ")
-    .normalize("NFKD")
-    .replace(/\p{M}/gu, "");
-  return ` ${plain
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]+/gu, " ")
-    .trim()} `;
-}
-
-/** BM25 without its length term, since passages are of about one size. The whole phrase counts as one more word. */
+/** The share of the query that each passage holds. The whole phrase counts for more. */
 function scoresOf(passages: string[], query: string): number[] {
-  const words = query.trim().split(" ").filter(Boolean).slice(0, MAX_TERMS);
-  // Some scripts put no space before a word.
-  const stems = words.map((word) => `${/^[a-z\d]/.test(word) ? " " : ""}${word.slice(0, STEM_LETTERS)}`);
-  const scores = passages.map(() => 0);
-  for (const term of new Set(words.length > 0 ? [...stems, query] : [])) {
-    const counts = passages.map((passage) => passage.split(term).length - 1);
-    const rarity = Math.log(1 + passages.length / (counts.filter(Boolean).length || 1));
-    for (const [at, count] of counts.entries()) scores[at] = (scores[at] ?? 0) + (rarity * count) / (count + 0.5);
-  }
-  return scores;
+  const terms = passages.map(termsOf);
+  const [coverage, phrase] = [coverageOf(query, terms), phraseOf(query)];
+  const scores = terms.map((own) => coverage(own));
+  const whole = (at: number): boolean => phrase.trim() !== "" && phraseOf(passages[at] ?? "").includes(phrase);
+  return scores.map((score, at) => score + ((score > 0.99 || keywordsOf(query).length === 0) && whole(at) ? 0.5 : 0));
+}
+
+/** What a reading tool answers to `find`, within `tokens`: passages, and never the whole of a longer text. */
+export function findIn(
+  { text, pageStarts }: { text: string; pageStarts?: number[] },
+  query: string,
+  tokens: number,
+): { text: string; passages: string } {
+  const passages = bestPassages(text, query, tokens, pageStarts).trimEnd();
+  if (passages)
+    return {
+      text: `${passages}\n\n[The passages that match best. For more, use other keywords, or no find.]`,
+      passages,
+    };
+  return {
+    text: `[No keyword was found. Use others, or no find. The text begins:]\n${head(text, Math.min(tokens, PASSAGE_TOKENS))}`,
+    passages,
+  };
 }

@@ -10,8 +10,8 @@ export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 **
 export async function readDocument(isolate: Isolate, raw: RawDocument, signal: AbortSignal): Promise<ReadDocument> {
   try {
     if (raw.bytes.length > MAX_FILE_BYTES) throw new Error(`${TOO_LARGE} Split it, or send the part that matters.`);
-    const { title, text } = await isolate.run("document", raw, { signal, timeoutMs: TIMEOUT_MS });
-    return { title: title.replace(/\s+/g, " ").trim().slice(0, 150) || raw.name, text };
+    const { title, ...content } = await isolate.run("document", raw, { signal, timeoutMs: TIMEOUT_MS });
+    return { title: title.replace(/\s+/g, " ").trim().slice(0, 150) || raw.name, ...content };
   } catch (cause) {
     signal.throwIfAborted();
     throw new UserError(`${raw.name} cannot be read. ${messageOf(cause)}`, { cause });

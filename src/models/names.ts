@@ -22,6 +22,10 @@ export function parseModelName(name: string): { provider: Provider; model: strin
   return provider ? { provider, model: name.slice(provider.length + 1) } : { provider: "ollama", model: name };
 }
 
+export function isLocalModel(name: string): boolean {
+  return ["ollama", "custom"].includes(parseModelName(name).provider);
+}
+
 export function fullModelName(name: string): string {
   const { provider, model } = parseModelName(name);
   if (!model) throw new UserError(`"${name}" names no model. Write provider/name, such as ${DEFAULT_MODEL}.`);

@@ -75,7 +75,13 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
       format: schema,
       ...EVERY_REQUEST,
       // A changed num_ctx reloads the model. A stop or a cap would fire inside thinking, and leave no answer.
-      options: { num_ctx: window, temperature, ...(!thinks && { stop, num_predict: maxTokens }) },
+      options: {
+        num_ctx: window,
+        temperature,
+        ...(!thinks && { stop, num_predict: maxTokens }),
+        // Ollama's default penalty steers the model away from the names and numbers that it has just read.
+        ...(!thinks && schema && maxTokens && { repeat_penalty: 1 }),
+      },
     }),
 
     async send(body, signal, onToken) {

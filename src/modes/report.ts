@@ -1,31 +1,59 @@
+import { z } from "zod";
+import { type Doubt, type DriverEvent, type EventOf, is } from "../core/events.ts";
 import type { ModelReply } from "../core/model.ts";
 import type { Run } from "../core/state.ts";
-import type { ModelStep, Step } from "../core/step.ts";
+import type { FinishStep, ModelStep, Step } from "../core/step.ts";
+import { jsonIn, judgement } from "./judgement.ts";
 
 const FORM = "Reason inside <analysis></analysis> if you need to, then write the answer inside <final></final>.";
 
-/** The closing answer of a plan or of research. One that fails the citation check gets one chance of repair. */
-export function report({ log }: Run, instruction: string): Step {
-  const last = log.at(-1);
-  if (last?.type === "review") {
-    const problems = last.problems.map((problem) => `- ${problem}`).join("\n");
-    return write(
-      "repair",
-      `Code checked your answer:\n${problems}\nWrite all of it again, with these corrected or left out.`,
-    );
-  }
-  if (last?.type === "reply" && (last.purpose === "report" || last.purpose === "repair")) {
-    return { do: "finish", outcome: "answered", answer: answerOf(last), repairable: last.purpose === "report" };
-  }
-  return write("report", instruction);
+const CLAIMS_JUDGED = 3;
+const verdict = z.object({ supported: z.boolean() });
+
+/**
+ * The closing answer of a plan or of research, followed by the `appendix` that code wrote. The model judges the claims
+ * that the citation check is least sure of, and an answer that fails either way gets one chance of repair.
+ */
+export function report({ log }: Run, instruction: string, appendix: string[] = []): Step {
+  const since = log.slice(Math.max(log.findLastIndex(isReport), 0));
+  const [written] = since;
+  if (!written || !isReport(written)) return write("report", instruction);
+  const review = since.find(is("review"));
+  const finish = (reply: ModelReply): FinishStep => ({
+    do: "finish",
+    outcome: "answered",
+    answer: [answerOf(reply), ...appendix].join("\n\n"),
+  });
+  if (!review) return { ...finish(written), repairable: true };
+
+  const replies = since.filter(is("reply"));
+  const verdicts = replies.filter(({ purpose }) => purpose === "judge").map((reply) => jsonIn(reply, verdict));
+  const doubts = review.doubts?.slice(0, CLAIMS_JUDGED) ?? [];
+  const next = doubts[verdicts.length];
+  if (next) return judge(next);
+  const rejected = doubts.filter((_, at) => verdicts[at]?.supported === false).map(({ claim }) => claim);
+  const repaired = replies.find(({ purpose }) => purpose === "repair");
+  const problems = [...review.problems, ...rejected.map((claim) => `"${claim}" is not in the source that it cites.`)];
+  if (repaired || problems.length === 0) return { ...finish(repaired ?? written), rejected };
+  const list = problems.map((problem) => `- ${problem}`).join("\n");
+  return write(
+    "repair",
+    `Code checked your answer:\n${list}\nWrite all of it again, with these corrected or left out.`,
+  );
+}
+
+function isReport(event: DriverEvent): event is EventOf<"reply"> {
+  return event.type === "reply" && event.purpose === "report";
 }
 
 /** A report is written, and is being checked or repaired. */
 export function isReporting({ log }: Run): boolean {
-  const last = log.at(-1);
-  return (
-    last?.type === "review" || (last?.type === "reply" && (last.purpose === "report" || last.purpose === "repair"))
-  );
+  return log.some(isReport);
+}
+
+function judge({ claim, passages }: Doubt): ModelStep {
+  const instruction = `Source:\n${passages}\n\nClaim: ${claim}\n\nDoes the source support the main point of the claim? Reply in JSON: {"supported": true or false}`;
+  return judgement("judge", instruction, verdict, 20);
 }
 
 export function answerOf({ text, cutOff }: ModelReply): string {
@@ -65,9 +93,4 @@ function untagged(reply: ModelReply): ModelReply {
   if (!text) return { ...reply, problem: { correction: `Your answer was empty. ${FORM}` } };
   const reasoning = [reply.reasoning, ...others].filter(Boolean).join("\n\n") || undefined;
   return { ...reply, text, reasoning, raw: text === reply.text ? reply.raw : (reply.raw ?? reply.text) };
-}
-
-/** For a reply that the run can do without: an unusable one counts as empty, and is not asked for again. */
-export function forgiven({ problem, ...reply }: ModelReply): ModelReply {
-  return problem ? { ...reply, text: "", raw: reply.raw ?? reply.text } : reply;
 }

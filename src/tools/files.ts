@@ -6,10 +6,13 @@ import type { Source } from "../core/gathered.ts";
 import type { Records } from "../core/ports.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import type { Workspace } from "../core/workspace.ts";
+import { findIn } from "../documents/passages.ts";
 import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
 
 const MAX_LISTED = 30;
+/** Tokens kept free for the heading, and the line that says how to get more. */
+const FIND_OVERHEAD = 70;
 const PROSE = /\.(?:md|markdown|txt|text|rst|adoc)$/i;
 /** Programs read these, whatever their extension says. */
 const DATA = /(?:^|\/)(?:(?:requirements|constraints)[\w.-]{0,40}|CMakeLists|robots)\.txt$/i;
@@ -32,10 +35,10 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
   const read = defineTool({
     name: "read_file",
     group: "files",
-    description: "Read a workspace file: text, CSV, PDF, docx or xlsx.",
-    schema: z.object({ path: z.string() }),
+    description: "Read a workspace file: text, CSV, PDF, docx or xlsx. If long, give keywords to find.",
+    schema: z.object({ path: z.string(), find: z.string().optional() }),
     effect: "none",
-    async run({ path }, { state, signal }) {
+    async run({ path, find }, { state, signal, room, focus, cite }) {
       const name = attachmentMeant(path, state.sources) ?? posix.normalize(path);
       const bytes = await workspace.read(state.id, name).catch(async (error: unknown) => {
         const paths = (await workspace.list(state.id)).map((file) => file.path);
@@ -45,13 +48,17 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
       });
       const source = state.sources.find(({ address }) => address === name);
       // HTML that someone attached is a page to read. Any other is code, which may be edited and written back.
-      const { text } = await readDocument(
+      const document = await readDocument(
         isolate,
         { name, bytes, mediaType: source ? undefined : "text/plain" },
         signal,
       );
-      const shown = text.trim() ? text : "(The file is empty.)";
-      return { text: source ? `[${source.number}] ${name}\n${shown}` : shown, output: text };
+      const { text } = document;
+      if (focus) await cite({ address: name, title: name, text });
+      const heading = source ? `[${source.number}] ${name}\n` : "";
+      const found = find?.trim() ? findIn(document, find, room - FIND_OVERHEAD) : undefined;
+      const body = found?.text ?? (text.trim() ? text : "(The file is empty.)");
+      return { text: heading + body, output: found?.passages ?? text };
     },
   });
 

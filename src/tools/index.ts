@@ -6,7 +6,8 @@ import type { Workspace } from "../core/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../memory/index.ts";
 import { researchTools } from "../modes/research/index.ts";
-import { createSearch } from "../web/search/index.ts";
+import { createPageReader } from "../web/page.ts";
+import { createSearch, searchSourcesOf } from "../web/search/index.ts";
 import { calculateTool } from "./calculate.ts";
 import { canvasTools } from "./canvas.ts";
 import { chartTool } from "./chart.ts";
@@ -31,10 +32,12 @@ interface ToolParts {
 
 /** In the order that the model is shown them. */
 export function builtInTools({ settings, records, isolate, workspace, memory, sandbox }: ToolParts): Tool[] {
+  // A result that nobody chose to read is not worth one of Tavily's credits.
+  const readResult = createPageReader({ isolate, records, settings: { ...settings, TAVILY_API_KEY: undefined } });
   return [
     think,
     calculateTool(isolate),
-    searchTool(createSearch(settings, isolate)),
+    searchTool(createSearch(settings, isolate), readResult, searchSourcesOf(settings)),
     readPageTool({ isolate, records, settings }),
     ...(sandbox ? [shellTool(sandbox)] : []),
     readMoreTool(records),

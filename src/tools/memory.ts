@@ -66,6 +66,14 @@ export function memoryTools(memory: Memory): Tool[] {
       effect: "none",
       async run({ query }, context) {
         const notes = await memory.search(whereOf(context).place, query, FOUND);
+        // Code can use only what has a source, so for code each note becomes one.
+        for (const { key, value, at } of context.focus ? notes : [])
+          await context.cite({
+            address: `note: ${key}`,
+            title: key,
+            text: value,
+            date: new Date(at).toISOString().slice(0, 10),
+          });
         const lines = notes.map((note) => `${note.key} (${bylineOf(note)}): ${previewOf(note, 400, query)}`);
         return showing(notes, lines.join("\n") || "No note matches.");
       },

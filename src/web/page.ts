@@ -1,28 +1,57 @@
 import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
+import { linkKey } from "../core/links.ts";
+import type { ThreadId } from "../core/place.ts";
+import type { Records } from "../core/ports.ts";
 import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
+import type { ReadDocument } from "../isolate/jobs/document.ts";
 import { createGuard, type Guard, isPublicAddress } from "./guard.ts";
 
 const MAX_CHARACTERS = 1_000_000;
+const CACHE_MS = 10 * 60_000;
 
-export interface Page {
+export interface Page extends ReadDocument {
   /** Where it was found, after any redirects. */
   address: string;
-  title: string;
-  text: string;
+  /** When it was published. */
+  date?: string;
 }
 
 export interface PageReaderOptions {
   isolate: Isolate;
+  records: Records;
   settings: Pick<Settings, "ALLOW_PRIVATE_HOSTS" | "TAVILY_API_KEY">;
   /** Another address for Tavily's extraction. */
   extractUrl?: string;
 }
 
-type ReadPage = (url: string, signal: AbortSignal) => Promise<Page>;
+export type ReadPage = (thread: ThreadId, url: string, signal: AbortSignal) => Promise<Page>;
 
-export function createPageReader({ isolate, settings, extractUrl }: PageReaderOptions): ReadPage {
+/** Each thread keeps a page for a while, so that searching and reading it in parts fetch it once. */
+export function createPageReader(options: PageReaderOptions): ReadPage {
+  const download = createDownloader(options);
+  return async (thread, url, signal) => {
+    const key = await pageKey(thread, url);
+    const cached = await options.records.get<Page>(key);
+    if (cached) return cached;
+    const page = await download(url, signal);
+    await options.records.set(key, page, CACHE_MS);
+    return page;
+  };
+}
+
+/** An address may be longer than a key can be. */
+export async function pageKey(thread: ThreadId, address: string): Promise<string> {
+  const digest = await crypto.subtle.digest("SHA-256", Buffer.from(linkKey(address)));
+  return `${thread}:page:${Buffer.from(digest).toString("hex", 0, 16)}`;
+}
+
+function createDownloader({
+  isolate,
+  settings,
+  extractUrl,
+}: PageReaderOptions): (url: string, signal: AbortSignal) => Promise<Page> {
   const guard = createGuard(settings.ALLOW_PRIVATE_HOSTS);
 
   return async (url, signal) => {
@@ -38,9 +67,10 @@ export function createPageReader({ isolate, settings, extractUrl }: PageReaderOp
     };
     try {
       const raw = await (await import("./fetch-page.ts")).fetchPage(url, counting, signal);
-      const { title, text } = await readDocument(isolate, raw, signal);
+      const { title, text, pageStarts } = await readDocument(isolate, raw, signal);
       if (!text.trim()) throw new Error(`${url} has no text. It may need JavaScript or a login.`);
-      return { address: raw.url, title, text: capped(text) };
+      const date = /^Published: (\d{4}-\d\d-\d\d)/.exec(text)?.[1];
+      return { address: raw.url, title, text: capped(text), pageStarts, date };
     } catch (error) {
       if (signal.aborted || !settings.TAVILY_API_KEY || hops.public < Math.max(hops.asked, 1)) throw error;
       const { tavilyExtract } = await import("./search/providers.ts");

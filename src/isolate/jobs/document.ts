@@ -10,6 +10,8 @@ export interface RawDocument {
 export interface ReadDocument {
   title: string;
   text: string;
+  /** Where in the text each page of a PDF starts. */
+  pageStarts?: number[];
 }
 
 const FORMATS = "The formats that can be read are text, code, CSV, HTML, PDF, docx and xlsx.";

@@ -14,8 +14,13 @@ export async function readPdf(bytes: Uint8Array): Promise<ReadDocument> {
     const pages = (await extractText(pdf)).text.map((page) => page.trim());
     if (!pages.some(Boolean)) throw new Error("It is a PDF without text, probably a scan. Run it through OCR first.");
     // Pages are not labelled, because a sentence that runs over two must still be found when it is quoted.
-    const text = pages.map((page, at) => page || `(Page ${at + 1} has no text. It may be a scan.)`).join("\n\n");
-    return { title: String((await getMeta(pdf)).info.Title ?? "").replace(/^untitled$/i, ""), text };
+    let text = "";
+    const pageStarts = pages.map((page, at) => {
+      const start = text ? text.length + 2 : 0;
+      text += `${text && "\n\n"}${page || `(Page ${at + 1} has no text. It may be a scan.)`}`;
+      return start;
+    });
+    return { title: String((await getMeta(pdf)).info.Title ?? "").replace(/^untitled$/i, ""), text, pageStarts };
   } finally {
     await pdf.destroy();
   }

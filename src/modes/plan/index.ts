@@ -3,7 +3,8 @@ import type { Mode } from "../../core/mode.ts";
 import { OUTPUT_CHARS } from "../../core/run-tool.ts";
 import type { Run, RunningState } from "../../core/state.ts";
 import { record, type Step } from "../../core/step.ts";
-import { forgiven, report, tagged, withoutTags } from "../report.ts";
+import { optional } from "../judgement.ts";
+import { report, tagged, withoutTags } from "../report.ts";
 import { showChecklist } from "./checklist.ts";
 import type { PlanStep } from "./events.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
@@ -50,7 +51,7 @@ function analyse({ id, tool, arguments: args, description }: PlanStep): Step {
     "In one or two sentences, say what you have learned so far and what this step adds. Do not call the tool.",
     "If the results so far call for other arguments, add them as JSON inside <arguments></arguments>.",
   ].join("\n");
-  return { do: "model", purpose: "analysis", instruction, toolChoice: "none", unstreamed: true, read: forgiven };
+  return { do: "model", purpose: "analysis", instruction, toolChoice: "none", unstreamed: true, read: optional };
 }
 
 function start({ run, seq }: RunningState, steps: PlanStep[], step: PlanStep, analysis: string): Step {

@@ -1,15 +1,17 @@
 import { sourceList } from "../../citations/review.ts";
-import type { Event } from "../../core/events.ts";
+import { type Event, is } from "../../core/events.ts";
 import type { ThreadState } from "../../core/state.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
-import { disputesOf, disputeText, type Finding } from "./findings.ts";
+import type { Quote } from "./events.ts";
+import { citationsOf, disputesOf, disputeText, type Finding, standing } from "./findings.ts";
 import { latestNote } from "./state.ts";
 
 /** What fits in one message on every platform, beside a heading. */
 const SUMMARY_CHARS = 1500;
 
 /** The one message that a thread keeps up to date: the latest findings, and what people think of them. */
-export function summaryOf(findings: Finding[], status: string): string {
+export function summaryOf(all: Finding[], status: string): string {
+  const findings = standing(all);
   const lines: string[] = [];
   let room = SUMMARY_CHARS;
   for (const finding of findings.toReversed()) {
@@ -23,42 +25,73 @@ export function summaryOf(findings: Finding[], status: string): string {
   return [`📌 **Findings so far: ${findings.length}** (${status})`, ...lines, ...more].join("\n");
 }
 
-/** Everything, as Markdown. `events` are the thread's since it was last cleared. */
-export function briefOf({ research: { findings }, sources }: ThreadState, events: Event[]): string {
+/** Everything that stands, as Markdown. `events` are the thread's since it was last cleared. */
+export function briefOf(state: ThreadState, events: Event[]): string {
+  const findings = standing(state.research.findings);
   const cited = new Set(findings.flatMap(({ evidence }) => evidence.map(({ source }) => source)));
   const sections = {
-    Findings: findings.flatMap((finding) => [
-      lineOf(finding),
-      ...finding.evidence.map(({ quote, source }) => `  - “${escapeMarkdown(quote)}” [${source}]`),
-    ]),
-    Conflicts: findings.flatMap((finding) => [
-      ...(finding.contradicts ? [`- #${finding.number} contradicts #${finding.contradicts}.`] : []),
-      ...disputesOf(finding).map((vote) => `- ${escapeMarkdown(disputeText(vote))}`),
-    ]),
+    Findings: findings.flatMap((finding) => [lineOf(finding), ...finding.evidence.map((one) => `  ${quoteLine(one)}`)]),
+    Conflicts: [...conflictLines(state), ...disputeLines(state)],
     "Open questions": openQuestions(events).map((question) => `- ${escapeMarkdown(question)}`),
-    Sources: [sourceList(sources.filter(({ number }) => cited.has(number)))],
+    Sources: [sourceList(state.sources.filter(({ number }) => cited.has(number)))],
   };
   const body = Object.entries(sections).map(([name, lines]) => `## ${name}\n${lines.join("\n") || "None."}`);
   return [...body, "Code found each quote in its source. That does not make a claim true."].join("\n\n");
 }
 
+/** A part of a report, unless it is empty. */
+export function section(heading: string, lines: string[]): string[] {
+  return lines.length > 0 ? [`**${heading}**\n${lines.join("\n")}`] : [];
+}
+
+/** The parts of a report that code writes in either style. */
+export function disagreements(state: ThreadState): string[] {
+  return [...section("Conflicts", conflictLines(state)), ...section("Disputes", disputeLines(state))];
+}
+
+export function quoteLine({ quote, source }: Quote): string {
+  return `- “${escapeMarkdown(quote)}” [${source}]`;
+}
+
+function conflictLines({ research: { findings }, sources }: ThreadState): string[] {
+  const side = ({ number, claim, evidence }: Finding): string => {
+    const date = evidence.map(({ source }) => sources[source - 1]?.date).find(Boolean);
+    return `  - ${escapeMarkdown(claim)} ${citationsOf(evidence)} (#${number}, ${date ?? "undated"})`;
+  };
+  return standing(findings).flatMap((finding) => {
+    const other = findings[(finding.contradicts ?? 0) - 1];
+    return other && !other.supersededBy
+      ? [`- #${finding.number} contradicts #${other.number}.`, side(finding), side(other)]
+      : [];
+  });
+}
+
+function disputeLines({ research: { findings } }: ThreadState): string[] {
+  return findings.flatMap((finding) => {
+    const outcome = finding.supersededBy ? ` (now replaced by #${finding.supersededBy})` : "";
+    return disputesOf(finding).map((vote) => `- ${escapeMarkdown(disputeText(vote))}${outcome}`);
+  });
+}
+
 function lineOf(finding: Finding, chars = Number.POSITIVE_INFINITY): string {
   const { number, claim, evidence, votes } = finding;
   const against = disputesOf(finding).length;
-  const cited = [...new Set(evidence.map(({ source }) => `[${source}]`))].join("");
   const tally = [votes.size > against && ` 👍 ${votes.size - against}`, against > 0 && " 👎 disputed"].filter(Boolean);
   const shown = claim.length > chars ? `${[...claim].slice(0, chars).join("")}…` : claim;
-  return `- **#${number}** ${escapeMarkdown(shown)} ${cited}${tally.join("")}`;
+  return `- **#${number}** ${escapeMarkdown(shown)} ${citationsOf(evidence)}${tally.join("")}`;
 }
 
-/** Those in the latest cycle's note, and those put to the team that nobody answered. */
+/** Those of the agenda or the latest cycle's note, and those put to the team that nobody answered. */
 function openQuestions(events: Event[]): string[] {
   const sentences = latestNote(events)?.split(/(?<=[.!?:])\s|\n/) ?? [];
   const talk = events.filter((event) => event.type === "unanswered" || (event.type === "said" && event.asks));
   const ignored = talk.flatMap((event, index) =>
     event.type === "said" && talk[index + 1]?.type === "unanswered" ? event.text : [],
   );
-  return [...sentences.filter((sentence) => sentence.endsWith("?")), ...ignored].map((text) =>
-    text.replace(/^[\s*-]+/, ""),
-  );
+  const unsettled = events.findLast(is("agenda"))?.questions.filter(({ status }) => status !== "answered") ?? [];
+  return [
+    ...unsettled.map(({ text }) => text),
+    ...sentences.filter((sentence) => sentence.endsWith("?")),
+    ...ignored,
+  ].map((text) => text.replace(/^[\s*-]+/, ""));
 }

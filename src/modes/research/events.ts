@@ -1,23 +1,76 @@
 import type { Person, Place } from "../../core/place.ts";
 
+export const RESEARCH_STYLES = ["auto", "guided", "free"] as const;
+
 export interface Watch {
   goal: string;
   cron: string;
   timezone: string;
 }
 
+/** A sentence of a source, word for word. */
+export interface Quote {
+  source: number;
+  quote: string;
+}
+
+/** One thing that guided research sets out to learn. */
+export interface Question {
+  text: string;
+  /** Its place in the table of a comparison. */
+  cell?: { subject: string; aspect: string };
+  status: "open" | "answered" | "unanswered";
+  /** The cycle that is working on it, and how many have before. */
+  cycle?: number;
+  tries: number;
+  /** What to search for next, when that is not the question itself. */
+  missing?: string;
+  /** The sentences picked so far. */
+  quotes: Quote[];
+  /** The answer, and the finding that holds it. */
+  answer?: string;
+  finding?: number;
+  /** The finding that it checks again, and why. */
+  dispute?: { finding: number; reason?: string };
+}
+
+export interface Agenda {
+  type: "agenda";
+  questions: Question[];
+  /** What people have asked for since the goal was set. */
+  steering: string[];
+  /** Messages and disputes up to this position have been taken into account. */
+  seen: number;
+}
+
+type ResearchEvent =
+  /** With a number that is taken, this is further evidence for that finding. `question` is the one that it answers. */
+  | ({
+      type: "finding";
+      number: number;
+      claim: string;
+      question?: string;
+      contradicts?: number;
+      supersedes?: number;
+    } & Quote)
+  /** All the questions of a guided run, as they now stand. */
+  | Agenda
+  /** The model has called `stop`. */
+  | { type: "concluded" };
+
+type TeamEvent =
+  | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
+  /** Replaces the thread's watch, or cancels it. */
+  | { type: "watch"; watch?: Watch; place: Place; by: Person };
+
 declare module "../../core/events.ts" {
   interface InboundEvents {
-    research:
-      | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
-      /** Replaces the thread's watch, or cancels it. */
-      | { type: "watch"; watch?: Watch; place: Place; by: Person };
+    research: TeamEvent;
   }
-
   interface DriverEvents {
-    research: /** With a number that is taken, this is further evidence for that finding. */
-      | { type: "finding"; number: number; claim: string; source: number; quote: string; contradicts?: number }
-      /** The model has called `stop`. */
-      | { type: "concluded" };
+    research: ResearchEvent;
+  }
+  interface ThreadConfig {
+    research?: (typeof RESEARCH_STYLES)[number];
   }
 }

@@ -1,15 +1,29 @@
 import type { EventOf } from "../../core/events.ts";
+import { wordsOf } from "../../core/notes.ts";
+import type { ThreadState } from "../../core/state.ts";
 import { head } from "../../core/tokens.ts";
+import type { Quote } from "./events.ts";
 
 export interface Finding {
   number: number;
   /** The position of the event that first recorded it. */
   seq: number;
   claim: string;
-  evidence: { source: number; quote: string }[];
+  question?: string;
+  evidence: Quote[];
   contradicts?: number;
+  /** The later finding that takes its place. */
+  supersededBy?: number;
   /** Each person's latest, by their id. */
   votes: Map<string, EventOf<"vote"> & { seq: number }>;
+}
+
+export function standing(findings: Finding[]): Finding[] {
+  return findings.filter(({ supersededBy }) => !supersededBy);
+}
+
+export function citationsOf(quotes: Quote[]): string {
+  return [...new Set(quotes.map(({ source }) => `[${source}]`))].join("");
 }
 
 export function disputesOf({ votes }: Finding): (EventOf<"vote"> & { seq: number })[] {
@@ -23,7 +37,8 @@ export function disputeText({ by, finding, reason }: EventOf<"vote">): string {
 const LEAST_TOKENS_A_FINDING = 24;
 
 /** The findings for the model, within a size. When there are too many, the first and the latest stay. */
-export function findingsDigest(findings: Finding[], tokens: number, quoted = false): string {
+export function findingsDigest(all: Finding[], tokens: number, quoted = false): string {
+  const findings = standing(all);
   const half = Math.max(Math.floor(tokens / LEAST_TOKENS_A_FINDING / 2), 1);
   const shown = findings.length > half * 2 ? [...findings.slice(0, half), ...findings.slice(-half)] : findings;
   const lines = shown.map((finding) => {
@@ -35,4 +50,35 @@ export function findingsDigest(findings: Finding[], tokens: number, quoted = fal
   });
   if (shown !== findings) lines.splice(half, 0, `(${findings.length - shown.length} more are recorded.)`);
   return lines.join("\n");
+}
+
+/** The share of the first text's words that the second has too. */
+export function overlap(words: string[], text: string): number {
+  const others = new Set(wordsOf(text));
+  return words.filter((word) => others.has(word)).length / words.length;
+}
+
+/** Cautious, since one changed word can reverse a claim: the same words in order, or a rewording from the same quote. */
+export function repeats({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
+  const gist = (text: string): string =>
+    wordsOf(text)
+      .filter((word) => !/^(a|an|the)$/.test(word))
+      .join(" ");
+  const figures = (text: string): string =>
+    wordsOf(text)
+      .filter((word) => /\d|^(no|not|never)$/.test(word))
+      .sort()
+      .join();
+  if (gist(known) === gist(claim)) return true;
+  const sameQuote = evidence.some(
+    (one) => gist(one.quote).includes(gist(quote)) || gist(quote).includes(gist(one.quote)),
+  );
+  return sameQuote && figures(known) === figures(claim) && overlap(wordsOf(claim), known) >= 0.6;
+}
+
+/** What a paused run shows. */
+export function soFar({ research: { findings } }: ThreadState): string {
+  return findings.length
+    ? `**Findings so far**\n${findingsDigest(findings, 2000)}`
+    : "I have recorded no findings yet.";
 }

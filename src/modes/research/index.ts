@@ -1,15 +1,17 @@
 import type { Mode } from "../../core/mode.ts";
-import { findingsDigest } from "./findings.ts";
-import { nextStep, soFar } from "./free.ts";
+import { findingsDigest, soFar } from "./findings.ts";
+import { freeStep } from "./free/cycle.ts";
+import { guidedStep, isGuided } from "./guided/cycle.ts";
 import { showResearch, voteOn } from "./panels.ts";
 import { nextTime } from "./schedule.ts";
 import { applyToResearch } from "./state.ts";
 
 export { briefOf } from "./brief.ts";
+export { RESEARCH_STYLES } from "./events.ts";
 export { describeWatch, parseWatch } from "./schedule.ts";
 export { researchTools } from "./tools.ts";
 
-/** Cycles of searching and reading. The style `nonstop` requires a call on every turn; `watch` reports only news. */
+/** Cycles of searching and reading, steered by code (guided) or by the model (free). The name `nonstop` requires a call on every turn; `watch` reports only news. */
 export const research: Mode = {
   names: ["research", "nonstop", "watch"],
   traits: {
@@ -17,9 +19,9 @@ export const research: Mode = {
     thinksIn: ["reflect", "execute", "note"],
     answersIn: ["aside"],
   },
-  next: nextStep,
+  next: (state, rules) => (isGuided(state, rules) ? guidedStep : freeStep)(state, rules),
   soFar,
-  start: () => ({ research: { findings: [], cycleAt: 0, reflectedAt: 0 } }),
+  start: () => ({ research: { findings: [], firstRead: new Map(), cycleAt: 0, reflectedAt: 0 } }),
   apply: applyToResearch,
   inbound: ["vote", "watch"],
   scheduled({ research: { watch } }) {

@@ -1,4 +1,4 @@
-import { type Entry, type Event, is } from "../../core/events.ts";
+import { type Entry, type Event, type EventOf, is } from "../../core/events.ts";
 import type { Person } from "../../core/place.ts";
 import type { ThreadState } from "../../core/state.ts";
 import { addNote } from "../../core/transcript.ts";
@@ -8,6 +8,8 @@ import { disputeText, type Finding } from "./findings.ts";
 export interface ResearchState {
   /** Number N is at N - 1. */
   findings: Finding[];
+  /** The position at which each extracted sentence first came up, which tells what is new. */
+  firstRead: Map<string, number>;
   /** The position at which the present cycle began, or was resumed. */
   cycleAt: number;
   /** Disputes up to this position have been taken up. */
@@ -26,7 +28,7 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
   const { research, run } = state;
   switch (event.type) {
     case "clear":
-      research.findings = [];
+      Object.assign(research, { findings: [], firstRead: new Map() });
       return;
     case "watch":
       research.watch = event.watch && { ...event.watch, owner: event.by, since: at };
@@ -44,13 +46,28 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
     case "reply":
       if (run && event.purpose === "reflect") research.reflectedAt = event.seen;
       return;
-    case "finding": {
+    case "agenda":
+      research.reflectedAt = event.seen;
+      return;
+    case "result":
+      for (const { text } of (run && event.extracts?.flatMap(({ sentences }) => sentences)) ?? [])
+        if (!research.firstRead.has(text)) research.firstRead.set(text, seq);
+      return;
+    case "finding":
       if (!run) return;
-      const { number, claim, source, quote, contradicts } = event;
-      research.findings[number - 1] ??= { number, seq, claim, evidence: [], contradicts, votes: new Map() };
-      research.findings[number - 1]?.evidence.push({ source, quote });
-    }
+      addFinding(research.findings, event, seq, run.id);
   }
+}
+
+function addFinding(findings: Finding[], event: EventOf<"finding">, seq: number, run: number): void {
+  const { number, claim, question, source, quote, contradicts, supersedes } = event;
+  findings[number - 1] ??= { number, seq, claim, question, evidence: [], contradicts, votes: new Map() };
+  const { evidence = [] } = findings[number - 1] ?? {};
+  if (!evidence.some((one) => one.source === source && one.quote === quote)) evidence.push({ source, quote });
+  const earlier = findings[(supersedes ?? contradicts ?? 0) - 1];
+  // A source that contradicts what an earlier run found in it has changed since.
+  const changed = earlier && earlier.seq < run && earlier.evidence.every((one) => one.source === source);
+  if (earlier && (supersedes || changed)) earlier.supersededBy = number;
 }
 
 /** The note that ended the latest research cycle among these events. */

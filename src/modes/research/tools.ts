@@ -5,7 +5,7 @@ import { citedIn } from "../../citations/syntax.ts";
 import { wordsOf } from "../../core/notes.ts";
 import type { Records } from "../../core/ports.ts";
 import { defineTool, type Tool } from "../../core/tool.ts";
-import type { Finding } from "./findings.ts";
+import { overlap, repeats, standing } from "./findings.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>
   z
@@ -28,11 +28,12 @@ export function researchTools(records: Records): Tool[] {
       claim: oneLine(5, 400),
       source: z.preprocess((value) => (typeof value === "number" ? String(value) : value), z.string()),
       quote: oneLine(8, 600),
-      contradicts: numbered.optional().describe("An earlier finding's number"),
+      contradicts: numbered.optional().describe("An earlier finding that disagrees"),
+      supersedes: numbered.optional().describe("An earlier finding that is out of date or wrong"),
     }),
     effect: "repeatable",
     async run(
-      { claim, source: cited, quote, contradicts: named },
+      { claim, source: cited, quote, contradicts: named, supersedes: replaced },
       {
         state: {
           sources,
@@ -52,8 +53,10 @@ export function researchTools(records: Records): Tool[] {
       if (!occursIn(plain(text), quote))
         throw new Error(`that quote is not in [${number}]. Copy its words exactly.${nearest(text, quote)}`);
 
-      const contradicts = named && findings[named - 1]?.number;
-      const same = findings.find((finding) => finding.number !== contradicts && repeats(finding, claim, quote));
+      const [contradicts, supersedes] = [named, replaced].map((one) => findings[(one ?? 0) - 1]?.number);
+      const same = standing(findings).find(
+        (finding) => ![contradicts, supersedes].includes(finding.number) && repeats(finding, claim, quote),
+      );
       if (same?.evidence.some(({ source }) => source === number))
         return { text: `That is already finding #${same.number}.` };
       const finding = {
@@ -65,7 +68,7 @@ export function researchTools(records: Records): Tool[] {
       } as const;
       return {
         text: `${same ? "Added to" : "Recorded as"} finding #${finding.number}.`,
-        events: [{ ...finding, contradicts: contradicts || undefined }],
+        events: [{ ...finding, contradicts, supersedes }],
       };
     },
   });
@@ -94,30 +97,6 @@ export function researchTools(records: Records): Tool[] {
     run: async () => ({ text: "The work is over. Write the report.", display: "", events: [{ type: "concluded" }] }),
   });
   return [recordFinding, sendMessage, stop];
-}
-
-/** The share of the first text's words that the second has too. */
-function overlap(words: string[], text: string): number {
-  const others = new Set(wordsOf(text));
-  return words.filter((word) => others.has(word)).length / words.length;
-}
-
-/** Cautious, since one changed word can reverse a claim: the same words in order, or a rewording from the same quote. */
-function repeats({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
-  const gist = (text: string): string =>
-    wordsOf(text)
-      .filter((word) => !/^(a|an|the)$/.test(word))
-      .join(" ");
-  const figures = (text: string): string =>
-    wordsOf(text)
-      .filter((word) => /\d|^(no|not|never)$/.test(word))
-      .sort()
-      .join();
-  if (gist(known) === gist(claim)) return true;
-  const sameQuote = evidence.some(
-    (one) => gist(one.quote).includes(gist(quote)) || gist(quote).includes(gist(one.quote)),
-  );
-  return sameQuote && figures(known) === figures(claim) && overlap(wordsOf(claim), known) >= 0.6;
 }
 
 /** A small model paraphrases, and can put that right once it is shown the sentence. */

@@ -1,30 +1,35 @@
-import { configOf, type Rules } from "../../core/agent.ts";
-import { overRunBudget } from "../../core/budget.ts";
-import { type DriverEvent, type EventOf, is } from "../../core/events.ts";
-import type { ModelReply } from "../../core/model.ts";
-import { REPEATS_ALLOWED, type RunningState } from "../../core/state.ts";
-import { type ModelStep, record, type Step } from "../../core/step.ts";
-import { head } from "../../core/tokens.ts";
-import { forgiven, isReporting, report } from "../report.ts";
+import { isOn, type Rules } from "../../../core/agent.ts";
+import { overRunBudget } from "../../../core/budget.ts";
+import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
+import type { ModelReply } from "../../../core/model.ts";
+import { REPEATS_ALLOWED, type RunningState } from "../../../core/state.ts";
+import { type ModelStep, record, type Step } from "../../../core/step.ts";
+import { head } from "../../../core/tokens.ts";
+import { optional } from "../../judgement.ts";
+import { isReporting, report } from "../../report.ts";
+import { aside } from "../aside.ts";
+import { disagreements } from "../brief.ts";
+import { soFar } from "../findings.ts";
+import { latestNote } from "../state.ts";
 import { extraction } from "./extraction.ts";
-import { findingsDigest } from "./findings.ts";
-import { asideFor, goOn, NOTE, reflection, reportOn } from "./prompts.ts";
-import { latestNote } from "./state.ts";
+import { goOn, NOTE, reflection, reportOn } from "./prompts.ts";
 
 const STEPS_A_CYCLE = 8;
 const IDLE_CYCLES = 3;
 const WATCH_CYCLES = 3;
 
-/** Cycles of reflect, execute and note. The mode `nonstop` requires a call on every turn; `watch` reports only news. */
-export function nextStep(state: RunningState, rules: Rules): Step {
+/** The model steers: each cycle reflects, takes its steps, and leaves a note for the next. */
+export function freeStep(state: RunningState, rules: Rules): Step {
   const { run } = state;
   const begun = run.log.findLastIndex(is("cycle"));
   if (begun < 0) return startCycle(state, rules, 1);
   if (isReporting(run)) return conclude(state);
   const cycle = run.log.slice(begun);
   const stopped = cycle.some(is("concluded"));
-  const extracts = isOn("record_finding", state, rules) && !overRunBudget(run, ["toolCalls"]);
-  const step = aside(state) ?? (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
+  const extracts = isOn(rules, state, "record_finding") && !overRunBudget(run, ["toolCalls"]);
+  const step =
+    aside(state, (instruction) => turn(state, "aside", instruction)) ??
+    (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
   if (step) return step;
 
   const { number } = cycle[0] as EventOf<"cycle">;
@@ -48,26 +53,11 @@ function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
     run.repeats >= REPEATS_ALLOWED ||
     overRunBudget(run, ["toolCalls", "minutes"])
   ) {
-    return run.mode === "nonstop" ? undefined : { ...turn(state, "note", NOTE), toolChoice: "none", read: forgiven };
+    return run.mode === "nonstop" ? undefined : { ...turn(state, "note", NOTE), toolChoice: "none", read: optional };
   }
   // Left to itself, a small model describes its research and does none.
   const idleSoFar = replies.every(({ calls }) => calls.length === 0);
   return turn(state, "execute", cycle.findLast(is("reply"))?.calls.length ? undefined : goOn(state), idleSoFar);
-}
-
-/** A request in the middle of the run gets its own reply, and the run carries on. */
-function aside(state: RunningState): Step | undefined {
-  const { run } = state;
-  const last = run.log.at(-1);
-  if (last?.type === "reply" && last.purpose === "aside") return { do: "finish", answer: last.text };
-  if (run.interruption) return turn(state, "aside", asideFor(run.mode));
-
-  const replies = run.log.slice(run.resumedFrom).filter(is("reply"));
-  const length = replies.length - 1 - replies.findLastIndex(({ purpose }) => purpose !== "aside");
-  if (run.mode === "nonstop" || length === 0 || replies.at(-1)?.calls.length === 0) return undefined;
-  return length < STEPS_A_CYCLE
-    ? turn(state, "aside")
-    : { ...turn(state, "aside", "Answer the teammate now."), toolChoice: "none" };
 }
 
 function turn(state: RunningState, purpose: string, instruction?: string, mustCall = false): ModelStep {
@@ -82,10 +72,6 @@ function turn(state: RunningState, purpose: string, instruction?: string, mustCa
   return { ...step, toolChoice: "required", read: insist };
 }
 
-function isOn(tool: string, state: RunningState, rules: Rules): boolean {
-  return rules.tools.list(configOf(rules, state).tools).some(({ name }) => name === tool);
-}
-
 function startCycle(state: RunningState, rules: Rules, number: number): Step {
   const { run, groups, seq } = state;
   const offers = ["research", "memory"].filter((group) => !groups.includes(group));
@@ -98,7 +84,7 @@ function startCycle(state: RunningState, rules: Rules, number: number): Step {
   return record(
     ...offers.map((group) => ({ type: "offered", group }) as const),
     { type: "cycle", number, gathered: gathered(state) },
-    ...(isOn("memory_search", state, rules) ? [recall] : []),
+    ...(isOn(rules, state, "memory_search") ? [recall] : []),
   );
 }
 
@@ -125,11 +111,5 @@ function conclude(state: RunningState): Step {
   const scheduled = run.message === undefined;
   const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
-  return report(run, reportOn(reported, state.room, scheduled));
-}
-
-export function soFar({ research: { findings } }: RunningState): string {
-  return findings.length
-    ? `**Findings so far**\n${findingsDigest(findings, 2000)}`
-    : "I have recorded no findings yet.";
+  return report(run, reportOn(reported, state.room, scheduled), scheduled ? [] : disagreements(state));
 }

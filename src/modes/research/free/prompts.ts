@@ -1,13 +1,15 @@
-import { is } from "../../core/events.ts";
-import type { RunningState } from "../../core/state.ts";
-import { head } from "../../core/tokens.ts";
-import { disputesOf, disputeText, type Finding, findingsDigest } from "./findings.ts";
-import { latestNote } from "./state.ts";
+import { is } from "../../../core/events.ts";
+import type { RunningState } from "../../../core/state.ts";
+import { head } from "../../../core/tokens.ts";
+import { disputesOf, disputeText, type Finding, findingsDigest } from "../findings.ts";
+import { latestNote } from "../state.ts";
 
 export const NOTE =
   "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
 const METHOD =
-  "Use web_search and read_page, and save each fact with record_finding. A reply with no call is your note for the next cycle. Call stop when the goal is met.";
+  "Use web_search and read_page, and save each fact with record_finding. A reply with no call is your note for the next cycle. Call stop when the goal is met: you are asked for the report after that.";
+const REPORT =
+  "Write your report on the goal. Open with the answer, in a sentence or two, under no heading. Then give the evidence, a table if things are compared, and what is still open. Code adds the recorded conflicts, the disputes and the list of sources.";
 const NEWS_ONLY =
   "This goal is researched on a schedule. Record only what is new or changed, and name any finding that it contradicts.";
 
@@ -36,15 +38,8 @@ export function reflection({ run, room, research: { findings, reflectedAt } }: R
   return lines.filter(Boolean).join("\n");
 }
 
-export function asideFor(mode: string): string {
-  const how = mode === "nonstop" ? " with send_message" : "";
-  return `A teammate has just written to you. Answer a question${how}, using memory and tools if you need them. If they are steering the research, say in one line what you will change.`;
-}
-
 export function reportOn(findings: Finding[], room: number, onlyNews: boolean): string {
-  const task = onlyNews
-    ? "Tell the team, briefly, only what is new, changed or contradicted."
-    : "Write your report on the goal: the answer first, then conflicts and what is still open.";
+  const task = onlyNews ? "Tell the team, briefly, only what is new, changed or contradicted." : REPORT;
   const digest = findings.length ? `\nThe findings:\n${findingsDigest(findings, room * 0.3, true)}` : "";
   return `${task} Cite sources as [1], and quote only exact words.${digest}`;
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { type DriverEvent, is } from "../../core/events.ts";
-import type { RunningState } from "../../core/state.ts";
-import { record, type Step } from "../../core/step.ts";
-import { head } from "../../core/tokens.ts";
-import { forgiven } from "../report.ts";
+import { type DriverEvent, is } from "../../../core/events.ts";
+import type { RunningState } from "../../../core/state.ts";
+import { record, type Step } from "../../../core/step.ts";
+import { head } from "../../../core/tokens.ts";
+import { jsonIn, optional } from "../../judgement.ts";
 
 const MOST = 3;
 const factsSchema = z.object({
@@ -18,7 +18,8 @@ const { $schema: _, ...SCHEMA } = z.toJSONSchema(factsSchema);
 export function extraction({ run, seq }: RunningState, cycle: DriverEvent[]): Step | undefined {
   const last = cycle.at(-1);
   if (last?.type === "reply" && last.purpose === "extract") {
-    const calls = factsIn(last.text).map(({ claim, source, quote }, index) => ({
+    const facts = jsonIn(last, factsSchema)?.facts ?? [];
+    const calls = facts.slice(0, MOST).map(({ claim, source, quote }, index) => ({
       id: `fact_${seq}_${index}`,
       name: "record_finding",
       args: { claim, source, quote },
@@ -29,13 +30,5 @@ export function extraction({ run, seq }: RunningState, cycle: DriverEvent[]): St
   const tried = cycle.filter(is("reply")).some(({ purpose }) => purpose === "extract");
   if (!read || tried || cycle.some(is("finding")) || run.message === undefined) return undefined;
   const instruction = `List up to ${MOST} new facts from the sources above that bear on the goal: ${head(run.task, 100)}\nReply with JSON only: {"facts": [{"source": its number, "quote": "a sentence copied exactly from it", "claim": "the fact"}]}`;
-  return { do: "model", purpose: "extract", instruction, schema: SCHEMA, unstreamed: true, read: forgiven };
-}
-
-function factsIn(text: string): z.output<typeof factsSchema>["facts"] {
-  try {
-    return factsSchema.parse(JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1))).facts.slice(0, MOST);
-  } catch {
-    return [];
-  }
+  return { do: "model", purpose: "extract", instruction, schema: SCHEMA, unstreamed: true, read: optional };
 }

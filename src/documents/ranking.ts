@@ -1,0 +1,108 @@
+// Chooses the evidence for a question. Its answer is often split over two pages, so pages are ranked in pairs.
+import type { ExtractSentence } from "../core/events.ts";
+import { tokensIn } from "../core/tokens.ts";
+import { coverageOf, phraseOf, subjectOf, termsOf } from "./terms.ts";
+
+/** What each sign of relevance adds to the share of the question that is covered. */
+const WEIGHT = { searchRank: 0.15, named: 0.15, own: 0.1, link: 0.25, linkSentence: 0.2, opening: 0.15, bridge: 0.15 };
+
+export interface Candidate {
+  title: string;
+  address: string;
+  /** Its place in the results of a search for the question itself, from 0. */
+  rank?: number;
+  sentences: ExtractSentence[];
+}
+
+/** The sentences that match the question best by themselves, the best first. */
+export function bestSentences<Page extends Candidate>(
+  pages: Page[],
+  question: string,
+): { page: Page; sentence: ExtractSentence; score: number }[] {
+  const { indexed, coverage } = index(pages, question);
+  return indexed
+    .flatMap(({ page, title, terms, prior, sentences }) =>
+      sentences.map((one) => ({
+        page,
+        sentence: one.sentence,
+        score: coverage(one.terms, title) + coverage(terms) / 2 + prior,
+      })),
+    )
+    .sort((a, b) => b.score - a.score);
+}
+
+/** The best pages, the best first, each with only those of its sentences that earn a place within `tokens`. */
+export function selectEvidence<Page extends Candidate>(
+  pages: Page[],
+  question: string,
+  limits: { pages: number; tokens: number },
+): Page[] {
+  const { indexed, coverage } = index(pages, question);
+  const pairs = indexed.flatMap((from) =>
+    indexed.map((to) => {
+      const bridge = from.sentences
+        .filter(({ phrase, sentence }) => from.subject !== to.subject && pointsTo(to, phrase, sentence))
+        .sort((a, b) => coverage(b.terms) - coverage(a.terms))[0];
+      const linked = bridge ? WEIGHT.link + WEIGHT.linkSentence * coverage(bridge.terms, from.title) : 0;
+      const own = WEIGHT.own * (coverage(from.terms) + coverage(to.terms));
+      return { from, to, bridge, score: coverage(from.terms, to.terms) + linked + own + from.prior };
+    }),
+  );
+  pairs.sort((a, b) => b.score - a.score);
+  const best = [...new Set(pairs.flatMap(({ from, to }) => [from, to]))].slice(0, limits.pages);
+  const bestPairs = best.map((page) => pairs.find(({ from, to }) => from === page || to === page));
+
+  const ranked = best.flatMap(({ sentences }, nth) =>
+    sentences.map((one, at) => {
+      const bridges = bestPairs.some((pair) => pair?.bridge === one);
+      const place = (at === 0 ? WEIGHT.opening : 0) + (bridges ? WEIGHT.bridge : 0);
+      return { sentence: one.sentence, score: (bestPairs[nth]?.score ?? 0) + coverage(one.terms) / 2 + place };
+    }),
+  );
+  const chosen = new Map<string, ExtractSentence>();
+  let left = limits.tokens;
+  for (const { sentence } of ranked.sort((a, b) => b.score - a.score)) {
+    const cost = tokensIn(sentence.text) + 4;
+    if (cost > left || chosen.has(sentence.text)) continue;
+    chosen.set(sentence.text, sentence);
+    left -= cost;
+  }
+  return best
+    .map(({ page }) => ({ ...page, sentences: page.sentences.filter((one) => chosen.get(one.text) === one) }))
+    .filter(({ sentences }) => sentences.length > 0);
+}
+
+function pointsTo({ subject, page }: Indexed<Candidate>, phrase: string, { links = [] }: ExtractSentence): boolean {
+  return phrase.includes(subject) || links.some(({ url }) => url === page.address);
+}
+
+interface Indexed<Page> {
+  page: Page;
+  subject: string;
+  /** The terms of its title, and of all of it. */
+  title: Set<string>;
+  terms: Set<string>;
+  /** How likely it is to matter, before a word of it is read. */
+  prior: number;
+  sentences: { sentence: ExtractSentence; terms: Set<string>; phrase: string }[];
+}
+
+function index<Page extends Candidate>(
+  pages: Page[],
+  question: string,
+): { indexed: Indexed<Page>[]; coverage: ReturnType<typeof coverageOf> } {
+  const asked = phraseOf(question);
+  const indexed = pages.map((page): Indexed<Page> => {
+    const [subject, title] = [subjectOf(page.title), termsOf(page.title)];
+    const sentences = page.sentences.map((one) => ({
+      sentence: one,
+      terms: termsOf(one.text),
+      phrase: phraseOf(one.text),
+    }));
+    const terms = new Set([...title, ...sentences.flatMap((one) => [...one.terms])]);
+    const prior = WEIGHT.searchRank / (1 + (page.rank ?? 5)) + (asked.includes(subject) ? WEIGHT.named : 0);
+    return { page, subject, title, terms, prior, sentences };
+  });
+  const corpus = indexed.flatMap(({ sentences }) => sentences.map(({ terms }) => terms));
+  return { indexed, coverage: coverageOf(question, corpus) };
+}

@@ -1,0 +1,33 @@
+// One small question to the model, apart from the conversation and under a schema.
+import { z } from "zod";
+import type { ModelReply } from "../core/model.ts";
+import type { ModelStep } from "../core/step.ts";
+
+const SYSTEM = "You are a careful researcher. Use only the sources given.";
+
+export function judgement(purpose: string, instruction: string, shape: z.ZodObject, maxTokens: number): ModelStep {
+  const { $schema: _, ...schema } = z.toJSONSchema(shape);
+  return {
+    do: "model",
+    purpose,
+    instruction,
+    schema,
+    standalone: { system: SYSTEM, maxTokens },
+    unstreamed: true,
+    read: optional,
+  };
+}
+
+/** What a reply says, if it is JSON of this shape. A server with no constrained decoding may put text around it. */
+export function jsonIn<Shape extends z.ZodType>({ text }: ModelReply, shape: Shape): z.output<Shape> | undefined {
+  try {
+    return shape.parse(JSON.parse(text.slice(text.indexOf("{"), text.lastIndexOf("}") + 1)));
+  } catch {
+    return undefined;
+  }
+}
+
+/** For a reply that the run can do without: an unusable one counts as empty, and is not asked for again. */
+export function optional({ problem, ...reply }: ModelReply): ModelReply {
+  return problem ? { ...reply, text: "", raw: reply.raw ?? reply.text } : reply;
+}

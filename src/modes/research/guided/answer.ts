@@ -1,0 +1,124 @@
+// One question in one cycle: the model answers from numbered sentences, and code checks and records the result.
+import { z } from "zod";
+import { missingFrom } from "../../../citations/details.ts";
+import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
+import type { RunningState } from "../../../core/state.ts";
+import { type ModelStep, record, type Step } from "../../../core/step.ts";
+import { head } from "../../../core/tokens.ts";
+import { keywordsOf } from "../../../documents/terms.ts";
+import { sentencesOf } from "../../../markdown/sentences.ts";
+import { jsonIn, judgement } from "../../judgement.ts";
+import type { Agenda, Question, Quote } from "../events.ts";
+import { overlap, standing } from "../findings.ts";
+import { conflictWith, evidenceFor, listed, supportFor } from "./evidence.ts";
+import { queriesOf, searchFailed } from "./search.ts";
+
+const MOST_TRIES = 3;
+const NO_ANSWER =
+  /^\W*(?:$|none\b|n\/a)|\bunknown\b|\bno information\b|(?:\bnot|n't) (?:\w+ ){0,2}(?:stated?|given?|mention|specif|provide|available|found|determined)/i;
+/** The model's own references to the numbered sentences mean nothing to a reader. */
+const SENTENCE_NUMBERS =
+  /,? ?(?:(?:as (?:stated|mentioned|shown) in|according to) (?:source|sentence)s? #?\(?\d{1,2}\)?,?|\((?:sentence |source )?\d{1,2}\)|\[\d{1,2}\])/gi;
+
+const readingShape = z.object({ answer: z.string(), sentences: z.array(z.number()).default([]) });
+const missingShape = z.object({ search: z.string() });
+
+export function answerStep(state: RunningState, agenda: Agenda, question: Question): Step {
+  const { log, message } = state.run;
+  const replies = log.slice(log.lastIndexOf(agenda)).filter(is("reply"));
+  const [reading, missing] = ["read", "missing"].map((one) => replies.find(({ purpose }) => purpose === one));
+  const settle = (change: Partial<Question>, ...events: DriverEvent[]): Step => {
+    const settled = { ...question, cycle: undefined, tries: question.tries + 1, ...change };
+    return record(...events, {
+      ...agenda,
+      questions: agenda.questions.map((one) => (one === question ? settled : one)),
+    });
+  };
+
+  const shown = evidenceFor(state, question);
+  const asked = wordingOf(question, agenda);
+  if (shown.length > 0 && !reading) return askToRead(state, asked, shown, question);
+  const { answer: written = "", sentences: picks = [] } = (reading && jsonIn(reading, readingShape)) ?? {};
+  const answer = sentencesOf(written.replace(SENTENCE_NUMBERS, ""))
+    .slice(0, 2)
+    .map(({ text }) => text)
+    .join(" ");
+  const answered = !NO_ANSWER.test(answer);
+  const quotes = supportFor(state, question.text, answered ? answer : "", shown, picks);
+  if (answered && quotes.length > 0 && isGrounded(answer, `${asked}\n${listed(state, quotes)}`)) {
+    const findings = findingsFor(state, question, quotes, answer);
+    return settle({ status: "answered", quotes, answer, finding: findings[0]?.number }, ...findings);
+  }
+
+  const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
+  if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
+  if (!missing) return askWhatIsMissing(state, asked, quotes);
+  const search = head(jsonIn(missing, missingShape)?.search.trim() ?? "", 40);
+  const fresh = search && !queriesOf(log).includes(search);
+  return settle(fresh ? { quotes, missing: search } : { status: "unanswered", quotes });
+}
+
+function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): string {
+  const remarks = [
+    ...(cell ? [] : steering),
+    dispute?.reason && `An earlier answer was disputed: ${head(dispute.reason, 60)}`,
+  ];
+  const aside = remarks.filter(Boolean).join(" ");
+  return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${aside && ` (${aside})`}`;
+}
+
+/** The answer comes first: a small model that has to pick numbers before it has said anything often picks wrongly. */
+function askToRead(state: RunningState, question: string, shown: Quote[], { cell }: Question): ModelStep {
+  const form = cell ? "in a few words, with any unit" : "as one full sentence";
+  const instruction = [
+    `Question: ${question}`,
+    listed(state, shown, true),
+    `From these sources, answer: ${question}\nReply in JSON: {"answer": "the answer ${form}, or unknown", "sentences": [the numbers of the sentences that show it]}`,
+  ].join("\n\n");
+  const number = z.literal(shown.map((_, at) => at + 1));
+  return judgement("read", instruction, z.object({ answer: z.string(), sentences: z.array(number).max(4) }), 200);
+}
+
+function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]): ModelStep {
+  const instruction = `${listed(state, quotes)}\n\nQuestion: ${question}\nA fact is still missing. Reply in JSON: {"search": "a few keywords to search the web for it"}`;
+  return judgement("missing", instruction.trim(), missingShape, 60);
+}
+
+/** An answer stands only if its names and numbers are in its evidence. */
+function isGrounded(answer: string, evidence: string): boolean {
+  // The check takes a word that opens a sentence for no name, so a bare name is put inside one.
+  return missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, evidence).length === 0;
+}
+
+/** The finding that holds an answer, once for each of its quotes, and then any that conflicts with it. */
+function findingsFor(state: RunningState, question: Question, quotes: Quote[], answer: string): EventOf<"finding">[] {
+  const { findings } = state.research;
+  const claim = question.cell ? `${question.cell.subject}, ${question.cell.aspect}: ${answer}` : answer;
+  const disputed = question.dispute?.finding;
+  const earlier = standing(findings).filter((one) => one.question === question.text || one.number === disputed);
+  const same = earlier.find((one) => agree(one.claim, claim));
+  const outdated = earlier.find(
+    ({ number, evidence }) =>
+      number === disputed || evidence.every((old) => quotes.some(({ source }) => source === old.source)),
+  );
+  const number = same?.number ?? findings.length + 1;
+  const common = { type: "finding", question: question.text } as const;
+  const events = quotes.map((quote) => ({
+    ...common,
+    number,
+    claim,
+    ...quote,
+    supersedes: same ? undefined : outdated?.number,
+  }));
+  const other = !same && conflictWith(state, question, answer, quotes);
+  return other
+    ? [...events, { ...common, number: number + 1, claim: other.quote, ...other, contradicts: number }]
+    : events;
+}
+
+/** Two answers to one question agree when the later brings no other name or figure, and few other words. */
+function agree(earlier: string, later: string): boolean {
+  const figures = (text: string): string[] => keywordsOf(text).filter((word) => /\d|^(?:no|not|never)$/.test(word));
+  const sameFigures = figures(later).every((figure) => figures(earlier).includes(figure));
+  return sameFigures && missingFrom(later, earlier).length === 0 && overlap(keywordsOf(later), earlier) > 0.75;
+}

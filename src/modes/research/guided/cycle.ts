@@ -1,0 +1,69 @@
+// Code runs the process, and the model makes small judgements. The latest `agenda` event says where a run stands.
+import { configOf, isOn, type Rules } from "../../../core/agent.ts";
+import { overRunBudget, usedOf } from "../../../core/budget.ts";
+import { is } from "../../../core/events.ts";
+import type { RunningState } from "../../../core/state.ts";
+import { record, type Step } from "../../../core/step.ts";
+import { aside } from "../aside.ts";
+import type { Question } from "../events.ts";
+import { findingsDigest, soFar } from "../findings.ts";
+import { agendaStep } from "./agenda.ts";
+import { answerStep } from "./answer.ts";
+import { reportStep } from "./report.ts";
+import { searchStep } from "./search.ts";
+
+/** A run keeps the style that it began in. With no search, code has nothing to steer. */
+export function isGuided(state: RunningState, rules: Rules): boolean {
+  const { log, mode } = state.run;
+  const begun = log.find((event) => event.type === "agenda" || event.type === "cycle");
+  if (begun) return begun.type === "agenda";
+  const { research: style = "auto", model } = configOf(rules, state);
+  const wanted = style === "auto" ? rules.isSmall(model) : style === "guided";
+  return wanted && mode !== "nonstop" && isOn(rules, state, "web_search");
+}
+
+/** A cycle takes one question, or one row of a comparison: it searches, follows leads, and answers from what it read. */
+export function guidedStep(state: RunningState, rules: Rules): Step {
+  const { run, unfetched } = state;
+  if (unfetched[0]) return { do: "fetch", attachment: unfetched[0] };
+  const step = agendaStep(state) ?? answerTeammate(state);
+  const agenda = run.log.findLast(is("agenda"));
+  if (step || !agenda) return step as Step;
+
+  const number = usedOf(run, "cycles");
+  const open = agenda.questions.filter(({ status }) => status === "open");
+  const due = open.filter(({ cycle }) => cycle === number);
+  if (run.log.some(is("concluded")) || !open[0]) return reportStep(state, rules, agenda);
+  if (due[0]) return searchStep(state, rules, due) ?? answerStep(state, agenda, due[0]);
+
+  const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]);
+  if (reason && run.mode === "watch") return reportStep(state, rules, agenda);
+  if (reason) return { do: "finish", outcome: "paused", reason, answer: soFar(state), composed: true };
+  const taken = nextQuestions(open);
+  const questions = agenda.questions.map((one) => (taken.includes(one) ? { ...one, cycle: number + 1 } : one));
+  const gathered = state.sources.length + state.research.findings.length;
+  return record({ type: "cycle", number: number + 1, gathered }, { ...agenda, questions });
+}
+
+/** A dispute comes first, and every question has a first try before any has a second. */
+function nextQuestions(open: Question[]): Question[] {
+  const [first] = open.toSorted((a, b) => Number(!a.dispute) - Number(!b.dispute) || a.tries - b.tries);
+  const sameRow = (one: Question): boolean => one.cell !== undefined && one.cell.subject === first?.cell?.subject;
+  return open.filter((one) => one === first || (sameRow(one) && !one.dispute && !first?.dispute));
+}
+
+/** The cycles are not in the model's history, so it is told where they stand. */
+function answerTeammate(state: RunningState): Step | undefined {
+  const { run, research, room } = state;
+  return aside(state, (instruction) => {
+    const open = run.log.findLast(is("agenda"))?.questions.filter(({ status }) => status === "open") ?? [];
+    const found = findingsDigest(research.findings, room * 0.2) || "(none yet)";
+    const progress = `Findings so far:\n${found}\nStill to look up: ${open.map(({ text }) => text).join("; ") || "nothing"}`;
+    return {
+      do: "model",
+      purpose: "aside",
+      instruction: instruction && `${progress}\n\n${instruction}`,
+      unstreamed: true,
+    };
+  });
+}

@@ -1,0 +1,126 @@
+// Which sentences the model is shown for a question, and what code makes of those that it picks.
+import type { RunningState } from "../../../core/state.ts";
+import { selectEvidence } from "../../../documents/ranking.ts";
+import { coverageOf, keywordsOf, phraseOf, subjectOf, termOf, termsOf } from "../../../documents/terms.ts";
+import type { Question, Quote } from "../events.ts";
+import { type Page, pagesOf } from "./search.ts";
+
+/** A small model reads this much well, and a larger pile only distracts it. */
+const SHOWN = { pages: 5, tokens: 620 };
+const SHOWN_FOR_A_CELL = { pages: 3, tokens: 260 };
+const MOST_QUOTES = 3;
+const PICKED_BONUS = 0.15;
+const LEAST_GAIN = 0.04;
+const QUANTITY = /([$€£]?)(\d[\d,.]{0,15}\d|\d) ?(%|\p{L}{1,20})?/gu;
+
+/** The sentences worth showing for a question, grouped by page. Empty when the cycle has brought nothing new. */
+export function evidenceFor(state: RunningState, question: Question): Quote[] {
+  const pages = usablePages(state, question);
+  const { firstRead, cycleAt } = state.research;
+  const isNew = ({ text }: { text: string }): boolean => (firstRead.get(text) ?? 0) > cycleAt;
+  if (question.tries > 0 && !pages.some(({ sentences }) => sentences.some(isNew))) return [];
+  const wanted = [question.text, question.missing].filter(Boolean).join(" ");
+  const best = quotesOf(selectEvidence(pages, wanted, question.cell ? SHOWN_FOR_A_CELL : SHOWN));
+  const earlier = question.quotes.filter(({ quote }) => !best.some((one) => one.quote === quote));
+  return best.length > 0 ? [...earlier, ...best] : [];
+}
+
+/** Leaves out what was disputed, what is about another thing in the comparison, and on a schedule what is old. */
+function usablePages(state: RunningState, { cell, dispute }: Question): Page[] {
+  const { run, research } = state;
+  const disputed = research.findings[(dispute?.finding ?? 0) - 1]?.evidence.map(({ quote }) => quote) ?? [];
+  const others = (run.log.findLast((event) => event.type === "agenda")?.questions ?? []).flatMap((one) =>
+    one.cell && one.cell.subject !== cell?.subject ? [...termsOf(one.cell.subject)] : [],
+  );
+  const marks = [...termsOf(cell?.subject ?? "")].filter((term) => !others.includes(term));
+  const isAbout = (text: string): boolean => marks.length === 0 || marks.some((term) => termsOf(text).has(term));
+  const isOld = (text: string): boolean => run.message === undefined && (research.firstRead.get(text) ?? 0) < run.id;
+  return pagesOf(state)
+    .map((page) => ({
+      ...page,
+      sentences: page.sentences.filter(
+        ({ text }) => !disputed.includes(text) && !isOld(text) && isAbout(`${page.title} ${text}`),
+      ),
+    }))
+    .filter(({ sentences }) => sentences.length > 0);
+}
+
+function quotesOf(pages: Page[]): Quote[] {
+  return pages.flatMap(({ source, sentences }) => sentences.map(({ text }) => ({ source, quote: text })));
+}
+
+/** Sentences under their sources' titles and dates, as the model reads them. */
+export function listed({ sources }: RunningState, quotes: Quote[], numbered = false): string {
+  const lines = quotes.map(({ source, quote }, at) => {
+    const { title = "", date } = sources[source - 1] ?? {};
+    const heading = source === quotes[at - 1]?.source ? "" : `\n# ${title}${date ? ` (${date})` : ""}\n`;
+    return `${heading}${numbered ? `(${at + 1}) ` : ""}${quote}`;
+  });
+  return lines.join("\n").trim();
+}
+
+/**
+ * The fewest sentences that bear out an answer and tie it to the question. A small model miscounts, so its picks are
+ * only preferred: one that adds nothing is dropped, and one that it missed is added.
+ */
+export function supportFor(
+  { sources }: RunningState,
+  question: string,
+  answer: string,
+  shown: Quote[],
+  picks: number[],
+): Quote[] {
+  const all = shown.map((quote, at) => {
+    const title = sources[quote.source - 1]?.title ?? "";
+    const [terms, phrase] = [termsOf(`${title} ${quote.quote}`), phraseOf(quote.quote)];
+    return { quote, terms, phrase, subject: subjectOf(title), picked: picks.includes(at + 1) };
+  });
+  type Sentence = (typeof all)[number];
+  const corpus = all.map(({ terms }) => terms);
+  const asked = termsOf(question);
+  const news = keywordsOf(answer).filter((word) => !asked.has(termOf(word)));
+  const [ofQuestion, ofAnswer] = [coverageOf(question, corpus), coverageOf(news.join(" "), corpus)];
+  const covered = (some: Sentence[]): number =>
+    ofQuestion(...some.map(({ terms }) => terms)) + ofAnswer(...some.map(({ terms }) => terms));
+  const related = (a: Sentence, b: Sentence): boolean =>
+    a.quote.source === b.quote.source || a.phrase.includes(b.subject) || b.phrase.includes(a.subject);
+
+  const chosen: Sentence[] = [];
+  const gain = (one: Sentence): number => covered([...chosen, one]) - covered(chosen);
+  const worth = (one: Sentence): number => gain(one) + (one.picked ? PICKED_BONUS : 0);
+  while (chosen.length < MOST_QUOTES) {
+    const eligible = all.filter(
+      (one) => chosen.length === 0 || one.picked || chosen.some((other) => related(one, other)),
+    );
+    const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => worth(b) - worth(a));
+    if (!best) break;
+    chosen.push(best);
+  }
+  return all.filter((one) => chosen.includes(one)).map(({ quote }) => quote);
+}
+
+/** A sentence of another source that is about the same things, and gives another figure in the answer's unit. */
+export function conflictWith(
+  state: RunningState,
+  question: Question,
+  answer: string,
+  picked: Quote[],
+): Quote | undefined {
+  const figuresIn = (text: string): { value: number; unit: string }[] =>
+    [...text.matchAll(QUANTITY)].map(([, currency, digits = "", unit = ""]) => ({
+      value: Number(digits.replaceAll(",", "")),
+      unit: `${currency}${currency && !/illion/.test(unit) ? "" : unit}`,
+    }));
+  const [given] = figuresIn(answer).filter(({ unit }) => unit.length > 1 || /\P{L}/u.test(unit));
+  const source = picked.find(({ quote }) => figuresIn(quote).some(({ value }) => value === given?.value));
+  if (!given || !source || /^(?:19|20)\d\d$/.test(`${given.value}`)) return undefined;
+  const termsAround = (one: Quote): Set<string> => termsOf(`${state.sources[one.source - 1]?.title} ${one.quote}`);
+  const shared = [...termsOf(question.text)].filter((term) => termsAround(source).has(term));
+  return quotesOf(usablePages(state, question)).find((one) => {
+    const values = figuresIn(one.quote).flatMap(({ value, unit }) => (unit === given.unit ? value : []));
+    const differs = values.length > 0 && values.every((value) => Math.abs(value - given.value) > given.value * 0.02);
+    return (
+      one.source !== source.source && differs && shared.length > 1 && shared.every((term) => termsAround(one).has(term))
+    );
+  });
+}

@@ -1,0 +1,110 @@
+// The calls of a guided cycle, and the pages that they bring.
+import { isOn, type Rules } from "../../../core/agent.ts";
+import { type DriverEvent, type Focus, is } from "../../../core/events.ts";
+import { LINK, linksIn } from "../../../core/links.ts";
+import type { Call } from "../../../core/model.ts";
+import type { RunningState } from "../../../core/state.ts";
+import { record, type Step } from "../../../core/step.ts";
+import { head } from "../../../core/tokens.ts";
+import { leadsFrom } from "../../../documents/leads.ts";
+import type { Candidate } from "../../../documents/ranking.ts";
+import type { Question } from "../events.ts";
+
+/** Search engines limit their rate, so few leads are followed, and few pages read for each. */
+const LEADS = { links: 4, searches: 3, pagesEach: 2 };
+const MOST_GIVEN = 5;
+const QUERY_CHARS = 380;
+/** Starts the key of a note that holds a guided run's answer. That is a summary of evidence, and no evidence itself. */
+export const OWN_NOTE = "Research: ";
+
+export interface Page extends Candidate {
+  source: number;
+}
+
+type Wanted = Pick<Call, "name" | "args">;
+
+/** The cycle's first search, and then its leads. Gives nothing once both are done. */
+export function searchStep(state: RunningState, rules: Rules, questions: Question[]): Step | undefined {
+  const rounds = cycleOf(state).filter((event) => event.type === "calls" && event.focus).length;
+  const [first] = questions as [Question];
+  const aspects = questions.flatMap(({ cell }) => cell?.aspect ?? []);
+  const question = first.cell ? `${first.cell.subject} ${aspects.join(" ")}` : first.text;
+  const begun = cycleOf(state).some((event) => event.type === "reply" && event.purpose === "read");
+  if (rounds > 1 || begun) return undefined;
+
+  const focus = { question: [question, first.missing, first.dispute?.reason].filter(Boolean).join(" ") };
+  if (rounds === 0) {
+    const query = ((questions.length === 1 && first.missing) || focus.question).replace(LINK, "").slice(0, QUERY_CHARS);
+    const recall = { name: "memory_search", args: { query } };
+    const wanted = [
+      { name: "web_search", args: { query } },
+      ...(first.tries || first.dispute ? [] : [recall]),
+      ...given(state),
+    ];
+    return calls(
+      state,
+      wanted.filter(({ name }, at) => at === 0 || isOn(rules, state, name)),
+      focus,
+    );
+  }
+  const pages = pagesOf(state);
+  // A row of a comparison is about one thing, so the other names on its pages lead away from it.
+  const leads = first.cell || pages.length === 0 ? [] : leadsFrom(pages, focus.question);
+  const asked = queriesOf(state.run.log);
+  const links = leads.filter((lead) => "url" in lead).slice(0, LEADS.links);
+  const names = leads.filter((lead) => "query" in lead && !asked.includes(lead.query)).slice(0, LEADS.searches);
+  const wanted = [
+    ...links.map((args) => ({ name: "read_page", args })),
+    ...names.map((args) => ({ name: "web_search", args })),
+  ];
+  const usable = wanted.filter(({ name }) => isOn(rules, state, name));
+  return usable.length > 0 ? calls(state, usable, { ...focus, pages: LEADS.pagesEach }) : undefined;
+}
+
+/** The links in the goal and its steering, and the thread's attachments. */
+function given({ run, sources, files }: RunningState): Wanted[] {
+  const links = linksIn([run.task, ...(run.log.findLast(is("agenda"))?.steering ?? [])].join(" "));
+  const paths = sources.map(({ address }) => address).filter((path) => files.has(path));
+  return [
+    ...links.slice(-MOST_GIVEN).map((url) => ({ name: "read_page", args: { url } })),
+    ...paths.slice(-MOST_GIVEN).map((path) => ({ name: "read_file", args: { path } })),
+  ];
+}
+
+function calls({ seq }: RunningState, wanted: Wanted[], focus: Focus): Step {
+  return record({
+    type: "calls",
+    text: "",
+    calls: wanted.map((call, at) => ({ ...call, id: `guided_${seq}_${at}` })),
+    focus,
+  });
+}
+
+export function searchFailed(state: RunningState): boolean {
+  return cycleOf(state).find(is("result"))?.status !== "ok";
+}
+
+function cycleOf({ run: { log } }: RunningState): DriverEvent[] {
+  return log.slice(log.findLastIndex(is("cycle")));
+}
+
+export function queriesOf(log: DriverEvent[]): string[] {
+  const made = log.filter(is("calls")).flatMap((event) => event.calls);
+  return [...new Set(made.flatMap(({ name, args }) => (name === "web_search" ? String(args.query) : [])))];
+}
+
+/** What the present cycle has read. Only the results of its first search keep their rank. */
+export function pagesOf(state: RunningState): Page[] {
+  const pages = new Map<number, Page>();
+  const results = cycleOf(state).flatMap((event) =>
+    event.type === "result" && event.extracts ? [event.extracts] : [],
+  );
+  for (const [nth, extracts] of results.entries()) {
+    for (const [rank, { source, sentences }] of extracts.entries()) {
+      const { title = "", address = "" } = state.sources[source - 1] ?? {};
+      if (!pages.has(source) && !title.startsWith(OWN_NOTE))
+        pages.set(source, { source, title: head(title, 40), address, sentences, rank: nth === 0 ? rank : undefined });
+    }
+  }
+  return [...pages.values()];
+}
