@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import { review } from "../src/citations/review.ts";
 import type { Records } from "../src/core/ports.ts";
-import { readRows } from "./items.ts";
+import { readRows } from "./rows.ts";
 
 const LABELS = ["supported", "partially_supported", "not_supported"] as const;
 const wiceRow = z.object({ claim: z.string(), label: z.enum(LABELS), evidence: z.array(z.string()) });

@@ -37,6 +37,8 @@ export interface Mode {
   /** What requests call it. Further names are styles, which it tells apart by `run.mode`. */
   names: [string, ...string[]];
   traits: Traits;
+  /** For the system prompt of a capable model: how people ask for this mode, and how its work is done well. */
+  brief?: string;
   /** The run's next step. It is asked only when the run has no open call. */
   next(state: RunningState, rules: Rules): Step;
   /** What to show when the run pauses. It takes no model call. */

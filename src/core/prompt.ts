@@ -6,6 +6,7 @@ import type { ThreadState } from "./state.ts";
 import type { ModelStep } from "./step.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { tokensIn, tokensOf } from "./tokens.ts";
+import type { Tool } from "./tool.ts";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 /** Beyond this a prompt costs more than it helps, whatever the window. */
@@ -58,16 +59,21 @@ export interface Prompt {
   room: number;
 }
 
+function helpsNow({ group, helps }: Tool, state: ThreadState): boolean {
+  return helps?.(state) ?? (!group || state.groups.includes(group));
+}
+
 /** The same state and step always give the same request, which is how `inspect` rebuilds one. */
 export async function promptFor(agent: Agent, state: ThreadState, step: ModelStep): Promise<Prompt> {
   const config = configOf(agent, state);
   const model = agent.models(state.run?.fallback ?? config.model);
   const { window, small, vision } = await model.profile();
   const { standalone } = step;
-  const system = [standalone?.system ?? systemPrompt(small, state.place), config.instructions]
+  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), config.instructions]
     .filter(Boolean)
     .join("\n\n");
-  const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? state.groups : "all");
+  const helps = (tool: Tool): boolean => step.toolChoice !== "none" && helpsNow(tool, state);
+  const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? helps : undefined);
   const seen = state.seq;
   const messages = standalone ? [] : vision ? await withPictures(agent.records, state) : messagesOf(state);
   const history = tokensOf(messages);

@@ -39,6 +39,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   alias?: string;
   /** A small model is shown a group only once it asks for it. The common tools have none. */
   group?: string;
+  /** Whether a small model is shown it just now, where its group does not settle that. */
+  helps?(state: Readonly<ThreadState>): boolean;
   /** Every word is paid for in every request. */
   description: string;
   schema: Schema;

@@ -27,11 +27,11 @@ export class Toolbox {
     );
   }
 
-  /** A small model is offered the common tools and the groups that it asked for. It may call the rest all the same. */
-  offer(enabled: Enabled, groups: string[] | "all"): { tools: ToolSpec[]; unlisted: ToolSpec[] } {
+  /** A small model is offered only the tools that help it just now. It may call the rest all the same. */
+  offer(enabled: Enabled, helps: (tool: Tool) => boolean = () => true): { tools: ToolSpec[]; unlisted: ToolSpec[] } {
     const all = this.list(enabled);
-    const hidden = all.filter(({ group }) => group && groups !== "all" && !groups.includes(group));
-    const shown = all.filter((tool) => !hidden.includes(tool) && (tool.name !== MORE_TOOLS || hidden.length > 0));
+    const hidden = all.filter((tool) => !helps(tool));
+    const shown = all.filter((tool) => helps(tool) && (tool.name !== MORE_TOOLS || hidden.some(({ group }) => group)));
     const aliases = all.flatMap((tool) => (tool.alias ? [{ ...this.spec(tool), name: tool.alias }] : []));
     return {
       tools: shown.map((tool) => this.spec(tool)),

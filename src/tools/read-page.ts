@@ -6,6 +6,7 @@ import { findIn, split } from "../documents/passages.ts";
 import { createPageReader, type PageReaderOptions, pageKey } from "../web/page.ts";
 
 const MAX_URL_LENGTH = 2000;
+const ADDRESS = /:\/\/|\w\.(?:com|org|net|io|gov|edu|dev|co|\w{2,3}\/)/i;
 const NO_ADDRESS = `url must be an http or https address, without a password, of up to ${MAX_URL_LENGTH} characters.`;
 /** Kept free for the line that says how to get more. */
 const HINT_TOKENS = 40;
@@ -31,6 +32,11 @@ export function readPageTool(options: PageReaderOptions): Tool {
     description: "Read a web page or PDF. If long, give keywords to find, or a part number.",
     schema: z.object({ url: z.string(), find: z.string().optional(), part: z.number().optional() }),
     effect: "none",
+    // A search brings its pages' passages, and with no address to read, a small model makes one up.
+    helps: ({ run, spent, links, waiting }) =>
+      !run?.traits.conversational ||
+      (links.size > 0 && spent.modelCalls > run.spent.modelCalls) ||
+      [run.task, ...waiting.map(({ message }) => message.text)].some((text) => ADDRESS.test(text)),
     refusal: ({ url }) => (addressOf(url) ? undefined : NO_ADDRESS),
     approval({ url }, { readPrivate, links }) {
       const command = addressOf(url) ?? url;

@@ -6,6 +6,8 @@ export const think = defineTool({
   description: "Reason through a hard step before acting.",
   schema: z.object({ thought: z.string() }),
   effect: "none",
+  // A small model spends its steps here, and gains nothing by it.
+  helps: () => false,
   // The thought is already in the prompt, so it is not sent back.
   run: async () => ({ text: "Noted." }),
 });

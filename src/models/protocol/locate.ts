@@ -17,8 +17,12 @@ const MAX_CANDIDATES = 100;
 const THOUGHT = new RegExp(syntax.LINE_START + syntax.THOUGHT, "im");
 const INVENTED = new RegExp(`^(?:$|${syntax.OBSERVATION}|${syntax.FINAL_ANSWER})`, "i");
 const LOOKS_LIKE_ACTION = new RegExp(`^[\\s\`*]*(?:[\\w.-]{1,80}(?:\\[|\\(|\\s*${syntax.ACTION_INPUT})|\\{)`, "i");
-const OPENING = new RegExp(`(?:${syntax.SPECIAL_TOKEN}|\`{3}\\w{0,12}|print\\(|[\\s[\`*])*$`);
+const OPENING = new RegExp(
+  `(?:${syntax.SPECIAL_TOKEN}|<tools>|\\b[A-Za-z]{1,20}_\\w{1,40}:|\`{3}\\w{0,12}|print\\(|[\\s[\`*])*$`,
+);
 const ANSWER_INSTEAD = new RegExp(`^ ?(?:none|n/a)\\b.{0,80}\\s{1,4}${syntax.FINAL_ANSWER}`, "i");
+const LABELLED =
+  /^\*{0,2}(?:\[(\w{1,40})\](?!\():?|([a-z]{1,20}_\w{1,40})(?: query| input)?:)\*{0,2}\s{1,4}(\S.{0,500})$/gim;
 const EXAMPLE = /\b(?:example|instance|e\.g|such as|looks? like|like this|format|syntax|would|could|you can|how to)\b/i;
 export const INTENT = /\b(?:I(?:'ll|'m going| will| need| should| must| am going)|let(?: me|'s| us))\b/i;
 
@@ -53,6 +57,19 @@ export function firstMove(text: string, tools: ToolSpec[], cutOff: boolean): Mov
       if (!isQuoted(before) && (!action || isAction(move, text, action, tools))) return move;
     } else if (isUnmarkedCall(move, text, tools)) return move;
     if ("calls" in move) skipTo = move.end;
+  }
+  return labelledCall(text, tools);
+}
+
+/** `[web_search]` or `web_search:` at the start of a line, and then the input. */
+function labelledCall(text: string, tools: ToolSpec[]): Move | undefined {
+  for (const { 0: whole, 1: bracketed, 2: name = bracketed ?? "", 3: input = "", index } of text.matchAll(LABELLED)) {
+    const before = text.slice(0, index);
+    const meant = !before.trim() || bracketed !== undefined || INTENT.test(before.slice(-400));
+    if (!findTool(tools, name) || !meant || before.split("```").length % 2 === 0 || EXAMPLE.test(before.slice(-200)))
+      continue;
+    const bare = input.replace(/^(?:query|input): ?/i, "").replace(/^["“](.*)["”]\.?$/, "$1");
+    return { start: index, end: index + whole.length, calls: [{ name, input: bare }] };
   }
   return undefined;
 }
@@ -121,6 +138,11 @@ function isUnmarkedCall(move: Move, text: string, tools: ToolSpec[]): boolean {
   if (!lead || THOUGHT.test(lead)) return endsLine && (!lead || opening.includes("\n") || !after);
   const sentence = lead.slice(-200).split("\n").at(-1) ?? "";
   const inProgram = lead.split("```").length % 2 === 0 || /```(?!json|xml|text|\s)/.test(opening);
-  if (inProgram || EXAMPLE.test(sentence) || !endsLine) return false;
+  if (inProgram || EXAMPLE.test(sentence)) return false;
+  // A whole call, with its name and arguments, between sentences that are about something else.
+  const whole = "calls" in move && /^\{[\s\S]*"(?:arguments|parameters)"/.test(written.slice(0, 200));
+  const earlier = lead.slice(-400);
+  if (whole && !EXAMPLE.test(earlier) && (INTENT.test(earlier) || /<tools>/.test(earlier + opening))) return true;
+  if (!endsLine) return false;
   return INTENT.test(sentence) || ((opening.includes("\n") || written.startsWith("{")) && INVENTED.test(after));
 }

@@ -3,8 +3,8 @@ import type { Mode } from "../../core/mode.ts";
 import { OUTPUT_CHARS } from "../../core/run-tool.ts";
 import type { Run, RunningState } from "../../core/state.ts";
 import { record, type Step } from "../../core/step.ts";
-import { optional } from "../judgement.ts";
 import { report, tagged, withoutTags } from "../report.ts";
+import { analyse } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";
 import type { PlanStep } from "./events.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
@@ -16,6 +16,7 @@ const REPLANS = { aStep: 2, aRun: 3 };
 export const plan: Mode = {
   names: ["plan"],
   traits: { keepsOutput: true, answersIn: ["report"] },
+  brief: "With /plan TASK, people have you write a plan for a task of several steps, and then carry it out.",
   show: showChecklist,
   next(state, rules) {
     const { run } = state;
@@ -34,7 +35,7 @@ export const plan: Mode = {
       return revised(steps, step, { ...step, status: added.length ? "replaced" : "failed" }, ...added);
     }
     if (!outputsFor(step.arguments, steps, run)) return revised(steps, step, { ...step, status: "skipped" });
-    return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(step);
+    return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(state, rules, step);
   },
 };
 
@@ -43,15 +44,6 @@ function revised(steps: PlanStep[], old: PlanStep, ...replacements: PlanStep[]):
     do: "record",
     events: [{ type: "plan", steps: steps.flatMap((step) => (step === old ? replacements : step)) }],
   };
-}
-
-function analyse({ id, tool, arguments: args, description }: PlanStep): Step {
-  const instruction = [
-    `Next is step ${id}: ${description}. It calls ${tool} with ${JSON.stringify(args)}`,
-    "In one or two sentences, say what you have learned so far and what this step adds. Do not call the tool.",
-    "If the results so far call for other arguments, add them as JSON inside <arguments></arguments>.",
-  ].join("\n");
-  return { do: "model", purpose: "analysis", instruction, toolChoice: "none", unstreamed: true, read: optional };
 }
 
 function start({ run, seq }: RunningState, steps: PlanStep[], step: PlanStep, analysis: string): Step {

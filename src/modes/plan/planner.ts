@@ -10,6 +10,12 @@ import { referencesIn, unsafeUse } from "./placeholders.ts";
 
 const MOST_STEPS = 12;
 const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
+/** A small model is shown these groups only when the task has a word that calls for them. */
+const RARELY_NEEDED: Record<string, RegExp> = {
+  canvas: /canvas|draw|sketch|paint|diagram/i,
+  memory: /memor|remember|recall|note|forget/i,
+  research: /\b(?:ask|tell|message)\b/i,
+};
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
 
 const stepsSchema = z
@@ -27,9 +33,11 @@ const stepsSchema = z
 export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] = [], failed?: PlanStep): ModelStep {
   // Once people have refused a command, no replacement may bring another before them.
   const refused = plan.some(({ status }) => status === "refused");
+  const small = rules.isSmall(configOf(rules, state).model);
   const tools = rules.tools
     .list(configOf(rules, state).tools)
     .filter((tool) => !NOT_PLANNED.includes(tool.name) && !(refused && tool.effect === "once" && tool.approval))
+    .filter(({ group = "" }) => !small || (RARELY_NEEDED[group]?.test(state.run.task) ?? true))
     .map((tool) => rules.tools.spec(tool));
   const task = failed
     ? `Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
@@ -104,16 +112,14 @@ function problemWith(
   return undefined;
 }
 
+export function objectSchema(properties: Record<string, unknown>): JsonSchema {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
 function schemaOf(tools: ToolSpec[]): JsonSchema {
-  const object = (properties: Record<string, unknown>): JsonSchema => ({
-    type: "object",
-    properties,
-    required: Object.keys(properties),
-    additionalProperties: false,
-  });
   const text = { type: "string" };
   const anyOf = tools.map(({ name, parameters }) =>
-    object({ id: text, description: text, tool: { ...text, enum: [name] }, arguments: parameters }),
+    objectSchema({ id: text, description: text, tool: { ...text, enum: [name] }, arguments: parameters }),
   );
-  return object({ steps: { type: "array", items: { anyOf } } });
+  return objectSchema({ steps: { type: "array", items: { anyOf } } });
 }

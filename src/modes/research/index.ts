@@ -1,6 +1,7 @@
 import type { Mode } from "../../core/mode.ts";
 import { findingsDigest, soFar } from "./findings.ts";
 import { freeStep } from "./free/cycle.ts";
+import { BRIEF } from "./free/prompts.ts";
 import { guidedStep, isGuided } from "./guided/cycle.ts";
 import { showResearch, voteOn } from "./panels.ts";
 import { nextTime } from "./schedule.ts";
@@ -19,6 +20,7 @@ export const research: Mode = {
     thinksIn: ["reflect", "execute", "note"],
     answersIn: ["aside"],
   },
+  brief: BRIEF,
   next: (state, rules) => (isGuided(state, rules) ? guidedStep : freeStep)(state, rules),
   soFar,
   start: () => ({ research: { findings: [], firstRead: new Map(), cycleAt: 0, reflectedAt: 0 } }),

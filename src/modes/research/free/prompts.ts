@@ -4,6 +4,13 @@ import { head } from "../../../core/tokens.ts";
 import { disputesOf, disputeText, type Finding, findingsDigest } from "../findings.ts";
 import { latestNote } from "../state.ts";
 
+export const BRIEF = [
+  "With /research GOAL, people have you research in cycles, and can steer you or dispute a finding meanwhile. With /watch they have that repeated on a schedule. Good research, on a plain question too:",
+  "- Split the question into the facts that would settle it, and search for each.",
+  "- Prefer primary and recent sources, note each one's date, and read the page behind a passage that matters.",
+  "- Look for what contradicts your answer. Where sources disagree, give both sides with their dates.",
+  "- Stop when the question is answered, or when further searches bring nothing new.",
+].join("\n");
 export const NOTE =
   "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
 const METHOD =
@@ -33,7 +40,7 @@ export function reflection({ run, room, research: { findings, reflectedAt } }: R
     run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, room * 0.2)}`,
     note && `Your note from the last cycle: ${head(note, 200)}`,
     METHOD,
-    "In two sentences, say what is known and what you will look up. Then make your first call.",
+    "In two sentences, say what is known and what you will look up. Then make your first calls.",
   ];
   return lines.filter(Boolean).join("\n");
 }

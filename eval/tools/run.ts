@@ -2,16 +2,17 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import PQueue from "p-queue";
 import { z } from "zod";
-import type { Settings } from "../src/config.ts";
-import type { ToolSpec } from "../src/core/model.ts";
-import type { Tool } from "../src/core/tool.ts";
-import { createIsolate } from "../src/isolate/index.ts";
-import { createLog } from "../src/log.ts";
-import { createFairQueue } from "../src/models/fair-queue.ts";
-import { connectBare } from "../src/models/index.ts";
-import { calculateTool } from "../src/tools/calculate.ts";
+import type { Settings } from "../../src/config.ts";
+import type { ToolSpec } from "../../src/core/model.ts";
+import type { Tool } from "../../src/core/tool.ts";
+import { createIsolate } from "../../src/isolate/index.ts";
+import { createLog } from "../../src/log.ts";
+import { createFairQueue } from "../../src/models/fair-queue.ts";
+import { connectBare } from "../../src/models/index.ts";
+import { calculateTool } from "../../src/tools/calculate.ts";
+import { readRows } from "../rows.ts";
 import { bareLoop, NATIVE, REACT } from "./bare.ts";
-import { type Item, loadSets, readRows } from "./items.ts";
+import { type Item, loadSets, SETS } from "./items.ts";
 import { ourLoop } from "./ours.ts";
 import { isCorrect, isFormatFailure, type Result, resultSchema } from "./score.ts";
 
@@ -25,6 +26,7 @@ export interface Options {
   skip: number;
   count: number;
   loops: Result["loop"][];
+  sets?: Item["set"][];
 }
 
 function declaredTool({ name, description, parameters }: ToolSpec): Tool {
@@ -36,10 +38,12 @@ function declaredTool({ name, description, parameters }: ToolSpec): Tool {
 export async function evaluate(
   settings: Settings,
   model: string,
-  { data, out, skip, count, loops }: Options,
+  { data, out, skip, count, loops, sets = [...SETS] }: Options,
   onResult: (result: Result, left: number) => void,
 ): Promise<Result[]> {
-  const chosen = loadSets(data).flatMap((items) => [...items.slice(skip, skip + count).entries()]);
+  const chosen = loadSets(data)
+    .flatMap((items) => [...items.slice(skip, skip + count).entries()])
+    .filter(([, { set }]) => sets.includes(set));
   const jobs = loops
     .flatMap((loop) => chosen.map(([at, item]) => ({ item, loop, at })))
     .sort((a, b) => Math.floor(a.at / BATCH) - Math.floor(b.at / BATCH));
@@ -51,7 +55,11 @@ export async function evaluate(
   const log = createLog(settings.LOG_LEVEL ?? "silent");
   const concurrency = settings.MODEL_CONCURRENCY ?? 1;
   const bare = await connectBare(model, settings, createFairQueue(concurrency), log);
-  const runners = { ours: ourLoop(settings, model, log), native: bareLoop(bare, NATIVE), react: bareLoop(bare, REACT) };
+  const runners = {
+    ours: ourLoop({ settings, model, log }),
+    native: bareLoop(bare, NATIVE),
+    react: bareLoop(bare, REACT),
+  };
   const isolate = createIsolate();
 
   async function run(item: Item, loop: Result["loop"]): Promise<void> {

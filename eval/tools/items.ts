@@ -1,8 +1,8 @@
-import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf, UserError } from "../src/core/errors.ts";
-import type { ToolSpec } from "../src/core/model.ts";
+import { UserError } from "../../src/core/errors.ts";
+import type { ToolSpec } from "../../src/core/model.ts";
+import { readRows } from "../rows.ts";
 
 export const SETS = ["gsm8k", "simple", "irrelevance"] as const;
 
@@ -27,19 +27,6 @@ const answerRow = z.object({
   id: z.string(),
   ground_truth: z.tuple([z.record(z.string(), z.record(z.string(), z.array(z.unknown())))]),
 });
-
-export function readRows<Row>(path: string, schema: z.ZodType<Row>): Row[] {
-  if (!existsSync(path)) throw new UserError(`${path} is missing. docs/models.md says where to get it.`);
-  const lines = new TextDecoder().decode(readFileSync(path)).split("\n");
-  return lines.flatMap((line, index) => {
-    try {
-      return line.trim() ? [schema.parse(JSON.parse(line))] : [];
-    } catch (error) {
-      const reason = error instanceof z.ZodError ? z.prettifyError(error) : messageOf(error);
-      throw new UserError(`Line ${index + 1} of ${path} cannot be read: ${reason}`);
-    }
-  });
-}
 
 /** BFCL writes Python's types, and dots in names, which most providers refuse. */
 function fromBfcl(row: z.output<typeof bfclRow>): { id: string; question: string; spec: ToolSpec } {

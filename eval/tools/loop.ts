@@ -1,5 +1,5 @@
-import type { Call, ModelReply } from "../src/core/model.ts";
-import type { Tool } from "../src/core/tool.ts";
+import type { Call, ModelReply } from "../../src/core/model.ts";
+import type { Tool } from "../../src/core/tool.ts";
 
 export const MAX_STEPS = 6;
 
