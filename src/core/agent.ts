@@ -70,3 +70,7 @@ export function configOf({ defaults }: Pick<Rules, "defaults">, { place, config 
 export function isOn(rules: Rules, state: ThreadState, tool: string): boolean {
   return rules.tools.list(configOf(rules, state).tools).some(({ name }) => name === tool);
 }
+
+export function isOnSmallModel(rules: Rules, state: ThreadState): boolean {
+  return rules.isSmall(state.run?.fallback ?? configOf(rules, state).model);
+}

@@ -1,10 +1,10 @@
 // How the driver's events move a run along.
 import { extended } from "./budget.ts";
+import { spoken } from "./byline.ts";
 import { interrupted } from "./calls.ts";
 import type { DriverEvent, EventOf } from "./events.ts";
 import { gatherResult } from "./gathered.ts";
 import { type Modes, modeOf } from "./mode.ts";
-import { spoken } from "./prompt.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
 import { addAnswer, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
@@ -22,9 +22,11 @@ export function startRun(
   const task = message === undefined ? scheduled?.(state)?.task : asked?.request?.text;
   // A stop, a clear or a resume may have landed between the driver's decision and its record.
   if (task === undefined || state.run) return;
-  if (message === undefined) addNote(state, id, spoken({ author: owner, text: `(On schedule) ${task}` }, at).text);
+  if (message === undefined)
+    addNote(state, id, spoken({ author: owner, text: `(On schedule) ${task}` }, at).message.text);
   else admit(state, message);
-  if (asked && state.backlog.includes(asked)) state.transcript.push({ seq: asked.seq, message: asked.message });
+  if (asked && state.backlog.includes(asked))
+    state.transcript.push({ seq: asked.seq, message: asked.message, byline: asked.byline });
   state.backlog = state.backlog.filter((heard) => heard !== asked);
   if (state.paused?.run.traits.conversational || state.paused?.run.mode === mode) state.paused = undefined;
   const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], queued: [], repeats: 0, resumedFrom: 0 };

@@ -1,3 +1,4 @@
+import { spoken } from "./byline.ts";
 import type { DriverEvent, Entry, EventOf } from "./events.ts";
 import { applyToRun, resumeRun, startRun } from "./fold-run.ts";
 import type { Fold } from "./folds.ts";
@@ -5,7 +6,6 @@ import { gather, nothingGathered } from "./gathered.ts";
 import { type Modes, modeOf } from "./mode.ts";
 import type { Usage } from "./model.ts";
 import type { ThreadId } from "./place.ts";
-import { spoken } from "./prompt.ts";
 import { awaitsDecision, isRunning, type ModeState, nothingSpent, openCall, type ThreadState } from "./state.ts";
 
 /** A thread's state is its journal, folded. */
@@ -100,7 +100,7 @@ function apply(state: ThreadState, entry: Entry, modes: Modes): void {
 function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: Modes): void {
   const { run } = state;
   const ownRun = event.addressed && !modeOf(modes, event.mode).traits.conversational;
-  const heard = { seq, message: spoken(event, at), request: event.addressed ? event : undefined };
+  const heard = { seq, ...spoken(event, at), request: event.addressed ? event : undefined };
   state.place = event.place;
   state.joined = true;
   state.people.add(event.author.id);

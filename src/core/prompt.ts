@@ -1,25 +1,17 @@
 import { type Agent, configOf } from "./agent.ts";
-import type { EventOf } from "./events.ts";
+import { withFewBylines } from "./byline.ts";
 import type { Image, Message, Model, ModelRequest } from "./model.ts";
 import type { Records } from "./ports.ts";
-import type { ThreadState } from "./state.ts";
+import type { ThreadState, Turn } from "./state.ts";
 import type { ModelStep } from "./step.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { tokensIn, tokensOf } from "./tokens.ts";
 import type { Tool } from "./tool.ts";
 
-const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 /** Beyond this a prompt costs more than it helps, whatever the window. */
 const LARGEST_PROMPT = 64_000;
 const LARGEST_REPLY_RESERVE = 8000;
 const NO_TOOLS = { tools: [], unlisted: [] };
-
-/** The time travels with each message, so that the system prompt never changes. */
-export function spoken({ author, text }: Pick<EventOf<"message">, "author" | "text">, at: number): Message {
-  const date = new Date(at);
-  const time = `${WEEKDAYS[date.getUTCDay()]} ${date.toISOString().slice(0, 16).replace("T", " ")} UTC`;
-  return { role: "user", text: `[${author.name}, ${time}]\n${text}` };
-}
 
 /** Every message in the model's context, in order. */
 export function messagesOf(state: ThreadState): Message[] {
@@ -29,8 +21,7 @@ export function messagesOf(state: ThreadState): Message[] {
 const pictured = new WeakMap<Message, Message>();
 
 /** Pictures live in records, so that the journal stays small and a model that cannot see is never sent one. */
-async function withPictures(records: Records, { transcript, waiting }: ThreadState): Promise<Message[]> {
-  const turns = [...transcript, ...waiting];
+async function withPictures(records: Records, turns: Turn[]): Promise<Message[]> {
   for (const { message, image } of turns) {
     const picture = image && !pictured.has(message) && (await records.get<Image>(image));
     if (picture) pictured.set(message, { role: "user", text: message.text, images: [picture] });
@@ -69,13 +60,15 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
   const model = agent.models(state.run?.fallback ?? config.model);
   const { window, small, vision } = await model.profile();
   const { standalone } = step;
-  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), config.instructions]
+  const all = standalone ? [] : [...state.transcript, ...state.waiting];
+  const { turns, opening } = small ? withFewBylines(all) : { turns: all };
+  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), config.instructions, opening]
     .filter(Boolean)
     .join("\n\n");
   const helps = (tool: Tool): boolean => step.toolChoice !== "none" && helpsNow(tool, state);
   const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? helps : undefined);
   const seen = state.seq;
-  const messages = standalone ? [] : vision ? await withPictures(agent.records, state) : messagesOf(state);
+  const messages = vision ? await withPictures(agent.records, turns) : turns.map(({ message }) => message);
   const history = tokensOf(messages);
   if (step.instruction) messages.push({ role: "user", text: step.instruction });
 

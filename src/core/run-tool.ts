@@ -1,4 +1,4 @@
-import type { Agent } from "./agent.ts";
+import { type Agent, isOnSmallModel } from "./agent.ts";
 import { failure } from "./calls.ts";
 import { citing } from "./cite.ts";
 import { messageOf } from "./errors.ts";
@@ -27,6 +27,7 @@ export async function runTools(
 ): Promise<DriverEvent[]> {
   const share = (state.room * RESULTS.share) / (state.run?.open.length || 1);
   const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
+  const small = isOnSmallModel(agent, state);
   const { cite, events: sources } = citing(agent, state);
   const outcomes = calls.map(async (ready) => {
     const focus = openCall(state, ready.call.id)?.focus;
@@ -36,7 +37,14 @@ export async function runTools(
       if (focus) extracts.push({ source: number, sentences: agent.extract(agent.scrub(source.text), focus.question) });
       return number;
     };
-    const [result, ...events] = await runTool(agent, ready, { state, signal, room, focus, cite: citeAndExtract });
+    const [result, ...events] = await runTool(agent, ready, {
+      state,
+      signal,
+      room,
+      small,
+      focus,
+      cite: citeAndExtract,
+    });
     if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
     // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
     result.text = agent.scrub(result.text);

@@ -10,6 +10,8 @@ export interface Turn {
   message: Message;
   /** The key of a picture that goes with it, for a model that can see. */
   image?: string;
+  /** Of a person's message: the label that opens it, and the message without that. */
+  byline?: { label: string; author: string; at: number; bare: Message };
 }
 
 /** A message that the model has not yet replied after. */

@@ -26,6 +26,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
   room: number;
+  /** The model is a small one, for which a tool should do more by itself. */
+  small?: boolean;
   /** Set when code made the call, and will read only what the tool cites. */
   focus?: Focus;
   /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */

@@ -56,7 +56,7 @@ export function addResult(
 export function clip(state: ThreadState, { seen, turn: seq, role, text }: EventOf<"clipped">): void {
   admit(state, seen);
   const turn = state.transcript.find((one) => one.seq === seq && one.message.role === role);
-  if (turn) turn.message = { ...turn.message, text };
+  if (turn) Object.assign(turn, { message: { ...turn.message, text }, byline: undefined });
 }
 
 export function summarise(

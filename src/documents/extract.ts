@@ -45,6 +45,7 @@ function withoutMarkup(markdown: string): string {
   return markdown
     .replace(/\\?\[\^\d{1,3}\\?\]/g, "")
     .replace(LINK, "$1")
+    .replace(/\\(?=[[\]])/g, "")
     .replace(/^(?:[-*>|] |\d{1,3}\. )+| \|$|\*\*|(?<![\p{L}\d])\*(?=\S)|(?<=\S)\*(?![\p{L}\d])/gu, "")
     .replace(/\s+/g, " ")
     .trim();

@@ -6,6 +6,9 @@ import { coverageOf, phraseOf, subjectOf, termsOf } from "./terms.ts";
 /** What each sign of relevance adds to the share of the question that is covered. */
 const WEIGHT = { searchRank: 0.15, named: 0.15, own: 0.1, link: 0.25, linkSentence: 0.2, opening: 0.15, bridge: 0.15 };
 
+/** A small model takes its answer from any page that it is shown, so it is shown only those close to the best. */
+export const TIGHT_MARGIN = 0.2;
+
 export interface Candidate {
   title: string;
   address: string;
@@ -31,11 +34,11 @@ export function bestSentences<Page extends Candidate>(
     .sort((a, b) => b.score - a.score);
 }
 
-/** The best pages, the best first, each with only those of its sentences that earn a place within `tokens`. */
+/** The best pages, the best first, each with only those of its sentences that earn a place within `tokens`. `margin` leaves out the pages that score that much below the best. */
 export function selectEvidence<Page extends Candidate>(
   pages: Page[],
   question: string,
-  limits: { pages: number; tokens: number },
+  limits: { pages: number; tokens: number; margin?: number },
 ): Page[] {
   const { indexed, coverage } = index(pages, question);
   const pairs = indexed.flatMap((from) =>
@@ -49,7 +52,9 @@ export function selectEvidence<Page extends Candidate>(
     }),
   );
   pairs.sort((a, b) => b.score - a.score);
-  const best = [...new Set(pairs.flatMap(({ from, to }) => [from, to]))].slice(0, limits.pages);
+  const least = (pairs[0]?.score ?? 0) - (limits.margin ?? Number.POSITIVE_INFINITY);
+  const good = pairs.filter(({ score }) => score >= least);
+  const best = [...new Set(good.flatMap(({ from, to }) => [from, to]))].slice(0, limits.pages);
   const bestPairs = best.map((page) => pairs.find(({ from, to }) => from === page || to === page));
 
   const ranked = best.flatMap(({ sentences }, nth) =>

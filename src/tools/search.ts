@@ -1,53 +1,20 @@
 import { z } from "zod";
 import { head, tokensIn } from "../core/tokens.ts";
-import { defineTool, type Tool, type ToolContext } from "../core/tool.ts";
-import { extractFrom } from "../documents/extract.ts";
-import { bestSentences, type Candidate, selectEvidence } from "../documents/ranking.ts";
-import { phraseOf, subjectOf } from "../documents/terms.ts";
+import { defineTool, type Tool } from "../core/tool.ts";
+import { selectEvidence, TIGHT_MARGIN } from "../documents/ranking.ts";
 import type { ReadPage } from "../web/page.ts";
+import { followLeads, type ResultPage, readResults } from "../web/results.ts";
 import { type Search, SOURCE_HINTS } from "../web/search/index.ts";
-import type { SearchResult } from "../web/search/route.ts";
 
 const PAGES_READ = 8;
-/** A page that takes longer is represented by its snippet. */
-const READING_MS = 12_000;
 /** The passages take this share of the result's room, within these bounds in tokens. */
 const PASSAGES = { share: 0.4, least: 500, most: 2400 };
 const TOKENS_A_PAGE = 130;
-
-interface Found extends Candidate {
-  text: string;
-  date?: string;
-}
 
 export function searchTool(search: Search, readPage: ReadPage, sources: (keyof typeof SOURCE_HINTS)[]): Tool {
   const schema = z.object({ query: z.string(), source: z.string().optional() });
   const hints = sources.map((name) => `${name}: ${SOURCE_HINTS[name]}`).join("; ");
   const shown = schema.extend({ source: z.enum(sources).optional().describe(`Search only this. ${hints}`) });
-
-  async function read(results: SearchResult[], question: string, context: ToolContext): Promise<Found[]> {
-    const { state, signal, focus } = context;
-    const deadline = AbortSignal.any([signal, AbortSignal.timeout(READING_MS)]);
-    async function open({ title, url, snippet, text, date }: SearchResult, rank: number): Promise<Found> {
-      const page = text ? { text, date } : await readPage(state.id, url, deadline).catch(() => undefined);
-      const body = page?.text ?? snippet;
-      return {
-        title,
-        address: url,
-        rank,
-        text: body,
-        date: date ?? page?.date,
-        sentences: extractFrom(body, question),
-      };
-    }
-    const count = focus?.pages ?? PAGES_READ;
-    const top = await Promise.all(results.slice(0, count).map(open));
-    // A lower result is worth reading when the question, or the best that has been read, names it.
-    const best = bestSentences(top, question).slice(0, 3);
-    const named = phraseOf([question, ...best.map(({ sentence }) => sentence.text)].join(" "));
-    const lower = results.slice(count).filter(({ title }) => named.includes(subjectOf(title)));
-    return [...top, ...(await Promise.all(lower.slice(0, 2).map((result) => open(result, results.indexOf(result)))))];
-  }
 
   return defineTool({
     name: "web_search",
@@ -55,29 +22,44 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
     schema,
     parameters: z.toJSONSchema(sources.length > 1 ? shown : schema.pick({ query: true }), { io: "input" }),
     effect: "none",
-    async run({ query, source }, context) {
-      const { state, signal, room, focus, cite } = context;
+    async run({ query, source }, { state, signal, room, small, focus, cite }) {
       const results = await search(query, signal, source || undefined);
       if (results.length === 0) return { text: "No results. Try other words.", origin: "web" };
       // A query often leaves out part of what was asked.
       const asked = focus?.question ?? (state.run?.traits.conversational ? head(state.run.task, 80) : "");
-      const question = `${query} ${asked}`;
-      const pages = await read(results, question, context);
+      const question = asked === query ? query : `${query} ? ${asked}`;
+      const reading = { readPage, thread: state.id, question, signal };
+      const pages = await readResults(results, focus?.pages ?? PAGES_READ, reading);
       const display = `${results.length} result${results.length > 1 ? "s" : ""}: ${results.map(({ title }) => title).join("; ")}`;
       if (focus) {
         for (const page of pages) await cite(page);
         return { text: display, origin: "web" };
       }
 
+      if (small && asked) {
+        // A small model does not make a second search by itself. Outside a public place, only its own words go out.
+        const open = state.place?.visibility === "public" && !state.readPrivate;
+        pages.push(
+          ...(await followLeads(pages, (next, limit) => search(next, limit, source || undefined), {
+            ...reading,
+            question: open ? question : query,
+          })),
+        );
+      }
+
       const tokens = Math.min(Math.max(room * PASSAGES.share, Math.min(PASSAGES.least, room / 2)), PASSAGES.most);
-      const best = selectEvidence(pages, question, { tokens, pages: Math.max(Math.floor(tokens / TOKENS_A_PAGE), 2) });
+      const best = selectEvidence(pages, question, {
+        tokens,
+        margin: small ? TIGHT_MARGIN : undefined,
+        pages: Math.max(Math.floor(tokens / TOKENS_A_PAGE), 2),
+      });
       const entries: string[] = [];
       for (const page of best)
         entries.push(entryOf(await cite(page), page, page.sentences.map(({ text }) => text).join(" ")));
-      // Where the passages leave room, the other results follow as the engine gave them.
+      // For a capable model, and where the passages leave room, the other results follow as the engine gave them.
       for (const { url, snippet, title, date } of results) {
         const other = { address: url, title, text: snippet, date };
-        const fits = tokensIn([...entries, entryOf(0, other, snippet)].join("\n\n")) < tokens;
+        const fits = !small && tokensIn([...entries, entryOf(0, other, snippet)].join("\n\n")) < tokens;
         if (entries.length === 0 || (fits && !best.some(({ address }) => address === url)))
           entries.push(entryOf(await cite(other), other, snippet));
       }
@@ -88,7 +70,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
 
 function entryOf(
   number: number,
-  { title, address, date }: Pick<Found, "title" | "address" | "date">,
+  { title, address, date }: Pick<ResultPage, "title" | "address" | "date">,
   body: string,
 ): string {
   return `[${number}] ${title}${date ? ` (${date})` : ""}\n${address}\n${body}`.trim();

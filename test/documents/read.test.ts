@@ -35,6 +35,12 @@ it("reads a page's main text with absolute links, and leaves out menus and scrip
   expect(text).not.toMatch(/Home|track/);
 });
 
+it("keeps an opening paragraph that holds a date, and does not take that for the page's own", async () => {
+  const opening = "The Orlan barrage (opened 2 May 1988) is a dam on the Wend.";
+  const { text } = await page(`<title>Orlan</title><article><h1>Orlan</h1><p>${opening}</p></article>`);
+  expect(text).toBe(opening);
+});
+
 it("keeps values in their columns when a table has merged cells", async () => {
   const { text } = await page(`<table><tr><th colspan="2">Port</th><th>Range</th></tr>
     <tr><td rowspan="2">France</td><td>Brest</td><td>7</td></tr><tr><td>Nice</td><td>0.4</td></tr></table>`);

@@ -18,7 +18,7 @@ const QUESTIONS = {
   slack: ["What is the capital of France?", /Paris/],
 } as const;
 /** A small model may well search for what it knows, and goes on searching if it finds nothing. */
-const FOUND = { title: "Paris", url: "https://example.org/paris", snippet: "Paris is the capital of France." };
+const FOUND = { title: "Paris", url: "http://127.0.0.1/paris", snippet: "Paris is the capital of France." };
 
 let server: ChildProcess | undefined;
 

@@ -7,7 +7,7 @@ import type { Turn } from "../stand-ins/model.ts";
 async function planning(plans: string[], answer = "<analysis>All is in.</analysis><final>Done.</final>") {
   const agent = await startAgent();
   agent.model.script = ({ schema, latest }: Turn) => {
-    if (schema) return { text: plans.length > 1 ? plans.shift() : plans[0] };
+    if (schema && !latest.includes("Next is step")) return { text: plans.length > 1 ? plans.shift() : plans[0] };
     return { text: latest.includes("Next is step") ? "<analysis>So far so good.</analysis>" : answer };
   };
   const checklist = () => agent.posts.findLast(({ view }) => view.name === "plan")?.text;
@@ -89,6 +89,21 @@ describe("a plan", () => {
     ]);
     await agent.say("/plan go");
     expect(agent.lookedUp).toEqual(["tides"]);
+  });
+
+  it("makes a small model write a step's arguments again once there are results", async () => {
+    const agent = await planning([]);
+    agent.pages.turbines = "It has 23, of 17 MW each.";
+    agent.replies([
+      planOf(["a", "look_up", { page: "turbines" }], ["b", "calculate", { expression: "count * power" }]),
+      "I look it up.",
+      JSON.stringify({ known: "There are 23 of 17 MW.", arguments: { expression: "23 * 17" } }),
+      "Done.",
+    ]);
+    await agent.say("/plan go");
+    expect(agent.model.turns[2]?.schema.properties.arguments.required).toEqual(["expression"]);
+    expect(agent.model.turns[3]?.results.at(-1)).toBe("391");
+    expect(agent.posts.map(({ text }) => text).join()).toContain("💭 There are 23 of 17 MW.");
   });
 
   it("passes on the whole of a long output, and fails a step that would get only part of one", async () => {

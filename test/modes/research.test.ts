@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { prose, startAgent } from "../scenarios/in-process.ts";
 import { asked, gate, never } from "../scenarios/script.ts";
-import { article, startSite } from "../scenarios/site.ts";
+import { article, dated, startSite } from "../scenarios/site.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import type { Reply } from "../stand-ins/model.ts";
 
@@ -15,7 +15,7 @@ async function researching(env: Record<string, string> = {}) {
       "The barrage opened in 1966. It makes 240 MW at its peak. It has 24 turbines. Its dam is 750 m long.",
     ),
   });
-  const agent = await startAgent({ env: { ...site.env, ...env } });
+  const agent = await startAgent({ env: { ...site.env, RESEARCH_STYLE: "free", ...env } });
   const posted = (kind: string) =>
     agent.posts.filter(({ view }) => (view.name ?? view.kind) === kind).map(({ text }) => text);
   return { ...agent, site, posted, read: call("read_page", { url: site.url }) };
@@ -149,6 +149,68 @@ describe("a research run", () => {
     held.open();
     await running;
     expect(agent.posted("answer")).toEqual(["The report.", "You are welcome."]);
+  });
+
+  it("answers a question that comes during its report, although the repair has seen it", async () => {
+    const agent = await researching();
+    const held = gate();
+    const flawed = () => held.opened.then(() => ({ text: 'It "closed in 1966" [1].' }));
+    agent.replies([agent.read, call("stop"), flawed, "The report.", "It has 24."]);
+    const running = agent.say("/research the barrage");
+    await asked(agent.model, "<final>");
+    await agent.interject("how many turbines?");
+    held.open();
+    await running;
+    expect(agent.posted("answer")).toEqual(["The report.", "It has 24."]);
+    expect(agent.model.turns.at(-1)?.latest).toContain("how many turbines?");
+  });
+
+  it("posts an answer to a teammate that comes with a call, but not a mere announcement", async () => {
+    const agent = await researching();
+    const held = gate();
+    const first = () => held.opened.then(() => call("think", { thought: "Hm." }));
+    const checking = { ...agent.read, text: "Let me check that." };
+    agent.replies([first, checking, { ...call("stop"), text: "It has 24." }, "Done."]);
+    const running = agent.say("/research the barrage");
+    await asked(agent.model, "Research cycle 1");
+    await agent.interject("how many turbines?");
+    held.open();
+    await running;
+    expect(agent.posted("answer")).toEqual(["It has 24.", "Done."]);
+  });
+
+  it("ends its report with conflicts and disputes, and drops a superseded finding from the brief", async () => {
+    const agent = await researching();
+    const held = gate();
+    agent.site.pages["/new"] = dated("2025-03-01", article("Refit", "It makes 260 MW now. It has 20 turbines now."));
+    const fromRefit = (claim, quote, more) => find(claim, quote, { source: 2, ...more });
+    agent.replies([
+      agent.read,
+      find("It makes 240 MW.", "makes 240 MW"),
+      find("It has 24 turbines.", "has 24 turbines"),
+      call("read_page", { url: `${agent.site.url}/new` }),
+      fromRefit("It makes 260 MW.", "makes 260 MW", { contradicts: 1 }),
+      fromRefit("It has 20 turbines.", "has 20 turbines", { supersedes: 2 }),
+      () => held.opened.then(() => call("stop")),
+      "Done.",
+    ]);
+    const running = agent.say("/research the barrage");
+    await asked(agent.model, "finding #4");
+    await agent.interject("/dispute 1 that was before the refit");
+    held.open();
+    const report = await running;
+    expect(report).toContain("  - It makes 260 MW. [2] (#3, 2025-03-01)\n  - It makes 240 MW. [1] (#1, undated)");
+    expect(report).toContain("**Disputes**\n- Ana disputes finding #1: that was before the refit");
+    expect(await agent.say("/brief")).toMatch(/^(?![\s\S]*24 turbines)[\s\S]*20 turbines/);
+  });
+
+  it("asks the model about a claim that code cannot decide, and marks it if the repair keeps it", async () => {
+    const agent = await researching();
+    const claim = "The barrage opened its turbines to visitors at the dam [1].";
+    agent.replies([agent.read, call("stop"), claim, '{"supported": false}', claim]);
+    expect(await agent.say("/research the barrage")).toContain("not found in the source");
+    expect(agent.model.turns[3]?.all).toMatch(/Source:[\s\S]*Claim: The barrage opened its turbines/);
+    expect(agent.model.turns[3]?.messages).toHaveLength(1);
   });
 
   it("never sends two of the model's turns in a row", async () => {

@@ -45,7 +45,13 @@ export async function startAgent(options: WorldOptions = {}) {
     edit: async (_id, post) => void posts.push(structuredClone(post)),
   };
   function start(env: Record<string, string>) {
-    const base = { DATA_DIR: folder, MODEL_RETRIES: "0", ...model.env[options.provider ?? "ollama"] };
+    // With no engine set, a search would leave this machine.
+    const base = {
+      DATA_DIR: folder,
+      MODEL_RETRIES: "0",
+      SEARXNG_URL: model.url,
+      ...model.env[options.provider ?? "ollama"],
+    };
     const settings = parseSettings(base, options.env ?? {}, env);
     return startApp({
       settings,

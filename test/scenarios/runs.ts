@@ -32,7 +32,8 @@ export function playRuns(siteUrl: string) {
     if (kind === "react") return [search("tides", "First a search."), shell][results.length] ?? { text: END };
     if (latest.includes("<final>")) return { text: `<final>${END}</final>` };
     if (kind === "plan") {
-      if (!schema) return { text: `Step ${/Next is step (\w)/.exec(latest)?.[1]} is next.` };
+      if (!schema || latest.includes("Next is step"))
+        return { text: `Step ${/Next is step (\w)/.exec(latest)?.[1]} is next.` };
       if (latest.includes("failed")) return { text: planOf() };
       return { text: planOf(["a", "web_search", { query: "tides" }], ["b", "shell", { command }]) };
     }

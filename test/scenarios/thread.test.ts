@@ -118,7 +118,9 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
     const world = await createWorld(platform);
     const { chat, model, sees, transcript } = world;
     const pings = `@everyone <@&42> <!here> <!channel> <@${chat.idOf("ben")}>`;
-    world.search.results = [{ title: "<!here> launch notes", url: "https://example.org/notes", snippet: pings }];
+    world.search.results = [
+      { title: "<!here> launch notes", url: `${world.search.SEARXNG_URL}/notes`, snippet: pings },
+    ];
     const lines = Array.from({ length: 350 }, (_, index) => `print("line ${index + 1000}")`);
     const rows = Array.from({ length: 12 }, (_, row) => `| item${row} | ${row} | north | south |`);
     const texts = {

@@ -32,6 +32,8 @@ export async function createMachine(options: WorldOptions = {}) {
     HOME: home,
     DATA_DIR: dataDir,
     SEARXNG_URL: search.SEARXNG_URL,
+    // Most scenes script the model's own calls.
+    RESEARCH_STYLE: "free",
     ...model.env[options.provider ?? "ollama"],
     ...options.env,
   };

@@ -5,6 +5,7 @@ import type { ToolContext } from "../../src/core/tool.ts";
 import type { Workspace } from "../../src/core/workspace.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { fileTools } from "../../src/tools/files.ts";
+import { pdf } from "../documents/samples.ts";
 
 const files = new Map<string, Uint8Array>();
 const workspace = {
@@ -32,6 +33,12 @@ it("starts an attachment with its source number, and hands on the bare text", as
   files.set("saved.html", Buffer.from("<p>Twice a day.</p>"));
   const result = await read.run({ path: "./saved.html" }, context);
   expect(result).toEqual({ text: "[3] saved.html\nTwice a day.", output: "Twice a day." });
+});
+
+it("finds passages in a PDF, and says which page each is on", async () => {
+  files.set("tides.pdf", pdf(["The harbour is old.", "Boats come in.", "The spring range is 11 metres."]));
+  const { text } = await read.run({ path: "tides.pdf", find: "spring range" }, { ...context, room: 500 });
+  expect(text).toMatch(/^\[Page 3\]\nThe spring range is 11 metres\.\n/);
 });
 
 it("finds an attachment, and no other file, behind a made-up folder", async () => {

@@ -93,6 +93,12 @@ it("gives the passages that match, and keeps the whole page as the source", asyn
   expect((await read("/long", { find: "walrus" })).text).toMatch(/No keyword was found.*Entry 0 /s);
 });
 
+it("never answers find with the whole of a page that would fit, and numbers a PDF's pages", async () => {
+  expect((await read("/long", { find: "narwhals" }, { room: 8000 })).text).not.toContain(LONG[0]);
+  expect((await read("/long", { find: "walrus" }, { room: 8000 })).text).not.toContain(LONG[100]);
+  expect((await read("/paper", { find: "water" })).text).toContain("[Page 1]\nHigh water");
+});
+
 it("gives a long page in parts that skip nothing, even when the room grows", async () => {
   const parts = [(await read("/long")).text];
   while (!parts.at(-1)?.endsWith("The end.]")) {

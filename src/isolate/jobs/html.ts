@@ -15,6 +15,8 @@ const EVERYTHING: DefuddleOptions = {
   removeLowScoring: false,
 };
 const MAX_SPAN = 50;
+/** Two lower-case words in a row, and a full stop later on, which a byline does not have. */
+const PROSE = /\b\p{Ll}{1,20} \p{Ll}{1,20} [^.]{0,400}[\p{L}\d)"”][.。]|^[\s\S]{200}/u;
 
 /** A page's main content, without its menus and adverts. */
 export async function readHtml(html: string, url?: string): Promise<ReadDocument> {
@@ -43,7 +45,18 @@ function parse(html: string): Page {
   for (const link of document.querySelectorAll("a[title]")) link.removeAttribute("title");
   for (const table of document.querySelectorAll("table"))
     if (table.querySelector("[colspan], [rowspan]")) unmerge(table);
+  for (const heading of document.querySelectorAll("h1")) shieldProse(heading);
   return document;
+}
+
+/**
+ * Defuddle takes any date in the three elements after a title for the date of publication, and deletes that element.
+ * Empty ones put the opening paragraph out of its reach, or "born on 2 May 1948" would date a page and vanish from it.
+ */
+function shieldProse(heading: Page["body"]): void {
+  let next = heading.nextElementSibling;
+  while (next && !PROSE.test(next.textContent ?? "")) next = next.nextElementSibling;
+  next?.before(...[1, 2, 3].map(() => heading.ownerDocument.createElement("div")));
 }
 
 /** Markdown has no merged cells, and Defuddle would leave such a table as HTML. */

@@ -1,15 +1,14 @@
-import { configOf, isOn, type Rules } from "../../core/agent.ts";
+import { isOn } from "../../core/agent.ts";
 import { is } from "../../core/events.ts";
 import type { Mode } from "../../core/mode.ts";
 import type { Call } from "../../core/model.ts";
-import { REPEATS_ALLOWED, type Run, type RunningState } from "../../core/state.ts";
+import { REPEATS_ALLOWED, type Run } from "../../core/state.ts";
+import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
 import { withPromiseKept } from "./promises.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
 const ANSWER_NOW = "Stop using tools now. Answer the question from the results above, or say what is missing.";
-/** Left to itself, a small model searches again and again. */
-const SEARCHES_IN_A_ROW = 3;
 
 /** ReAct: think, act, observe, until the model replies with no call. */
 export const ask: Mode = {
@@ -19,7 +18,7 @@ export const ask: Mode = {
     const { run } = state;
     const last = run.log.at(-1);
     const looping = run.repeats >= REPEATS_ALLOWED;
-    const searched = hasSearchedEnough(state, rules);
+    const searched = repeatsSearch(run);
     const wrapping = looping || run.steps >= rules.maxSteps;
     const wrapped = last?.type === "reply" && last.purpose === "wrap-up" ? last : undefined;
     if (wrapped || ((wrapping || searched) && run.badReplies.length > 1)) {
@@ -34,15 +33,22 @@ export const ask: Mode = {
   },
 };
 
-/** The latest search only repeats an earlier one, or a small model has made several with nothing between. */
-function hasSearchedEnough(state: RunningState, rules: Rules): boolean {
-  const { log, repeats } = state.run;
-  const isSearch = ({ name }: Call): boolean => name === "web_search";
-  const searching = (calls: Call[]): boolean => calls.length > 0 && calls.every(isSearch);
-  const latest = log.slice(-20).filter(is("reply")).slice(-SEARCHES_IN_A_ROW);
-  if (log.at(-1)?.type !== "result" || !searching(latest.at(-1)?.calls ?? [])) return false;
-  const inARow = latest.length === SEARCHES_IN_A_ROW && latest.every(({ calls }) => searching(calls));
-  return repeats >= (latest.at(-1)?.calls.length ?? 1) || (inARow && rules.isSmall(configOf(rules, state).model));
+/** Each of the latest calls is a search that was made before, in nearly the same words, and did not fail then. */
+function repeatsSearch({ log }: Run): boolean {
+  const latest = log.findLast(is("reply"));
+  if (log.at(-1)?.type !== "result" || !latest?.calls.every(isSearch)) return false;
+  const succeeded = new Set(log.filter(is("result")).flatMap(({ status, callId }) => (status === "ok" ? callId : [])));
+  const earlier = log
+    .slice(0, log.lastIndexOf(latest))
+    .flatMap((event) => (event.type === "reply" ? event.calls : []))
+    .filter((call) => isSearch(call) && succeeded.has(call.id));
+  const words = ({ args }: Call): string =>
+    [...new Set(keywordsOf(`${args.query} ${args.source ?? ""}`))].sort().join();
+  return latest.calls.every((call) => earlier.some((other) => words(other) === words(call)));
+}
+
+function isSearch({ name }: Call): boolean {
+  return name === "web_search";
 }
 
 /** For a model that will not stop calling tools even when told to. */

@@ -1,6 +1,6 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
-import { configOf, type Rules } from "../../core/agent.ts";
+import { isOnSmallModel, type Rules } from "../../core/agent.ts";
 import { is } from "../../core/events.ts";
 import type { ModelReply } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
@@ -20,7 +20,7 @@ export function analyse(
   const next = `Next is step ${id}: ${description}. It calls ${tool} with ${JSON.stringify(args)}`;
   const known = rules.tools.list().find(({ name }) => name === tool);
   // A small model guesses at results when it plans, and never offers a correction. So it is made to write them afresh.
-  if (known && state.run.log.some(is("result")) && rules.isSmall(configOf(rules, state).model)) {
+  if (known && state.run.log.some(is("result")) && isOnSmallModel(rules, state)) {
     const instruction = `${next}\nThose arguments were written before the results above were known. Reply in JSON: {"known": "what the results say that this step needs, in one sentence", "arguments": {the arguments again, with the real values}}`;
     const schema = objectSchema({ known: { type: "string" }, arguments: rules.tools.spec(known).parameters });
     return { ...step, instruction, schema, read: asTagged };

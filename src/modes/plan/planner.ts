@@ -1,6 +1,6 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
-import { configOf, type Rules } from "../../core/agent.ts";
+import { configOf, isOnSmallModel, type Rules } from "../../core/agent.ts";
 import type { JsonSchema, ModelReply, ToolSpec } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
@@ -33,7 +33,7 @@ const stepsSchema = z
 export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] = [], failed?: PlanStep): ModelStep {
   // Once people have refused a command, no replacement may bring another before them.
   const refused = plan.some(({ status }) => status === "refused");
-  const small = rules.isSmall(configOf(rules, state).model);
+  const small = isOnSmallModel(rules, state);
   const tools = rules.tools
     .list(configOf(rules, state).tools)
     .filter((tool) => !NOT_PLANNED.includes(tool.name) && !(refused && tool.effect === "once" && tool.approval))

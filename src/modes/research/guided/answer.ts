@@ -87,7 +87,14 @@ function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]
 /** An answer stands only if its names and numbers are in its evidence. */
 function isGrounded(answer: string, evidence: string): boolean {
   // The check takes a word that opens a sentence for no name, so a bare name is put inside one.
-  return missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, evidence).length === 0;
+  const missing = missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, evidence);
+  const letters = (text: string): string =>
+    text
+      .normalize("NFKD")
+      .toLowerCase()
+      .replace(/[^\p{Ll}\p{Lo}]/gu, "");
+  // A name may be spelled without its marks and spaces.
+  return missing.every((detail) => !/\d/.test(detail) && letters(evidence).includes(letters(detail)));
 }
 
 /** The finding that holds an answer, once for each of its quotes, and then any that conflicts with it. */

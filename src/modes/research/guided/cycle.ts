@@ -1,5 +1,5 @@
 // Code runs the process, and the model makes small judgements. The latest `agenda` event says where a run stands.
-import { configOf, isOn, type Rules } from "../../../core/agent.ts";
+import { configOf, isOn, isOnSmallModel, type Rules } from "../../../core/agent.ts";
 import { overRunBudget, usedOf } from "../../../core/budget.ts";
 import { is } from "../../../core/events.ts";
 import type { RunningState } from "../../../core/state.ts";
@@ -17,8 +17,8 @@ export function isGuided(state: RunningState, rules: Rules): boolean {
   const { log, mode } = state.run;
   const begun = log.find((event) => event.type === "agenda" || event.type === "cycle");
   if (begun) return begun.type === "agenda";
-  const { research: style = "auto", model } = configOf(rules, state);
-  const wanted = style === "auto" ? rules.isSmall(model) : style === "guided";
+  const { research: style = "auto" } = configOf(rules, state);
+  const wanted = style === "auto" ? isOnSmallModel(rules, state) : style === "guided";
   return wanted && mode !== "nonstop" && isOn(rules, state, "web_search");
 }
 

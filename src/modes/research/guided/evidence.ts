@@ -1,6 +1,6 @@
 // Which sentences the model is shown for a question, and what code makes of those that it picks.
 import type { RunningState } from "../../../core/state.ts";
-import { selectEvidence } from "../../../documents/ranking.ts";
+import { selectEvidence, TIGHT_MARGIN } from "../../../documents/ranking.ts";
 import { coverageOf, keywordsOf, phraseOf, subjectOf, termOf, termsOf } from "../../../documents/terms.ts";
 import type { Question, Quote } from "../events.ts";
 import { type Page, pagesOf } from "./search.ts";
@@ -20,7 +20,11 @@ export function evidenceFor(state: RunningState, question: Question): Quote[] {
   const isNew = ({ text }: { text: string }): boolean => (firstRead.get(text) ?? 0) > cycleAt;
   if (question.tries > 0 && !pages.some(({ sentences }) => sentences.some(isNew))) return [];
   const wanted = [question.text, question.missing].filter(Boolean).join(" ");
-  const best = quotesOf(selectEvidence(pages, wanted, question.cell ? SHOWN_FOR_A_CELL : SHOWN));
+  const limits = {
+    ...(question.cell ? SHOWN_FOR_A_CELL : SHOWN),
+    margin: question.tries === 0 ? TIGHT_MARGIN : undefined,
+  };
+  const best = quotesOf(selectEvidence(pages, wanted, limits));
   const earlier = question.quotes.filter(({ quote }) => !best.some((one) => one.quote === quote));
   return best.length > 0 ? [...earlier, ...best] : [];
 }

@@ -1,0 +1,31 @@
+// Tells the model who wrote each message, and when.
+import type { EventOf } from "./events.ts";
+import type { Turn } from "./state.ts";
+
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const SAME_SITTING_MS = 10 * 60_000;
+
+export function spoken({ author, text }: Pick<EventOf<"message">, "author" | "text">, at: number): Omit<Turn, "seq"> {
+  const date = new Date(at);
+  const label = `[${author.name}, ${WEEKDAYS[date.getUTCDay()]} ${date.toISOString().slice(0, 16).replace("T", " ")} UTC]`;
+  // A message that is only an attachment would be empty without its label.
+  const byline = text.trim() ? { label, author: author.id, at, bare: { role: "user", text } as const } : undefined;
+  return { message: { role: "user", text: `${label}\n${text}` }, byline };
+}
+
+/**
+ * A label on a message makes a small model likelier to call a tool that does not fit. So the first one goes into the
+ * system prompt, and a later one is kept only when the speaker changes or time has passed.
+ */
+export function withFewBylines(turns: Turn[]): { turns: Turn[]; opening?: string } {
+  let told = turns[0]?.byline;
+  const opening = told && `The conversation begins with a message from ${told.label}.`;
+  const unlabelled = turns.map((turn) => {
+    const { byline } = turn;
+    if (byline && told?.author === byline.author && byline.at - told.at < SAME_SITTING_MS)
+      return { ...turn, message: byline.bare };
+    told = byline ?? told;
+    return turn;
+  });
+  return { turns: unlabelled, opening };
+}
