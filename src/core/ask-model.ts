@@ -47,7 +47,7 @@ export async function askModel(
     const asked = {
       purpose: step.purpose,
       instruction: step.instruction,
-      standalone: step.standalone && true,
+      transient: step.transient,
       seen: prompt.seen,
       estimate,
       room,

@@ -51,5 +51,8 @@ function corrected(step: ModelStep, { badReplies, misfires }: Run): Step {
     const reason = `The model gave ${badReplies.length} replies in a row that I could not use. Ask again in other words, or try a larger model.`;
     return record({ type: "finished", outcome: "failed", reason });
   }
-  return { ...step, instruction: problem.correction, constrained };
+  const instruction = step.transient
+    ? `${step.instruction}\n\nYou wrote: ${badReplies.at(-1)?.text}\n${problem.correction}`
+    : problem.correction;
+  return { ...step, instruction, constrained };
 }

@@ -114,8 +114,8 @@ interface Asked {
   seen: number;
   /** What the mode added after that. */
   instruction?: string;
-  /** The instruction was the whole prompt, and neither it nor the reply joins the history. */
-  standalone?: boolean;
+  /** Neither the instruction nor the reply joins the history. */
+  transient?: boolean;
   /** Tokens: the request's size by our estimate, and the most that its history could take. */
   estimate: number;
   room: number;

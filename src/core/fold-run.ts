@@ -138,7 +138,7 @@ function applyToLog(state: RunningState, event: DriverEvent, seq: number, at: nu
 
 function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): void {
   const { run } = state;
-  if (!reply.standalone) {
+  if (!reply.transient) {
     addReply(state, reply, seq);
     state.room = reply.room;
     state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);

@@ -9,6 +9,8 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
+  /** Neither the instruction nor the reply joins the history. */
+  transient?: boolean;
   /** For one small judgement: the model sees this system prompt and the instruction, with no history and no tools. */
   standalone?: { system: string; maxTokens: number };
   /** Puts the reply in the form that is journalled. It may find a `problem` with it, or forgive one. */

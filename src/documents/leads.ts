@@ -23,7 +23,13 @@ export function leadsFrom(pages: Candidate[], question: string): Lead[] {
       .filter(({ name }) => [...termsOf(name)].some((term) => !asked.has(term) && !title.has(term)))
       .map((mention) => ({ ...mention, score }));
   });
-  mentions.push(...namesIn(question).map((name) => ({ name, url: undefined, score: (first?.score ?? 1) * 0.9 })));
+  const hasPage = (name: string): boolean =>
+    !name.includes(" ") && pages.some(({ title }) => phraseOf(title).includes(phraseOf(name)));
+  mentions.push(
+    ...namesIn(question)
+      .filter((name) => !hasPage(name))
+      .map((name) => ({ name, url: undefined, score: (first?.score ?? 1) * 0.9 })),
+  );
 
   const weight = ({ name, score }: (typeof mentions)[number]): number => score * (name.includes(" ") ? 1 : ONE_WORD);
   const known = new Set(pages.flatMap(({ title, address }) => [subjectOf(title), address]));

@@ -5,6 +5,8 @@ import { coverageOf, phraseOf, subjectOf, termsOf } from "./terms.ts";
 
 /** What each sign of relevance adds to the share of the question that is covered. */
 const WEIGHT = { searchRank: 0.15, named: 0.15, own: 0.1, link: 0.25, linkSentence: 0.2, opening: 0.15, bridge: 0.15 };
+/** A page that no other points to often shares the question's words by chance. */
+const UNLINKED_SHARE = 0.5;
 
 /** A small model takes its answer from any page that it is shown, so it is shown only those close to the best. */
 export const TIGHT_MARGIN = 0.2;
@@ -47,8 +49,10 @@ export function selectEvidence<Page extends Candidate>(
         .filter(({ phrase, sentence }) => from.subject !== to.subject && pointsTo(to, phrase, sentence))
         .sort((a, b) => coverage(b.terms) - coverage(a.terms))[0];
       const linked = bridge ? WEIGHT.link + WEIGHT.linkSentence * coverage(bridge.terms, from.title) : 0;
-      const own = WEIGHT.own * (coverage(from.terms) + coverage(to.terms));
-      return { from, to, bridge, score: coverage(from.terms, to.terms) + linked + own + from.prior };
+      const first = coverage(from.terms);
+      const added = coverage(from.terms, to.terms) - first;
+      const own = WEIGHT.own * (first + coverage(to.terms));
+      return { from, to, bridge, score: first + added * (bridge ? 1 : UNLINKED_SHARE) + linked + own + from.prior };
     }),
   );
   pairs.sort((a, b) => b.score - a.score);

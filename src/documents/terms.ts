@@ -10,7 +10,7 @@ const COMMON = new Set(
 );
 const CAPITALISED = String.raw`\p{Lu}[\p{L}\p{M}\d'’&-]{0,40}`;
 const NAME = new RegExp(
-  String.raw`${CAPITALISED}(?:(?:(?<=\b\p{Lu})\.)? (?:(?:of|the|de|von|van|del|la|da|du) ){0,2}${CAPITALISED}){0,6}`,
+  String.raw`(?:\b[12]\d{3} (?=\p{Lu}\S{1,40} \p{Lu}))?${CAPITALISED}(?:(?:(?<=\b\p{Lu})\.)? (?:(?:of|the|de|von|van|del|la|da|du) ){0,2}${CAPITALISED}){0,6}`,
   "gu",
 );
 const MONTH = /^(?:January|February|March|April|May|June|July|August|September|October|November|December)$/;
@@ -38,7 +38,7 @@ export function coverageOf(question: string, corpus: Set<string>[]): (...texts: 
     weights.reduce((sum, [term, weight]) => sum + (texts.some((terms) => terms.has(term)) ? weight : 0), 0) / total;
 }
 
-/** Runs of capitalised words. The word that opens the text is no name by itself. */
+/** Runs of capitalised words, with the year that dates an event. The word that opens the text is no name by itself. */
 export function namesIn(text: string): string[] {
   return [...text.matchAll(NAME)]
     .filter(({ 0: name, index }) => index > 0 || name.includes(" "))

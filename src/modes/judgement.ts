@@ -13,6 +13,7 @@ export function judgement(purpose: string, instruction: string, shape: z.ZodObje
     instruction,
     schema,
     standalone: { system: SYSTEM, maxTokens },
+    transient: true,
     unstreamed: true,
     read: optional,
   };

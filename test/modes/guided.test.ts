@@ -14,7 +14,7 @@ const kindOf = ({ schema }: Turn) => Object.keys(schema?.properties ?? {}).join(
 /** The model gives the first of `answers` whose pattern is in what it was shown, and always picks sentence 1. */
 async function guided(pages: Record<string, string>, answers: [RegExp, string][], env = {}) {
   const site = await startSite(pages);
-  const agent = await startAgent({ env: { ...site.searchable, ...env } });
+  const agent = await startAgent({ provider: "custom", env: { ...site.searchable, ...env } });
   const scripts = {
     "answer,sentences": ({ all }: Turn) =>
       json({ answer: answers.find(([pattern]) => pattern.test(all))?.[1] ?? "unknown", sentences: [1] }),

@@ -168,7 +168,7 @@ describe("a research run", () => {
   it("posts an answer to a teammate that comes with a call, but not a mere announcement", async () => {
     const agent = await researching();
     const held = gate();
-    const first = () => held.opened.then(() => call("think", { thought: "Hm." }));
+    const first = () => held.opened.then(() => call("look_up", { page: "tides" }));
     const checking = { ...agent.read, text: "Let me check that." };
     agent.replies([first, checking, { ...call("stop"), text: "It has 24." }, "Done."]);
     const running = agent.say("/research the barrage");
@@ -273,7 +273,7 @@ describe("a watch", () => {
     await daysPass(1);
     expect(agent.posted("finding").at(-1)).toContain("(contradicts #1) It makes 260 MW.");
     expect(agent.posted("answer").at(-1)).toContain("Now 260 MW");
-    expect(agent.model.turns.at(-1)?.latest).not.toContain("240");
+    expect(agent.model.turns.findLast(({ latest }) => latest.includes("<final>"))?.latest).not.toContain("240");
 
     expect(await agent.say("/watch list", "other")).toContain("1. the barrage, for Ana: `0 9 * * *`");
     expect(await agent.say("/watch cancel 1", "other")).toContain("Cancelled");

@@ -4,6 +4,7 @@ import { configOf, isOnSmallModel, type Rules } from "../../core/agent.ts";
 import type { JsonSchema, ModelReply, ToolSpec } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
+import { head } from "../../core/tokens.ts";
 import { signatureOf } from "../../core/toolbox.ts";
 import type { PlanStep } from "./events.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
@@ -17,6 +18,21 @@ const RARELY_NEEDED: Record<string, RegExp> = {
   research: /\b(?:ask|tell|message)\b/i,
 };
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
+/** Without one, a small model plans only the first part of a request. */
+const EXAMPLE = `For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: ${JSON.stringify(
+  {
+    steps: [
+      { id: "s1", description: "Read the page", tool: "read_page", arguments: { url: "https://example.org/tea" } },
+      { id: "s2", description: "Double the price", tool: "calculate", arguments: { expression: "price * 2" } },
+      {
+        id: "s3",
+        description: "Save it",
+        tool: "write_file",
+        arguments: { path: "tea.txt", content: "{{s2.output}}" },
+      },
+    ],
+  },
+)}`;
 
 const stepsSchema = z
   .array(
@@ -40,14 +56,16 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
     .filter(({ group = "" }) => !small || (RARELY_NEEDED[group]?.test(state.run.task) ?? true))
     .map((tool) => rules.tools.spec(tool));
   const task = failed
-    ? `Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
-    : "Plan the request above, in as few steps as will do. Each step calls one tool. The answer is written afterwards, and is not a step.";
+    ? `${small ? `The plan:\n${plan.map(outline).join("\n")}\n` : ""}Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
+    : "Plan the request above, in as few steps as will do. Each step calls one tool. Any arithmetic is a step, even if its numbers come from an earlier one. The answer is written afterwards, and is not a step.";
   const list = tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
   return {
     do: "model",
     purpose: failed ? "replan" : "plan",
-    instruction: `${task}\nTools:\n${list}\n${FORM}`,
+    instruction: `${task}\nTools:\n${list}\n${FORM}${small && !failed ? `\n${EXAMPLE}\nNow plan every part of this: ${head(state.run.task, 200)}` : ""}`,
     schema: schemaOf(tools),
+    // With JSON in its history, a small model writes everything after it as JSON too.
+    transient: small || undefined,
     unstreamed: true,
     read(reply: ModelReply): ModelReply {
       if (reply.problem) return reply;
@@ -57,6 +75,10 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
       return { ...reply, text: JSON.stringify({ steps }), raw: reply.raw ?? reply.text };
     },
   };
+}
+
+function outline({ id, description, status }: PlanStep): string {
+  return `${id}: ${description} (${status})`;
 }
 
 /** The steps of a reply that has passed the check. */

@@ -25,7 +25,7 @@ export interface Question {
   tries: number;
   /** What to search for next, when that is not the question itself. */
   missing?: string;
-  /** The sentences picked so far. */
+  /** While it has no answer, the sentences that come closest. */
   quotes: Quote[];
   /** The answer, and the finding that holds it. */
   answer?: string;

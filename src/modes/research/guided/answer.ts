@@ -5,7 +5,7 @@ import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
 import type { RunningState } from "../../../core/state.ts";
 import { type ModelStep, record, type Step } from "../../../core/step.ts";
 import { head } from "../../../core/tokens.ts";
-import { keywordsOf } from "../../../documents/terms.ts";
+import { keywordsOf, namesIn, termsOf } from "../../../documents/terms.ts";
 import { sentencesOf } from "../../../markdown/sentences.ts";
 import { jsonIn, judgement } from "../../judgement.ts";
 import type { Agenda, Question, Quote } from "../events.ts";
@@ -43,13 +43,13 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const answered = !NO_ANSWER.test(answer);
-  const quotes = supportFor(state, question.text, answered ? answer : "", shown, picks);
-  if (answered && quotes.length > 0 && isGrounded(answer, `${asked}\n${listed(state, quotes)}`)) {
-    const findings = findingsFor(state, question, quotes, answer);
-    return settle({ status: "answered", quotes, answer, finding: findings[0]?.number }, ...findings);
+  const support = NO_ANSWER.test(answer) ? [] : supportFor(state, question.text, answer, shown, picks);
+  if (isGrounded(answer, question.text, listed(state, support))) {
+    const findings = findingsFor(state, question, support, answer);
+    return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
   }
 
+  const quotes = supportFor(state, question.text, "", shown, []);
   const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
   if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
   if (!missing) return askWhatIsMissing(state, asked, quotes);
@@ -84,10 +84,13 @@ function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]
   return judgement("missing", instruction.trim(), missingShape, 60);
 }
 
-/** An answer stands only if its names and numbers are in its evidence. */
-function isGrounded(answer: string, evidence: string): boolean {
+/** An answer stands only if the names and numbers that it adds are in its evidence, and that names what was asked about. */
+function isGrounded(answer: string, question: string, evidence: string): boolean {
+  const [names, terms] = [namesIn(question), termsOf(evidence)];
+  if (!evidence || (names.length > 0 && !names.some((name) => [...termsOf(name)].some((term) => terms.has(term)))))
+    return false;
   // The check takes a word that opens a sentence for no name, so a bare name is put inside one.
-  const missing = missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, evidence);
+  const missing = missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, `${question}\n${evidence}`);
   const letters = (text: string): string =>
     text
       .normalize("NFKD")
