@@ -4,10 +4,11 @@ import { compact } from "./compaction.ts";
 import { streamDraft } from "./draft.ts";
 import { messageOf } from "./errors.ts";
 import type { DriverEvent } from "./events.ts";
-import { type Call, ModelError } from "./model.ts";
+import { type Call, ModelError, type ModelReply } from "./model.ts";
 import { type Prompt, promptFor } from "./prompt.ts";
 import type { ThreadState } from "./state.ts";
 import type { ModelStep } from "./step.ts";
+import { tokensIn } from "./tokens.ts";
 
 const SMALLEST_ROOM = 250;
 /** After an overflow the history is halved, but not below this. */
@@ -31,7 +32,7 @@ export async function askModel(
   let prompt: Prompt | undefined;
   try {
     prompt = await promptFor(agent, state, step);
-    const { model, request, estimate, history, room, window } = prompt;
+    const { model, estimate, history, room, window } = prompt;
     if (history > room || state.run?.overflow === "reported") {
       const smaller = room >= SMALLEST_ROOM && (await compact(agent, state, prompt, signal));
       if (smaller) return [smaller.type === "compaction" ? { ...smaller, payer } : smaller];
@@ -41,7 +42,7 @@ export async function askModel(
           `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
         );
     }
-    const raw = await model.complete(request, signal, step.unstreamed ? () => {} : draft.add);
+    const raw = await complete(prompt, step, signal, step.unstreamed ? () => {} : draft.add);
     const reply = step.read?.(raw) ?? raw;
     const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
     const asked = {
@@ -60,6 +61,27 @@ export async function askModel(
     return [afterFailure(agent, state, error, prompt)];
   } finally {
     draft.end();
+  }
+}
+
+async function complete(
+  { model, request, estimate }: Prompt,
+  { stopsAt }: ModelStep,
+  signal: AbortSignal,
+  show: (piece: string) => void,
+): Promise<ModelReply> {
+  if (!stopsAt) return model.complete(request, signal, show);
+  const enough = new AbortController();
+  let text = "";
+  try {
+    return await model.complete(request, AbortSignal.any([signal, enough.signal]), (piece) => {
+      text += piece;
+      if (stopsAt(text)) enough.abort();
+      else show(piece);
+    });
+  } catch (error) {
+    if (signal.aborted || !enough.signal.aborted) throw error;
+    return { text, calls: [], usage: { input: estimate, output: tokensIn(text), cost: 0 } };
   }
 }
 

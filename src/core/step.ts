@@ -13,6 +13,8 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   transient?: boolean;
   /** For one small judgement: the model sees this system prompt and the instruction, with no history and no tools. */
   standalone?: { system: string; maxTokens: number };
+  /** Ends the call early, with the text so far as its reply, once that text shows that the rest is of no use. */
+  stopsAt?(text: string): boolean;
   /** Puts the reply in the form that is journalled. It may find a `problem` with it, or forgive one. */
   read?(reply: ModelReply): ModelReply;
   /** The reply is not meant for people as it stands, so no draft shows it. */

@@ -63,7 +63,11 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
         if (entries.length === 0 || (fits && !best.some(({ address }) => address === url)))
           entries.push(entryOf(await cite(other), other, snippet));
       }
-      return { text: entries.join("\n\n"), origin: "web" };
+      const text = entries.join("\n\n");
+      if (!small || !asked) return { text, origin: "web" };
+      // By the end of the results, a small model has lost sight of the question.
+      const reminder = `The search is done. If it is enough, answer from it in a sentence or two, with the source's number as in [1]: ${asked}`;
+      return { text: `${text}\n\n${reminder}`, display: text, origin: "web" };
     },
   });
 }

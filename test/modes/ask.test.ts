@@ -1,6 +1,6 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { prose, startAgent } from "../scenarios/in-process.ts";
-import { search } from "../scenarios/script.ts";
+import { never, search } from "../scenarios/script.ts";
 import { article, dated, startSite } from "../scenarios/site.ts";
 
 const QUESTION = "When was the Orlan barrage opened?";
@@ -75,6 +75,27 @@ describe("a reply that only stands for a call", () => {
     expect(await agent.say(QUESTION)).toBe("In 1988.");
     expect(agent.site.queries).toHaveLength(1);
     expect(agent.model.turns[1].all).not.toContain("1700");
+  });
+
+  it("is cut off once it runs on into results that it has made up", async () => {
+    const agent = await asking();
+    async function* chunks() {
+      yield* ["I will search the web.\n\n", `Results: ${prose(200)}`];
+      await never();
+    }
+    agent.replies([{ chunks: chunks() }, "In 1988."]);
+    expect(await agent.say(QUESTION)).toBe("In 1988.");
+  });
+
+  it.each([
+    ["ollama", "Which firm designed the turbines of the Orlan barrage?", 1],
+    ["anthropic", "Which firm designed the turbines of the Orlan barrage?", 0],
+    ["ollama", "Which name should I give my little sailing boat?", 0],
+  ])("or for a guess, on %s at '%s', leads to %d searches", async (provider, question, searches) => {
+    const agent = await asking(provider);
+    agent.replies(["It is Wend Works."]);
+    await agent.say(question);
+    expect(agent.site.queries.filter((query) => query === question)).toHaveLength(searches);
   });
 
   it("is asked for again under a schema when code cannot make the call", async () => {

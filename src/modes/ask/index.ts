@@ -1,14 +1,15 @@
-import { isOn } from "../../core/agent.ts";
+import { isOn, isOnSmallModel } from "../../core/agent.ts";
 import { is } from "../../core/events.ts";
 import type { Mode } from "../../core/mode.ts";
 import type { Call } from "../../core/model.ts";
 import { REPEATS_ALLOWED, type Run } from "../../core/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
-import { withPromiseKept } from "./promises.ts";
+import { grounding } from "./grounding.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
-const ANSWER_NOW = "Stop using tools now. Answer the question from the results above, or say what is missing.";
+const ANSWER_NOW =
+  "Stop using tools now. Answer the question in a sentence or two from the results above, or say what is missing.";
 
 /** ReAct: think, act, observe, until the model replies with no call. */
 export const ask: Mode = {
@@ -28,8 +29,16 @@ export const ask: Mode = {
     }
     if (last?.type === "reply") return { do: "finish", outcome: "answered", answer: answerOf(last) };
     if (wrapping) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
-    const read = withPromiseKept(state, !searched && isOn(rules, state, "web_search"));
-    return { do: "model", purpose: "step", read, ...(searched && { instruction: ANSWER_NOW, toolChoice: "none" }) };
+    const checks = grounding(state, {
+      maySearch: !searched && isOn(rules, state, "web_search"),
+      small: isOnSmallModel(rules, state),
+    });
+    return {
+      do: "model",
+      purpose: "step",
+      ...checks,
+      ...(searched && { instruction: ANSWER_NOW, toolChoice: "none" }),
+    };
   },
 };
 

@@ -1,0 +1,65 @@
+// A small model says that it will search and then makes up the results, or answers from a memory that it does not have.
+import { missingFrom } from "../../citations/details.ts";
+import { is } from "../../core/events.ts";
+import type { ModelReply } from "../../core/model.ts";
+import type { RunningState } from "../../core/state.ts";
+import type { ModelStep } from "../../core/step.ts";
+import { keywordsOf } from "../../documents/terms.ts";
+import { type Sentence, sentencesOf } from "../../markdown/sentences.ts";
+import { endsInAnnouncement, isAnnouncement } from "../announcement.ts";
+
+const CORRECTION = "You said what you would do, but made no call. Make the call now, or give your answer.";
+const SEARCH = /\b(?:search|look(?:ing)?(?: \w{1,9})? up)/i;
+const QUERY = /\b(?:query|for)\b[:\s]{1,4}["“]([^"”\n]{3,300})["”]/i;
+const ASKS_FOR_A_FACT = /\b(?:who|whom|whose|which|where|when|what)\b/i;
+const WANTS_MORE_THAN_A_FACT =
+  /^(?:how|why|write|explain|translate)\b|\b(?:I|my|me|we|our|you|your|should)\b|`|\b\d{1,3}\b.{1,200}\b\d{1,3}\b/i;
+const LONGEST_QUERY = 300;
+/** A promise comes in a reply's opening. What runs on this far beyond it, with no call, is made up. */
+const CHARACTERS = { opening: 700, beyond: 90 };
+
+/** Turns a promised search into a call, and sends any other promise back, so that neither is posted as the answer. */
+export function grounding(
+  state: RunningState,
+  { maySearch, small }: { maySearch: boolean; small: boolean },
+): Pick<ModelStep, "read" | "stopsAt"> {
+  const { run, spent } = state;
+  const first = !run.log.some(is("result"));
+  // A follow-up may make no sense as a query by itself.
+  const standsAlone = spent.modelCalls === run.spent.modelCalls && run.task.length <= LONGEST_QUERY;
+
+  function read(reply: ModelReply): ModelReply {
+    if (reply.problem) return reply;
+    const promise = first ? promiseIn(reply.text) : undefined;
+    const raw = reply.raw ?? reply.text;
+    if (reply.calls.length > 0) return small && promise ? { ...reply, raw, text: promise.text } : reply;
+    const guesses = small && first && standsAlone && maySearch && isGuess(state, reply.text);
+    if (!promise && !guesses && !endsInAnnouncement(reply.text)) return reply;
+
+    const query = standsAlone ? run.task : QUERY.exec(reply.text)?.[1];
+    if (!(promise || guesses) || !query || !maySearch)
+      return { ...reply, raw, problem: { correction: CORRECTION, swallowed: true } };
+    const calls = [{ id: "", name: "web_search", args: { query } }];
+    return { ...reply, raw, text: "", opaque: undefined, calls };
+  }
+
+  function stopsAt(text: string): boolean {
+    const promise = text.length < CHARACTERS.opening ? promiseIn(text) : undefined;
+    return promise !== undefined && text.length - promise.end > CHARACTERS.beyond;
+  }
+
+  return small && first ? { read, stopsAt } : { read };
+}
+
+function promiseIn(text: string): Sentence | undefined {
+  const opening = sentencesOf(text.slice(0, CHARACTERS.opening)).slice(0, 3);
+  return opening.find((sentence) => isAnnouncement(sentence.text) && SEARCH.test(sentence.text));
+}
+
+/** A detailed question of fact, answered with a name or a year that comes from nowhere in the thread. */
+function isGuess({ run: { task }, transcript, waiting }: RunningState, answer: string): boolean {
+  const factual = ASKS_FOR_A_FACT.test(task) && !WANTS_MORE_THAN_A_FACT.test(task.replace(/["“][^"”]{1,100}["”]/g, ""));
+  if (!factual || keywordsOf(task).length < 5) return false;
+  const told = [...transcript, ...waiting].map(({ message }) => message.text).join("\n");
+  return missingFrom(answer.slice(0, CHARACTERS.opening), told).some((detail) => /\p{L}|^\d{4}$/u.test(detail));
+}
