@@ -41,8 +41,9 @@ export async function review(
   const references = referencesIn(prose);
   const body = { ...whole, prose: without(prose, references.all) };
 
-  const earlier = [...invented(prose, state, strays), ...(await badQuotes(body))];
-  const claims = await badClaims(body, { given: givenIn(state), earlier, rejected });
+  const given = givenIn(state);
+  const earlier = [...invented(prose, state, strays), ...(await badQuotes(body, given))];
+  const claims = await badClaims(body, { given, earlier, rejected });
   const flaws = [...earlier, ...claims.flaws].sort((a, b) => a.at - b.at);
 
   const cited = citedIn(prose, sources);

@@ -40,7 +40,7 @@ export function without(prose: string, spans: Span[]): string {
   );
 }
 
-export async function badQuotes({ answer, prose, sources, reader }: Checking): Promise<Flaw[]> {
+export async function badQuotes({ answer, prose, sources, reader }: Checking, given: string): Promise<Flaw[]> {
   const flaws: Flaw[] = [];
   for (const span of quotationsIn(prose)) {
     const quote = answer.slice(span.start, span.end).replace(CITATION, "").replace(/^> ?/, "");
@@ -49,7 +49,9 @@ export async function badQuotes({ answer, prose, sources, reader }: Checking): P
       .find(({ length }) => length > 0);
     if (!beside || !/[\p{L}\d]/u.test(quote) || (await reader.isQuoted(quote, beside))) continue;
     // A title is a name, and is held to what a name is.
-    const title = isTitle(quote) && missingDetails(`in ${quote}`, await reader.evidenceIn(beside), "").length === 0;
+    const title =
+      isTitle(quote) &&
+      missingDetails(`in ${quote}`, [...(await reader.evidenceIn(beside)), evidenceOf(given)], "").length === 0;
     if (title) continue;
     const problem = `${quote.slice(0, 200)} does not occur in [${beside[0]?.number}].`;
     flaws.push({ at: span.end, mark: "quote not found", problem });

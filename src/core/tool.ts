@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { ApprovalRequest, DriverEvent, Focus } from "./events.ts";
+import type { ApprovalRequest, DriverEvent, Focus, SourceExtract } from "./events.ts";
 import type { JsonSchema, ToolSpec } from "./model.ts";
 import type { ThreadState } from "./state.ts";
 
@@ -12,6 +12,8 @@ export interface ToolResult {
   failed?: boolean;
   /** What a later step gets, when that is less than `text`: a command's stdout, say. */
   output?: string;
+  /** The sentences that the model was shown, by source, so that code can cite for it. */
+  extracts?: SourceExtract[];
   /** Links in a `web` result may be opened freely. After a `private` one, the model's own links need approval. */
   origin?: "web" | "private";
   /** Saved in the workspace and posted at once. With `forModel`, a model that can see is shown it too. */

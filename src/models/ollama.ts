@@ -78,9 +78,10 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
       options: {
         num_ctx: window,
         temperature,
-        ...(!thinks && { stop, num_predict: maxTokens }),
+        ...(!thinks && { stop, num_predict: maxTokens ?? (schema && Math.floor(window / 4)) }),
         // Ollama's default penalty steers the model away from the names and numbers that it has just read.
-        ...(!thinks && schema && maxTokens && { repeat_penalty: 1 }),
+        // Without it a reply could loop, which is why one under a schema is always capped.
+        ...(!thinks && schema && { repeat_penalty: 1 }),
       },
     }),
 

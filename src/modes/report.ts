@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { isOnSmallModel, type Rules } from "../core/agent.ts";
 import { type Doubt, type DriverEvent, type EventOf, is } from "../core/events.ts";
 import type { ModelReply } from "../core/model.ts";
-import type { Run } from "../core/state.ts";
+import type { Run, RunningState } from "../core/state.ts";
 import type { FinishStep, ModelStep, Step } from "../core/step.ts";
+import { head } from "../core/tokens.ts";
 import { jsonIn, judgement } from "./judgement.ts";
 
 const FORM = "Reason inside <analysis></analysis> if you need to, then write the answer inside <final></final>.";
@@ -14,10 +16,15 @@ const verdict = z.object({ supported: z.boolean() });
  * The closing answer of a plan or of research, followed by the `appendix` that code wrote. The model judges the claims
  * that the citation check is least sure of, and an answer that fails either way gets one chance of repair.
  */
-export function report({ log }: Run, instruction: string, appendix: string[] = []): Step {
+export function report(state: RunningState, rules: Rules, instruction: string, appendix: string[] = []): Step {
+  const { log, task } = state.run;
+  // Given room to reason, a small model talks itself out of the answer that is in front of it.
+  const form = isOnSmallModel(rules, state)
+    ? `The request was: ${head(task, 200)}\nWrite only the answer, inside <final></final>.`
+    : FORM;
   const since = log.slice(Math.max(log.findLastIndex(isReport), 0));
   const [written] = since;
-  if (!written || !isReport(written)) return write("report", instruction);
+  if (!written || !isReport(written)) return write("report", `${instruction}\n${form}`);
   const review = since.find(is("review"));
   const finish = (reply: ModelReply): FinishStep => ({
     do: "finish",
@@ -38,7 +45,7 @@ export function report({ log }: Run, instruction: string, appendix: string[] = [
   const list = problems.map((problem) => `- ${problem}`).join("\n");
   return write(
     "repair",
-    `Code checked your answer:\n${list}\nWrite all of it again, with these corrected or left out.`,
+    `Code checked your answer:\n${list}\nWrite all of it again, with these corrected or left out.\n${form}`,
   );
 }
 
@@ -64,7 +71,7 @@ function write(purpose: string, instruction: string): ModelStep {
   return {
     do: "model",
     purpose,
-    instruction: `${instruction}\n${FORM}`,
+    instruction,
     toolChoice: "none",
     unstreamed: true,
     read: untagged,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { SourceExtract } from "../core/events.ts";
 import { head, tokensIn } from "../core/tokens.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../documents/ranking.ts";
@@ -10,6 +11,8 @@ const PAGES_READ = 8;
 /** The passages take this share of the result's room, within these bounds in tokens. */
 const PASSAGES = { share: 0.4, least: 500, most: 2400 };
 const TOKENS_A_PAGE = 130;
+const WANTS_LENGTH =
+  /^(?:how (?:do|can|to|does)|why|write|give|tell)\b|\b(?:list|summar\w{1,5}|explain|describe|compare|news)\b/i;
 
 export function searchTool(search: Search, readPage: ReadPage, sources: (keyof typeof SOURCE_HINTS)[]): Tool {
   const schema = z.object({ query: z.string(), source: z.string().optional() });
@@ -42,7 +45,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
         pages.push(
           ...(await followLeads(pages, (next, limit) => search(next, limit, source || undefined), {
             ...reading,
-            question: open ? question : query,
+            question: open ? asked : query,
           })),
         );
       }
@@ -54,8 +57,12 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
         pages: Math.max(Math.floor(tokens / TOKENS_A_PAGE), 2),
       });
       const entries: string[] = [];
-      for (const page of best)
-        entries.push(entryOf(await cite(page), page, page.sentences.map(({ text }) => text).join(" ")));
+      const extracts: SourceExtract[] = [];
+      for (const page of best) {
+        const source = await cite(page);
+        extracts.push({ source, sentences: page.sentences });
+        entries.push(entryOf(source, page, page.sentences.map(({ text }) => text).join(" ")));
+      }
       // For a capable model, and where the passages leave room, the other results follow as the engine gave them.
       for (const { url, snippet, title, date } of results) {
         const other = { address: url, title, text: snippet, date };
@@ -66,8 +73,8 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       const text = entries.join("\n\n");
       if (!small || !asked) return { text, origin: "web" };
       // By the end of the results, a small model has lost sight of the question.
-      const reminder = `The search is done. If it is enough, answer from it in a sentence or two, with the source's number as in [1]: ${asked}`;
-      return { text: `${text}\n\n${reminder}`, display: text, origin: "web" };
+      const reminder = `If these sources are enough, answer from them${WANTS_LENGTH.test(asked) ? "" : " in one full sentence"}: ${asked}`;
+      return { text: `${text}\n\n${reminder}`, display: text, extracts, origin: "web" };
     },
   });
 }

@@ -34,6 +34,14 @@ describe("a search", () => {
     expect(agent.model.turns[1].results[0].includes("1921")).toBe(follows);
   });
 
+  it("is cited by code for a small model, only after the sentences that it bears out", async () => {
+    const agent = await asking();
+    agent.replies([search("Orlan barrage"), "The barrage was opened in 1988. I hope that this helps you."]);
+    expect(await agent.say(QUESTION)).toMatch(
+      /^The barrage was opened in 1988\. \[1\] I hope that this helps you\.\n\n\*\*Sources/,
+    );
+  });
+
   it("says when nothing matched", async () => {
     const agent = await asking();
     agent.replies([search("zzzz"), "Nothing."]);

@@ -5,6 +5,7 @@ import type { Call } from "../../core/model.ts";
 import { REPEATS_ALLOWED, type Run } from "../../core/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
+import { withCitations } from "./attribution.ts";
 import { grounding } from "./grounding.ts";
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
@@ -27,7 +28,8 @@ export const ask: Mode = {
       const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
       return { do: "finish", outcome: "limit", answer };
     }
-    if (last?.type === "reply") return { do: "finish", outcome: "answered", answer: answerOf(last) };
+    if (last?.type === "reply")
+      return { do: "finish", outcome: "answered", answer: withCitations(state, answerOf(last)) };
     if (wrapping) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
     const checks = grounding(state, {
       maySearch: !searched && isOn(rules, state, "web_search"),

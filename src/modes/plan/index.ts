@@ -26,7 +26,7 @@ export const plan: Mode = {
       return last?.type === "reply" ? record({ type: "plan", steps: stepsOf(last) }) : askForSteps(state, rules);
 
     const step = steps.find(({ status }) => status === "waiting" || status === "running" || status === "replanning");
-    if (!step) return report(run, synthesis(steps));
+    if (!step) return report(state, rules, synthesis(steps));
     if (step.status === "running") return revised(steps, step, settled(run, step));
     if (step.status === "replanning") {
       if (last?.type !== "reply") return askForSteps(state, rules, steps, step);

@@ -18,21 +18,10 @@ const RARELY_NEEDED: Record<string, RegExp> = {
   research: /\b(?:ask|tell|message)\b/i,
 };
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
-/** Without one, a small model plans only the first part of a request. */
-const EXAMPLE = `For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: ${JSON.stringify(
-  {
-    steps: [
-      { id: "s1", description: "Read the page", tool: "read_page", arguments: { url: "https://example.org/tea" } },
-      { id: "s2", description: "Double the price", tool: "calculate", arguments: { expression: "price * 2" } },
-      {
-        id: "s3",
-        description: "Save it",
-        tool: "write_file",
-        arguments: { path: "tea.txt", content: "{{s2.output}}" },
-      },
-    ],
-  },
-)}`;
+/** Unless it first lists the actions, after an example, a small model plans only the first part of a request. */
+const WORKED_FORM = `Plan the request. List its actions, then write one step for each action. A step calls one tool. An argument may hold {{s1.output}}, the text that an earlier step gave. In Python, use only the standard library.
+For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: {"actions": ["Read the page", "Double the price", "Save it"], "steps": [{"id": "s1", "description": "Read the page", "tool": "read_page", "arguments": {"url": "https://example.org/tea"}}, {"id": "s2", "description": "Double the price", "tool": "calculate", "arguments": {"expression": "price * 2"}}, {"id": "s3", "description": "Save it", "tool": "write_file", "arguments": {"path": "tea.txt", "content": "{{s2.output}}"}}]}
+Now plan this, in the same JSON:`;
 
 const stepsSchema = z
   .array(
@@ -57,13 +46,16 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
     .map((tool) => rules.tools.spec(tool));
   const task = failed
     ? `${small ? `The plan:\n${plan.map(outline).join("\n")}\n` : ""}Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
-    : "Plan the request above, in as few steps as will do. Each step calls one tool. Any arithmetic is a step, even if its numbers come from an earlier one. The answer is written afterwards, and is not a step.";
+    : "Plan the request above, in as few steps as will do. Each step calls one tool. The answer is written afterwards, and is not a step.";
   const list = tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
+  const worked = small && !failed;
   return {
     do: "model",
     purpose: failed ? "replan" : "plan",
-    instruction: `${task}\nTools:\n${list}\n${FORM}${small && !failed ? `\n${EXAMPLE}\nNow plan every part of this: ${head(state.run.task, 200)}` : ""}`,
-    schema: schemaOf(tools),
+    instruction: worked
+      ? `Tools:\n${list}\n${WORKED_FORM} ${head(state.run.task, 200)}`
+      : `${task}\nTools:\n${list}\n${FORM}`,
+    schema: schemaOf(tools, worked),
     // With JSON in its history, a small model writes everything after it as JSON too.
     transient: small || undefined,
     unstreamed: true,
@@ -138,10 +130,11 @@ export function objectSchema(properties: Record<string, unknown>): JsonSchema {
   return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
-function schemaOf(tools: ToolSpec[]): JsonSchema {
+function schemaOf(tools: ToolSpec[], withActions: boolean): JsonSchema {
   const text = { type: "string" };
   const anyOf = tools.map(({ name, parameters }) =>
     objectSchema({ id: text, description: text, tool: { ...text, enum: [name] }, arguments: parameters }),
   );
-  return objectSchema({ steps: { type: "array", items: { anyOf } } });
+  const actions = { type: "array", items: text, maxItems: MOST_STEPS };
+  return objectSchema({ ...(withActions && { actions }), steps: { type: "array", items: { anyOf } } });
 }

@@ -1,9 +1,9 @@
 import { sourceList } from "../../citations/review.ts";
 import { type Event, is } from "../../core/events.ts";
 import type { ThreadState } from "../../core/state.ts";
+import { citationsOf, type Quote } from "../../documents/support.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
-import type { Quote } from "./events.ts";
-import { citationsOf, disputesOf, disputeText, type Finding, standing } from "./findings.ts";
+import { disputesOf, disputeText, type Finding, standing } from "./findings.ts";
 import { latestNote } from "./state.ts";
 
 /** What fits in one message on every platform, beside a heading. */

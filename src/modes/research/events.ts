@@ -1,4 +1,5 @@
 import type { Person, Place } from "../../core/place.ts";
+import type { Quote } from "../../documents/support.ts";
 
 export const RESEARCH_STYLES = ["auto", "guided", "free"] as const;
 
@@ -6,12 +7,6 @@ export interface Watch {
   goal: string;
   cron: string;
   timezone: string;
-}
-
-/** A sentence of a source, word for word. */
-export interface Quote {
-  source: number;
-  quote: string;
 }
 
 /** One thing that guided research sets out to learn. */

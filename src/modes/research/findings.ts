@@ -2,7 +2,7 @@ import type { EventOf } from "../../core/events.ts";
 import { wordsOf } from "../../core/notes.ts";
 import type { ThreadState } from "../../core/state.ts";
 import { head } from "../../core/tokens.ts";
-import type { Quote } from "./events.ts";
+import type { Quote } from "../../documents/support.ts";
 
 export interface Finding {
   number: number;
@@ -20,10 +20,6 @@ export interface Finding {
 
 export function standing(findings: Finding[]): Finding[] {
   return findings.filter(({ supersededBy }) => !supersededBy);
-}
-
-export function citationsOf(quotes: Quote[]): string {
-  return [...new Set(quotes.map(({ source }) => `[${source}]`))].join("");
 }
 
 export function disputesOf({ votes }: Finding): (EventOf<"vote"> & { seq: number })[] {

@@ -23,7 +23,7 @@ export function freeStep(state: RunningState, rules: Rules): Step {
   const { run } = state;
   const begun = run.log.findLastIndex(is("cycle"));
   if (begun < 0) return startCycle(state, rules, 1);
-  if (isReporting(run)) return conclude(state);
+  if (isReporting(run)) return conclude(state, rules);
   const cycle = run.log.slice(begun);
   const stopped = cycle.some(is("concluded"));
   const extracts = isOn(rules, state, "record_finding") && !overRunBudget(run, ["toolCalls"]);
@@ -35,7 +35,7 @@ export function freeStep(state: RunningState, rules: Rules): Step {
   const { number } = cycle[0] as EventOf<"cycle">;
   const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]) ?? idle(state);
   const watched = run.mode === "watch" && (reason || number >= WATCH_CYCLES || !cycle.some(isNews(state)));
-  if (stopped || watched) return conclude(state);
+  if (stopped || watched) return conclude(state, rules);
   return reason
     ? { do: "finish", outcome: "paused", reason, answer: soFar(state) }
     : startCycle(state, rules, number + 1);
@@ -103,7 +103,7 @@ function idle(state: RunningState): string | undefined {
   return quiet >= IDLE_CYCLES ? `${IDLE_CYCLES} cycles in a row found nothing new.` : undefined;
 }
 
-function conclude(state: RunningState): Step {
+function conclude(state: RunningState, rules: Rules): Step {
   const {
     run,
     research: { findings },
@@ -111,5 +111,5 @@ function conclude(state: RunningState): Step {
   const scheduled = run.message === undefined;
   const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
-  return report(run, reportOn(reported, state.room, scheduled), scheduled ? [] : disagreements(state));
+  return report(state, rules, reportOn(reported, state.room, scheduled), scheduled ? [] : disagreements(state));
 }

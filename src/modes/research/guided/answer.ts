@@ -5,12 +5,13 @@ import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
 import type { RunningState } from "../../../core/state.ts";
 import { type ModelStep, record, type Step } from "../../../core/step.ts";
 import { head } from "../../../core/tokens.ts";
+import { type Quote, supportFor } from "../../../documents/support.ts";
 import { keywordsOf, namesIn, termsOf } from "../../../documents/terms.ts";
 import { sentencesOf } from "../../../markdown/sentences.ts";
 import { jsonIn, judgement } from "../../judgement.ts";
-import type { Agenda, Question, Quote } from "../events.ts";
+import type { Agenda, Question } from "../events.ts";
 import { overlap, standing } from "../findings.ts";
-import { conflictWith, evidenceFor, listed, supportFor } from "./evidence.ts";
+import { conflictWith, evidenceFor, listed } from "./evidence.ts";
 import { queriesOf, searchFailed } from "./search.ts";
 
 const MOST_TRIES = 3;
@@ -43,13 +44,13 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const support = NO_ANSWER.test(answer) ? [] : supportFor(state, question.text, answer, shown, picks);
+  const support = NO_ANSWER.test(answer) ? [] : supportFor(state.sources, question.text, answer, shown, picks);
   if (isGrounded(answer, question.text, listed(state, support))) {
     const findings = findingsFor(state, question, support, answer);
     return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
   }
 
-  const quotes = supportFor(state, question.text, "", shown, []);
+  const quotes = supportFor(state.sources, question.text, "", shown);
   const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
   if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
   if (!missing) return askWhatIsMissing(state, asked, quotes);

@@ -1,16 +1,14 @@
 // Which sentences the model is shown for a question, and what code makes of those that it picks.
 import type { RunningState } from "../../../core/state.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../../../documents/ranking.ts";
-import { coverageOf, keywordsOf, phraseOf, subjectOf, termOf, termsOf } from "../../../documents/terms.ts";
-import type { Question, Quote } from "../events.ts";
+import type { Quote } from "../../../documents/support.ts";
+import { termsOf } from "../../../documents/terms.ts";
+import type { Question } from "../events.ts";
 import { type Page, pagesOf } from "./search.ts";
 
 /** A small model reads this much well, and a larger pile only distracts it. */
 const SHOWN = { pages: 5, tokens: 620 };
 const SHOWN_FOR_A_CELL = { pages: 3, tokens: 260 };
-const MOST_QUOTES = 3;
-const PICKED_BONUS = 0.15;
-const LEAST_GAIN = 0.04;
 const QUANTITY = /([$€£]?)(\d[\d,.]{0,15}\d|\d) ?(%|\p{L}{1,20})?/gu;
 
 /** The sentences worth showing for a question, grouped by page. Empty when the cycle has brought nothing new. */
@@ -61,46 +59,6 @@ export function listed({ sources }: RunningState, quotes: Quote[], numbered = fa
     return `${heading}${numbered ? `(${at + 1}) ` : ""}${quote}`;
   });
   return lines.join("\n").trim();
-}
-
-/**
- * The fewest sentences that bear out an answer and tie it to the question. A small model miscounts, so its picks are
- * only preferred: one that adds nothing is dropped, and one that it missed is added.
- */
-export function supportFor(
-  { sources }: RunningState,
-  question: string,
-  answer: string,
-  shown: Quote[],
-  picks: number[],
-): Quote[] {
-  const all = shown.map((quote, at) => {
-    const title = sources[quote.source - 1]?.title ?? "";
-    const [terms, phrase] = [termsOf(`${title} ${quote.quote}`), phraseOf(quote.quote)];
-    return { quote, terms, phrase, subject: subjectOf(title), picked: picks.includes(at + 1) };
-  });
-  type Sentence = (typeof all)[number];
-  const corpus = all.map(({ terms }) => terms);
-  const asked = termsOf(question);
-  const news = keywordsOf(answer).filter((word) => !asked.has(termOf(word)));
-  const [ofQuestion, ofAnswer] = [coverageOf(question, corpus), coverageOf(news.join(" "), corpus)];
-  const covered = (some: Sentence[]): number =>
-    ofQuestion(...some.map(({ terms }) => terms)) + ofAnswer(...some.map(({ terms }) => terms));
-  const related = (a: Sentence, b: Sentence): boolean =>
-    a.quote.source === b.quote.source || a.phrase.includes(b.subject) || b.phrase.includes(a.subject);
-
-  const chosen: Sentence[] = [];
-  const gain = (one: Sentence): number => covered([...chosen, one]) - covered(chosen);
-  const worth = (one: Sentence): number => gain(one) + (one.picked ? PICKED_BONUS : 0);
-  while (chosen.length < MOST_QUOTES) {
-    const eligible = all.filter(
-      (one) => chosen.length === 0 || one.picked || chosen.some((other) => related(one, other)),
-    );
-    const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => worth(b) - worth(a));
-    if (!best) break;
-    chosen.push(best);
-  }
-  return all.filter((one) => chosen.includes(one)).map(({ quote }) => quote);
 }
 
 /** A sentence of another source that is about the same things, and gives another figure in the answer's unit. */

@@ -6,13 +6,14 @@ import { is } from "../../../core/events.ts";
 import type { RunningState } from "../../../core/state.ts";
 import { record, type Step } from "../../../core/step.ts";
 import { head } from "../../../core/tokens.ts";
+import { citationsOf } from "../../../documents/support.ts";
 import { coverageOf, termsOf } from "../../../documents/terms.ts";
 import { sentencesOf } from "../../../markdown/sentences.ts";
 import { escapeMarkdown } from "../../../markdown/text.ts";
 import { jsonIn, judgement } from "../../judgement.ts";
 import { disagreements, quoteLine, section } from "../brief.ts";
 import type { Agenda, Question } from "../events.ts";
-import { citationsOf, disputesOf, type Finding, standing } from "../findings.ts";
+import { disputesOf, type Finding, standing } from "../findings.ts";
 import { OWN_NOTE, queriesOf } from "./search.ts";
 
 const openingShape = z.object({ answer: z.string() });
