@@ -4,8 +4,9 @@ import { planOf } from "../scenarios/plans.ts";
 import type { Turn } from "../stand-ins/model.ts";
 
 /** The model gives these plans in turn, a short analysis of each step, and then its answer. */
-async function planning(plans: string[], answer = "<analysis>All is in.</analysis><final>Done.</final>") {
-  const agent = await startAgent();
+async function planning(plans: string[], provider = "anthropic") {
+  const answer = "<analysis>All is in.</analysis><final>Done.</final>";
+  const agent = await startAgent({ provider });
   agent.model.script = ({ schema, latest }: Turn) => {
     if (schema && !latest.includes("Next is step")) return { text: plans.length > 1 ? plans.shift() : plans[0] };
     return { text: latest.includes("Next is step") ? "<analysis>So far so good.</analysis>" : answer };
@@ -92,18 +93,29 @@ describe("a plan", () => {
   });
 
   it("makes a small model write a step's arguments again once there are results", async () => {
-    const agent = await planning([]);
+    const agent = await planning([], "ollama");
     agent.pages.turbines = "It has 23, of 17 MW each.";
     agent.replies([
       planOf(["a", "look_up", { page: "turbines" }], ["b", "calculate", { expression: "count * power" }]),
-      "I look it up.",
       JSON.stringify({ known: "There are 23 of 17 MW.", arguments: { expression: "23 * 17" } }),
       "Done.",
     ]);
     await agent.say("/plan go");
-    expect(agent.model.turns[2]?.schema.properties.arguments.required).toEqual(["expression"]);
-    expect(agent.model.turns[3]?.results.at(-1)).toBe("391");
+    expect(agent.model.turns[1]?.schema.properties.arguments.required).toEqual(["expression"]);
+    expect(agent.model.turns[2]?.results.at(-1)).toBe("391");
+    expect(agent.model.turns[2]?.all).not.toMatch(/"steps"|"arguments"/);
     expect(agent.posts.map(({ text }) => text).join()).toContain("💭 There are 23 of 17 MW.");
+  });
+
+  it("asks a small model for one step, under a set id, in place of one that failed", async () => {
+    const agent = await planning([], "ollama");
+    const retry = ({ schema }: Turn) => {
+      const [id] = schema.properties.steps.items.anyOf[0].properties.id.enum;
+      return { text: planOf([id, "calculate", { expression: "1 + 1" }]) };
+    };
+    agent.replies([planOf(["a", "calculate", { expression: "1 +" }]), retry, "{}", "Done."]);
+    expect(await agent.say("/plan go")).toBe("Done.");
+    expect(agent.model.turns.at(-1)?.results.at(-1)).toBe("2");
   });
 
   it("passes on the whole of a long output, and fails a step that would get only part of one", async () => {

@@ -12,7 +12,7 @@ export const END = "That is all.";
 /** `shows` is what the thread must hold exactly once when the run is over. */
 export const RUNS = {
   react: { prefix: "", shows: ["First a search.", "Now the command.", "Approved by Ana", END] },
-  plan: { prefix: "/plan ", shows: ["📋", "Step a is next.", "Step b is next.", "Approved by Ana", END] },
+  plan: { prefix: "/plan ", shows: ["📋", "Step b is next.", "Approved by Ana", END] },
   research: {
     prefix: "/research ",
     shows: ["Cycle 1", "Cycle 2", "Finding #1", "Findings so far", "Approved by Ana", END],

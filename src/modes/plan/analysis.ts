@@ -1,13 +1,13 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
 import { isOnSmallModel, type Rules } from "../../core/agent.ts";
-import { is } from "../../core/events.ts";
 import type { ModelReply } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
+import { head } from "../../core/tokens.ts";
 import { jsonIn, optional } from "../judgement.ts";
 import type { PlanStep } from "./events.ts";
-import { objectSchema } from "./planner.ts";
+import { objectSchema } from "./schemas.ts";
 
 const filledShape = z.object({ known: z.string(), arguments: z.looseObject({}) });
 
@@ -20,10 +20,10 @@ export function analyse(
   const next = `Next is step ${id}: ${description}. It calls ${tool} with ${JSON.stringify(args)}`;
   const known = rules.tools.list().find(({ name }) => name === tool);
   // A small model guesses at results when it plans, and never offers a correction. So it is made to write them afresh.
-  if (known && state.run.log.some(is("result")) && isOnSmallModel(rules, state)) {
-    const instruction = `${next}\nThose arguments were written before the results above were known. Reply in JSON: {"known": "what the results say that this step needs, in one sentence", "arguments": {the arguments again, with the real values}}`;
+  if (known && isOnSmallModel(rules, state)) {
+    const instruction = `${next}\nThose arguments were written before the results above were known. The request is: ${head(state.run.task, 200)}\nReply in JSON: {"known": "the facts from the results that the request needs, in one sentence", "arguments": {the arguments again, with the real values}}`;
     const schema = objectSchema({ known: { type: "string" }, arguments: rules.tools.spec(known).parameters });
-    return { ...step, instruction, schema, read: asTagged };
+    return { ...step, instruction, schema, transient: true, read: asTagged };
   }
   const instruction = [
     next,

@@ -1,3 +1,4 @@
+import { isOnSmallModel } from "../../core/agent.ts";
 import { is } from "../../core/events.ts";
 import type { Mode } from "../../core/mode.ts";
 import { OUTPUT_CHARS } from "../../core/run-tool.ts";
@@ -35,6 +36,8 @@ export const plan: Mode = {
       return revised(steps, step, { ...step, status: added.length ? "replaced" : "failed" }, ...added);
     }
     if (!outputsFor(step.arguments, steps, run)) return revised(steps, step, { ...step, status: "skipped" });
+    // With no results yet there is nothing to analyse, and a small model would make some up.
+    if (isOnSmallModel(rules, state) && !run.log.some(is("result"))) return start(state, steps, step, step.description);
     return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(state, rules, step);
   },
 };

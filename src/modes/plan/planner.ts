@@ -1,28 +1,17 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
 import { configOf, isOnSmallModel, type Rules } from "../../core/agent.ts";
-import type { JsonSchema, ModelReply, ToolSpec } from "../../core/model.ts";
+import type { ModelReply, ToolSpec } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
-import { head } from "../../core/tokens.ts";
 import { signatureOf } from "../../core/toolbox.ts";
 import type { PlanStep } from "./events.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
+import { MOST_STEPS, objectSchema, stepList } from "./schemas.ts";
+import { askByExample, askForRetry, isWorthShowing } from "./small-model.ts";
 
-const MOST_STEPS = 12;
 const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
-/** A small model is shown these groups only when the task has a word that calls for them. */
-const RARELY_NEEDED: Record<string, RegExp> = {
-  canvas: /canvas|draw|sketch|paint|diagram/i,
-  memory: /memor|remember|recall|note|forget/i,
-  research: /\b(?:ask|tell|message)\b/i,
-};
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
-/** Unless it first lists the actions, after an example, a small model plans only the first part of a request. */
-const WORKED_FORM = `Plan the request. List its actions, then write one step for each action. A step calls one tool. An argument may hold {{s1.output}}, the text that an earlier step gave. In Python, use only the standard library.
-For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: {"actions": ["Read the page", "Double the price", "Save it"], "steps": [{"id": "s1", "description": "Read the page", "tool": "read_page", "arguments": {"url": "https://example.org/tea"}}, {"id": "s2", "description": "Double the price", "tool": "calculate", "arguments": {"expression": "price * 2"}}, {"id": "s3", "description": "Save it", "tool": "write_file", "arguments": {"path": "tea.txt", "content": "{{s2.output}}"}}]}
-Now plan this, in the same JSON:`;
-
 const stepsSchema = z
   .array(
     z.object({
@@ -42,20 +31,18 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
   const tools = rules.tools
     .list(configOf(rules, state).tools)
     .filter((tool) => !NOT_PLANNED.includes(tool.name) && !(refused && tool.effect === "once" && tool.approval))
-    .filter(({ group = "" }) => !small || (RARELY_NEEDED[group]?.test(state.run.task) ?? true))
+    .filter(({ group = "" }) => !small || isWorthShowing(group, state.run.task))
     .map((tool) => rules.tools.spec(tool));
-  const task = failed
-    ? `${small ? `The plan:\n${plan.map(outline).join("\n")}\n` : ""}Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
-    : "Plan the request above, in as few steps as will do. Each step calls one tool. The answer is written afterwards, and is not a step.";
   const list = tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
-  const worked = small && !failed;
+  const task = failed
+    ? `Step ${failed.id} failed. Write only the steps that replace it, with new ids, or no steps if nothing else can work.`
+    : "Plan the request above, in as few steps as will do. Each step calls one tool. The answer is written afterwards, and is not a step.";
+  const usual = { instruction: `${task}\nTools:\n${list}\n${FORM}`, schema: objectSchema({ steps: stepList(tools) }) };
+  const simpler = failed ? askForRetry(state, tools, list, failed) : askByExample(state, tools, list);
   return {
     do: "model",
     purpose: failed ? "replan" : "plan",
-    instruction: worked
-      ? `Tools:\n${list}\n${WORKED_FORM} ${head(state.run.task, 200)}`
-      : `${task}\nTools:\n${list}\n${FORM}`,
-    schema: schemaOf(tools, worked),
+    ...(small ? simpler : usual),
     // With JSON in its history, a small model writes everything after it as JSON too.
     transient: small || undefined,
     unstreamed: true,
@@ -67,10 +54,6 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
       return { ...reply, text: JSON.stringify({ steps }), raw: reply.raw ?? reply.text };
     },
   };
-}
-
-function outline({ id, description, status }: PlanStep): string {
-  return `${id}: ${description} (${status})`;
 }
 
 /** The steps of a reply that has passed the check. */
@@ -124,17 +107,4 @@ function problemWith(
     earlier.push(id);
   }
   return undefined;
-}
-
-export function objectSchema(properties: Record<string, unknown>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-}
-
-function schemaOf(tools: ToolSpec[], withActions: boolean): JsonSchema {
-  const text = { type: "string" };
-  const anyOf = tools.map(({ name, parameters }) =>
-    objectSchema({ id: text, description: text, tool: { ...text, enum: [name] }, arguments: parameters }),
-  );
-  const actions = { type: "array", items: text, maxItems: MOST_STEPS };
-  return objectSchema({ ...(withActions && { actions }), steps: { type: "array", items: { anyOf } } });
 }
