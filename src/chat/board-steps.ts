@@ -38,7 +38,12 @@ function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" |
   const reply = event.type === "reply" ? event : undefined;
   // These calls read better as a thought than as an action. What `send_message` says gets a reply of its own.
   const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
-  const actions = event.calls.filter(({ name }) => !["think", "stop", "send_message"].includes(name)).map(actionOf);
+  // Code's own use of memory is housekeeping. A note that matters shows as a source.
+  const routine = (name: string): boolean =>
+    event.type === "calls" && event.focus !== undefined && name.startsWith("memory_");
+  const actions = event.calls
+    .filter(({ name }) => !["think", "stop", "send_message"].includes(name) && !routine(name))
+    .map(actionOf);
   const beside =
     event.calls.length || (reply && !reply.problem && run.traits.thinksIn?.includes(reply.purpose)) ? event.text : "";
   const written = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");

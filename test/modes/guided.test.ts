@@ -157,6 +157,8 @@ describe("guided research on a broad goal", () => {
     expect(report).toContain("**Still open**\n- Tessel: length");
     expect(report).not.toMatch(/Atlantis|⚠️/);
     expect(agent.posted("agenda").at(-1)).toContain("Orlan: ✅ capacity  ✅ length\nTessel: ✅ capacity  ❔ length");
+    expect([agent.posted("message"), agent.posted("answer").length]).toEqual([["💬 Added: length"], 1]);
+    expect(agent.posted("steps").join()).not.toContain("memory");
     const brief = await agent.send("/brief");
     expect(brief.text + brief.file).not.toContain("240 MW");
   });

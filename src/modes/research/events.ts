@@ -36,6 +36,8 @@ export interface Agenda {
   steering: string[];
   /** Messages and disputes up to this position have been taken into account. */
   seen: number;
+  /** The requests up to this position only steered, and code has replied to them. */
+  acknowledged?: number;
 }
 
 type ResearchEvent =

@@ -1,7 +1,7 @@
 import { type Entry, type Event, type EventOf, is } from "../../core/events.ts";
 import type { Person } from "../../core/place.ts";
-import type { ThreadState } from "../../core/state.ts";
-import { addNote } from "../../core/transcript.ts";
+import type { Run, ThreadState } from "../../core/state.ts";
+import { addNote, admit } from "../../core/transcript.ts";
 import type { Watch } from "./events.ts";
 import { disputeText, type Finding } from "./findings.ts";
 
@@ -48,6 +48,7 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
       return;
     case "agenda":
       research.reflectedAt = event.seen;
+      if (run && event.acknowledged) acknowledge(state, run, event.acknowledged);
       return;
     case "result":
       for (const { text } of (run && event.extracts?.flatMap(({ sentences }) => sentences)) ?? [])
@@ -57,6 +58,11 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
       if (!run) return;
       addFinding(research.findings, event, seq, run.id);
   }
+}
+
+function acknowledge(state: ThreadState, run: Run, through: number): void {
+  run.interruptions = run.interruptions.filter(({ seq }) => seq > through);
+  admit(state, through);
 }
 
 function addFinding(findings: Finding[], event: EventOf<"finding">, seq: number, run: number): void {

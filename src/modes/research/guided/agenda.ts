@@ -45,7 +45,23 @@ export function agendaStep(state: RunningState): Step | undefined {
   const kept = (one: Question): Question =>
     before.find(({ text }) => text.toLowerCase() === one.text.toLowerCase()) ?? one;
   const questions = written.length > 0 ? written.map(kept) : before;
-  return record({ type: "agenda", questions: withDisputes(state, questions), steering, seen });
+  const next: Agenda = { type: "agenda", questions: withDisputes(state, questions), steering, seen };
+  const asks = run.interruptions.some(({ seq, request }) => seq <= seen && needsAnswer(request?.text ?? ""));
+  if (said.length === 0 || asks) return record(next);
+  return record(
+    { ...next, acknowledged: seen },
+    { type: "said", text: changesBetween(before, questions), asks: false },
+  );
+}
+
+function changesBetween(before: Question[], after: Question[]): string {
+  const parts = (questions: Question[]): string[] =>
+    questions.flatMap(({ text, cell }) => (cell ? [cell.subject, cell.aspect] : text));
+  const only = (some: Question[], others: Question[]): string =>
+    escapeMarkdown([...new Set(parts(some))].filter((part) => !parts(others).includes(part)).join("; "));
+  const [added, dropped] = [only(after, before), only(before, after)];
+  const changes = [added && `Added: ${added}`, dropped && `Dropped: ${dropped}`].filter(Boolean);
+  return changes.join("\n") || "Noted. My questions stay the same.";
 }
 
 /** One plain question stays as it is, unless it may lean on what was said before it. */
@@ -64,6 +80,15 @@ function isBroad({ run: { task }, transcript }: RunningState): boolean {
 
 function isSteering(text: string): boolean {
   return REQUESTS.test(text) || (!/[?？]\s*$/.test(text) && termsOf(text).size > 1);
+}
+
+function needsAnswer(text: string): boolean {
+  return (
+    !isSteering(text) ||
+    /\b(?:who|what(?! about)|which|when|where|why|how(?! about)|tell me)\b/i.test(
+      text.split(/\b(?:add|include)\b/i)[0] ?? "",
+    )
+  );
 }
 
 function askForQuestions({ run, transcript }: RunningState, agenda: Agenda | undefined, steering: string[]): Step {

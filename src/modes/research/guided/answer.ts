@@ -108,10 +108,12 @@ function findingsFor(state: RunningState, question: Question, quotes: Quote[], a
   const disputed = question.dispute?.finding;
   const earlier = standing(findings).filter((one) => one.question === question.text || one.number === disputed);
   const same = earlier.find((one) => agree(one.claim, claim));
-  const outdated = earlier.find(
-    ({ number, evidence }) =>
-      number === disputed || evidence.every((old) => quotes.some(({ source }) => source === old.source)),
-  );
+  const outdated = earlier
+    .filter((one) => one !== same)
+    .find(
+      ({ number, evidence }) =>
+        number === disputed || (!same && evidence.every((old) => quotes.some(({ source }) => source === old.source))),
+    );
   const number = same?.number ?? findings.length + 1;
   const common = { type: "finding", question: question.text } as const;
   const events = quotes.map((quote) => ({
@@ -119,7 +121,7 @@ function findingsFor(state: RunningState, question: Question, quotes: Quote[], a
     number,
     claim,
     ...quote,
-    supersedes: same ? undefined : outdated?.number,
+    supersedes: outdated?.number,
   }));
   const other = !same && conflictWith(state, question, answer, quotes);
   return other

@@ -26,7 +26,7 @@ export function isGuided(state: RunningState, rules: Rules): boolean {
 export function guidedStep(state: RunningState, rules: Rules): Step {
   const { run, unfetched } = state;
   if (unfetched[0]) return { do: "fetch", attachment: unfetched[0] };
-  const step = agendaStep(state) ?? answerTeammate(state);
+  const step = agendaStep(state) ?? answerTeammate(state, rules);
   const agenda = run.log.findLast(is("agenda"));
   if (step || !agenda) return step as Step;
 
@@ -52,18 +52,21 @@ function nextQuestions(open: Question[]): Question[] {
   return open.filter((one) => one === first || (sameRow(one) && !one.dispute && !first?.dispute));
 }
 
-/** The cycles are not in the model's history, so it is told where they stand. */
-function answerTeammate(state: RunningState): Step | undefined {
+/** The cycles are not in the model's history, so it is told where they stand. A small model gets no tools to stray with. */
+function answerTeammate(state: RunningState, rules: Rules): Step | undefined {
   const { run, research, room } = state;
-  return aside(state, (instruction) => {
+  return aside(state, (usual) => {
+    const step = { do: "model", purpose: "aside", unstreamed: true } as const;
+    if (run.interruptions.length === 0) return { ...step, instruction: usual };
     const open = run.log.findLast(is("agenda"))?.questions.filter(({ status }) => status === "open") ?? [];
-    const found = findingsDigest(research.findings, room * 0.2) || "(none yet)";
-    const progress = `Findings so far:\n${found}\nStill to look up: ${open.map(({ text }) => text).join("; ") || "nothing"}`;
-    return {
-      do: "model",
-      purpose: "aside",
-      instruction: instruction && `${progress}\n\n${instruction}`,
-      unstreamed: true,
-    };
+    const asked = run.interruptions.map(
+      ({ request }) => `${request?.author.name} wrote: ${head(request?.text ?? "", 200)}`,
+    );
+    const instruction = [
+      `Findings so far:\n${findingsDigest(research.findings, room * 0.2) || "(none yet)"}`,
+      `Still to look up: ${open.map(({ text }) => text).join("; ") || "nothing"}`,
+      `Reply to this in a sentence or two. If the findings do not say, say so.\n${asked.join("\n")}`,
+    ].join("\n\n");
+    return { ...step, instruction, toolChoice: isOnSmallModel(rules, state) ? "none" : undefined };
   });
 }

@@ -8,6 +8,7 @@ import { record, type Step } from "../../../core/step.ts";
 import { head } from "../../../core/tokens.ts";
 import { leadsFrom } from "../../../documents/leads.ts";
 import type { Candidate } from "../../../documents/ranking.ts";
+import { keywordsOf } from "../../../documents/terms.ts";
 import type { Question } from "../events.ts";
 
 /** Search engines limit their rate, so few leads are followed, and few pages read for each. */
@@ -32,7 +33,17 @@ export function searchStep(state: RunningState, rules: Rules, questions: Questio
   const begun = cycleOf(state).some((event) => event.type === "reply" && event.purpose === "read");
   if (rounds > 1 || begun) return undefined;
 
-  const focus = { question: [question, first.missing, first.dispute?.reason].filter(Boolean).join(" ") };
+  const focus = {
+    question: [
+      question,
+      first.missing,
+      ...keywordsOf(first.dispute?.reason ?? "")
+        .filter((word) => word.length > 3)
+        .slice(0, 8),
+    ]
+      .filter(Boolean)
+      .join(" "),
+  };
   if (rounds === 0) {
     const query = ((questions.length === 1 && first.missing) || focus.question).replace(LINK, "").slice(0, QUERY_CHARS);
     const recall = { name: "memory_search", args: { query } };
