@@ -21,7 +21,7 @@ export const query: Command = {
       ? state.transcript.findLastIndex(({ message }) => message.role === "assistant")
       : undefined;
     const instruction = `${caller.name} asks on the side: ${argument}\nAnswer from this conversation alone, with no tools. If it does not say, say so.`;
-    const step = { do: "model", purpose: "query", instruction, toolChoice: "none" } as const;
+    const step = { do: "model", purpose: "query", instruction, toolChoice: "none", keepsPrefix: true } as const;
     const { model, request, room, history } = await promptFor(
       agent,
       { ...state, transcript: state.transcript.slice(0, cut) },

@@ -62,10 +62,11 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
   const { standalone } = step;
   const all = standalone ? [] : [...state.transcript, ...state.waiting];
   const { turns, opening } = small ? withFewBylines(all) : { turns: all };
-  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), config.instructions, opening]
+  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), opening, config.instructions]
     .filter(Boolean)
     .join("\n\n");
-  const helps = (tool: Tool): boolean => step.toolChoice !== "none" && helpsNow(tool, state);
+  const helps = (tool: Tool): boolean =>
+    (step.toolChoice !== "none" || step.keepsPrefix === true) && helpsNow(tool, state);
   const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? helps : undefined);
   const seen = state.seq;
   const messages = vision ? await withPictures(agent.records, turns) : turns.map(({ message }) => message);

@@ -9,6 +9,8 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   purpose: string;
   /** Said to the model after everything else. */
   instruction?: string;
+  /** A small model is shown no tools when it may call none, unless it is worth more not to read a long history again. */
+  keepsPrefix?: boolean;
   /** Neither the instruction nor the reply joins the history. */
   transient?: boolean;
   /** For one small judgement: the model sees this system prompt and the instruction, with no history and no tools. */

@@ -10,7 +10,8 @@ export function readMoreTool(records: Records): Tool {
     description: "Read a part that was left out.",
     schema: z.object({ id: z.string(), from: z.number().default(0) }),
     effect: "none",
-    helps: ({ transcript }) => transcript.some(({ message }) => message.text.includes("call read_more with id")),
+    helps: ({ transcript, summary }) =>
+      summary !== undefined || transcript.some(({ message }) => message.text.includes("call read_more with id")),
     async run({ id, from }, { state, room }) {
       const whole = await records.get<string>(wholeKey(state.id, id));
       if (whole === undefined)

@@ -3,6 +3,7 @@ import type { SourceExtract } from "../core/events.ts";
 import { head, tokensIn } from "../core/tokens.ts";
 import { defineTool, type Tool } from "../core/tool.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../documents/ranking.ts";
+import { keywordsOf } from "../documents/terms.ts";
 import type { ReadPage } from "../web/page.ts";
 import { followLeads, type ResultPage, readResults } from "../web/results.ts";
 import { type Search, SOURCE_HINTS } from "../web/search/index.ts";
@@ -72,8 +73,9 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       }
       const text = entries.join("\n\n");
       if (!small || !asked) return { text, origin: "web" };
-      // By the end of the results, a small model has lost sight of the question.
-      const reminder = `If these sources are enough, answer from them${WANTS_LENGTH.test(asked) ? "" : " in one full sentence"}: ${asked}`;
+      // By the end of the results, a small model has lost sight of a long question.
+      const again = keywordsOf(asked).length < 5 ? "." : `: ${asked}`;
+      const reminder = `If these sources are enough, answer from them${WANTS_LENGTH.test(asked) ? "" : " in one full sentence"}${again}`;
       return { text: `${text}\n\n${reminder}`, display: text, extracts, origin: "web" };
     },
   });

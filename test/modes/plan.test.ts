@@ -113,7 +113,7 @@ describe("a plan", () => {
       const [id] = schema.properties.steps.items.anyOf[0].properties.id.enum;
       return { text: planOf([id, "calculate", { expression: "1 + 1" }]) };
     };
-    agent.replies([planOf(["a", "calculate", { expression: "1 +" }]), retry, "{}", "Done."]);
+    agent.replies([planOf(["a", "calculate", { expression: "1 +" }]), retry, "Done."]);
     expect(await agent.say("/plan go")).toBe("Done.");
     expect(agent.model.turns.at(-1)?.results.at(-1)).toBe("2");
   });

@@ -69,7 +69,7 @@ describe("a message or result that is large", () => {
   });
 
   it("does not let one thread read what another has stored", async () => {
-    const agent = await startAgent();
+    const agent = await startAgent({ provider: "custom" });
     agent.pages.log = prose(20_000);
     const peek: Reply = { calls: [["read_more", { id: "call_1", from: 0 }]] };
     const report = ({ latest }: Turn) => ({ text: latest });
@@ -214,7 +214,7 @@ describe("compaction", () => {
       const held = gate();
       agent.replies(["Noted."], ({ latest }) => held.opened.then(() => ({ text: findingsIn(latest).join(" ") })));
       await fill(agent, 6);
-      const answer = agent.say(`FINDING-7 ${prose(5000)}`);
+      const answer = agent.say(`FINDING-7 ${prose(7000)}`);
       await eventually("the summary call", () => isSummary(agent.model.turns.at(-1) as Turn));
       await agent.interject(line);
       held.open();
@@ -257,6 +257,8 @@ describe("the prefix cache", () => {
 
     const bodies = agent.model.turns.map(({ body }) => body);
     expect(bodies).toHaveLength(9);
+    // The first result is cut short, which brings read_more on offer. Nothing changes after that.
+    bodies.shift();
     for (const [index, { messages, tools }] of bodies.slice(0, -1).entries()) {
       expect(bodies[index + 1].messages.slice(0, messages.length)).toEqual(messages);
       expect(bodies[index + 1].tools).toEqual(tools);

@@ -124,7 +124,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
       planOf(),
     ];
     const answer = ({ schema, latest }: Turn) => ({
-      text: schema ? plans.shift() : latest.includes("Next is") ? "On we go." : "Over.",
+      text: latest.includes("Next is") ? "On we go." : schema ? plans.shift() : "Over.",
     });
     model.script = (turn) => (turn.latest.includes("Next is step b") ? never() : answer(turn));
     await world.start();

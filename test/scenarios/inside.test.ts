@@ -99,7 +99,7 @@ describe("config", () => {
     async function request(thread?: string) {
       await agent.say("hello", thread);
       const { body, tools, system } = agent.model.turns.at(-1) ?? {};
-      return { model: body.model, tools, system };
+      return { model: body.model, tools, system: system?.replace(/\d\d:\d\d/, "") };
     }
     const usual = await request();
     for (const change of ["model larger", "tools calculate, look_up", "instructions Answer in **French**."]) {

@@ -75,7 +75,7 @@ describe("an operator", () => {
     await sees(chat.mention("ana", "hi", { channel: "other" }).thread, "Hello.");
     await sees(chat.mention("ana", "hi").thread, "Hello.");
     const [planned, answered, usual] = model.turns;
-    expect(planned?.latest).toMatch(/Tools:\n- calculate.*\nReply/);
+    expect(planned?.latest).toMatch(/Tools:\n- calculate.*\nPlan the request/);
     expect([answered?.system.endsWith("Answer in French."), answered?.body.options.temperature]).toEqual([true, 0.7]);
     expect([usual?.system.includes("French"), usual?.tools.includes("web_search")]).toEqual([false, true]);
   });

@@ -17,7 +17,7 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
     const ignored = [chat.say("ana", "just chatting"), chat.mention("otherBot", "beep boop")];
     const first = chat.mention("ana", "first question");
     await sees(first.thread, "Heard: first question");
-    expect((await asked(model, "first question")).latest).toMatch(/Ana.*\d{4}-\d\d-\d\d/);
+    expect((await asked(model, "first question")).all).toMatch(/Ana.*\d{4}-\d\d-\d\d/);
     chat.redeliver(first);
     chat.say("ana", "alone with you", first);
     await sees(first.thread, "Heard: alone with you");

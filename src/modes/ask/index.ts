@@ -30,7 +30,8 @@ export const ask: Mode = {
     }
     if (last?.type === "reply")
       return { do: "finish", outcome: "answered", answer: withCitations(state, answerOf(last)) };
-    if (wrapping) return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none" };
+    if (wrapping)
+      return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none", keepsPrefix: true };
     const checks = grounding(state, {
       maySearch: !searched && isOn(rules, state, "web_search"),
       small: isOnSmallModel(rules, state),

@@ -36,8 +36,10 @@ export const plan: Mode = {
       return revised(steps, step, { ...step, status: added.length ? "replaced" : "failed" }, ...added);
     }
     if (!outputsFor(step.arguments, steps, run)) return revised(steps, step, { ...step, status: "skipped" });
-    // With no results yet there is nothing to analyse, and a small model would make some up.
-    if (isOnSmallModel(rules, state) && !run.log.some(is("result"))) return start(state, steps, step, step.description);
+    // With no result since the step was written there is nothing to analyse, and a small model would make some up.
+    const written = run.log.findLastIndex((event) => event.type === "reply" && /^(?:re)?plan$/.test(event.purpose));
+    if (isOnSmallModel(rules, state) && !run.log.slice(written).some(is("result")))
+      return start(state, steps, step, step.description);
     return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(state, rules, step);
   },
 };

@@ -4,6 +4,7 @@ import { overRunBudget, usedOf } from "../../../core/budget.ts";
 import { is } from "../../../core/events.ts";
 import type { RunningState } from "../../../core/state.ts";
 import { record, type Step } from "../../../core/step.ts";
+import { head } from "../../../core/tokens.ts";
 import { aside } from "../aside.ts";
 import type { Question } from "../events.ts";
 import { findingsDigest, soFar } from "../findings.ts";
