@@ -9,12 +9,6 @@ import { jsonIn, optional } from "../judgement.ts";
 import type { PlanStep } from "./events.ts";
 import { objectSchema } from "./schemas.ts";
 
-/** Shown its own guess at a sum or a program, a small model copies it. So for these it is shown none. */
-const WRITTEN_AFRESH: Record<string, string> = {
-  calculate: "Write the expression with numbers and operators, and no words.",
-  python: "Write the code to fit the results above, with the standard library only, and print the result.",
-};
-
 const filledShape = z.object({ known: z.string(), arguments: z.looseObject({}) });
 
 export function analyse(
@@ -27,10 +21,11 @@ export function analyse(
   const known = rules.tools.list().find(({ name }) => name === tool);
   // A small model guesses at results when it plans, and never offers a correction. So it is made to write them afresh.
   if (known && isOnSmallModel(rules, state)) {
-    const fresh = WRITTEN_AFRESH[tool];
-    const opening = fresh
-      ? `Next is step ${id}: ${description}. It calls ${tool}. ${fresh}`
-      : `${next}\nThose arguments were written before the results above were known.`;
+    // Shown its own guess at a sum, such as "price * 2", it copies that.
+    const opening =
+      tool === "calculate"
+        ? `Next is step ${id}: ${description}. It calls ${tool}. Write the expression with numbers and operators, and no words.`
+        : `${next}\nThose arguments were written before the results above were known.`;
     const instruction = `${opening}\nThe request is: ${head(state.run.task, 200)}\nReply in JSON: {"known": "the facts from the results that the request needs, in one sentence", "arguments": {its arguments, with the real values}}`;
     const schema = objectSchema({ known: { type: "string" }, arguments: rules.tools.spec(known).parameters });
     return { ...step, instruction, schema, transient: true, read: asTagged };

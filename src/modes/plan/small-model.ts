@@ -37,7 +37,7 @@ export function askForRetry({ run }: RunningState, tools: ToolSpec[], list: stri
   const error = tail(run.log.findLast(is("result"))?.text ?? "", 100);
   const id = `r${run.steps}`;
   return {
-    instruction: `Tools:\n${list}\nStep ${failed.id} failed. Write only one step that replaces it. It was to: ${failed.description}\nThe error: ${error}\nReply in JSON: {"fix": "what to change, in one sentence", "steps": [{"id": "${id}", "description": "…", "tool": "…", "arguments": {the corrected arguments}}]}`,
+    instruction: `Tools:\n${list}\nStep ${failed.id} failed. Write only one step that replaces it. It was to: ${failed.description}\nThe error: ${error}\n${failed.tool === "python" ? "Put each statement on its own line.\n" : ""}Reply in JSON: {"fix": "what to change, in one sentence", "steps": [{"id": "${id}", "description": "…", "tool": "…", "arguments": {the corrected arguments}}]}`,
     schema: objectSchema({ fix: TEXT, steps: { ...stepList(tools, { ...TEXT, enum: [id] }), maxItems: 1 } }),
   };
 }
