@@ -27,9 +27,12 @@ export function addReply(state: ThreadState, reply: EventOf<"reply">, seq: numbe
   }
 }
 
-export function addAnswer({ transcript }: ThreadState, text: string, seq: number): void {
-  // Some providers refuse two of the model's turns in a row.
-  if (transcript.at(-1)?.message.role === "assistant")
+/** An answer that code wrote follows whatever was waiting, up to the first request that has had no reply. */
+export function addAnswer(state: ThreadState, text: string, seq: number): void {
+  const { transcript, waiting } = state;
+  admit(state, (waiting.find(({ request }) => request)?.seq ?? seq) - 1);
+  // Some providers refuse a turn of the model's that does not follow someone else's.
+  if ((transcript.at(-1)?.message.role ?? "assistant") === "assistant")
     transcript.push({ seq, message: { role: "user", text: "Go on." } });
   transcript.push({ seq, message: { role: "assistant", text, calls: [] } });
 }

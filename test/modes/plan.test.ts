@@ -107,6 +107,13 @@ describe("a plan", () => {
     expect(agent.posts.map(({ text }) => text).join()).toContain("💭 There are 23 of 17 MW.");
   });
 
+  it("does not let a small model change arguments that the request gave", async () => {
+    const agent = await planning([], "ollama");
+    agent.replies([planOf(["a", "look_up", { page: "tides" }], ["b", "look_up", { page: "moon" }]), "Done."]);
+    expect(await agent.say("/plan look up tides and moon")).toBe("Done.");
+    expect(agent.model.turns).toHaveLength(2);
+  });
+
   it("asks a small model for one step, under a set id, in place of one that failed", async () => {
     const agent = await planning([], "ollama");
     const retry = ({ schema }: Turn) => {

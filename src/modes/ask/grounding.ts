@@ -34,7 +34,9 @@ export function grounding(
     const raw = reply.raw ?? reply.text;
     if (reply.calls.length > 0) return small && promise ? { ...reply, raw, text: promise.text } : reply;
     const guesses = small && first && standsAlone && maySearch && isGuess(state, reply.text);
-    if (!promise && !guesses && !endsInAnnouncement(reply.text)) return reply;
+    // A model that says the same again may mean it, as in the draft of a message.
+    const breaksOff = run.badReplies.length > 0 ? isAnnouncement(reply.text) : endsInAnnouncement(reply.text);
+    if (!promise && !guesses && !breaksOff) return reply;
 
     const query = standsAlone ? run.task : QUERY.exec(reply.text)?.[1];
     if (!(promise || guesses) || !query || !maySearch)

@@ -1,6 +1,7 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
 import { isOnSmallModel, type Rules } from "../../core/agent.ts";
+import { is } from "../../core/events.ts";
 import type { ModelReply } from "../../core/model.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep } from "../../core/step.ts";
@@ -10,6 +11,15 @@ import type { PlanStep } from "./events.ts";
 import { objectSchema } from "./schemas.ts";
 
 const filledShape = z.object({ known: z.string(), arguments: z.looseObject({}) });
+
+/** A small model makes results up when it has none, and spoils arguments that the request itself gave. */
+export function needsAnalysis(state: RunningState, rules: Rules, { arguments: args }: PlanStep): boolean {
+  if (!isOnSmallModel(rules, state)) return true;
+  const { log, task } = state.run;
+  const written = log.findLastIndex((event) => event.type === "reply" && /^(?:re)?plan$/.test(event.purpose));
+  const given = Object.values(args).every((value) => typeof value !== "string" || task.includes(value));
+  return !given && log.slice(written).some(is("result"));
+}
 
 export function analyse(
   state: RunningState,

@@ -1,11 +1,10 @@
-import { isOnSmallModel } from "../../core/agent.ts";
 import { is } from "../../core/events.ts";
 import type { Mode } from "../../core/mode.ts";
 import { OUTPUT_CHARS } from "../../core/run-tool.ts";
 import type { Run, RunningState } from "../../core/state.ts";
 import { record, type Step } from "../../core/step.ts";
 import { report, tagged, withoutTags } from "../report.ts";
-import { analyse } from "./analysis.ts";
+import { analyse, needsAnalysis } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";
 import type { PlanStep } from "./events.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
@@ -36,10 +35,7 @@ export const plan: Mode = {
       return revised(steps, step, { ...step, status: added.length ? "replaced" : "failed" }, ...added);
     }
     if (!outputsFor(step.arguments, steps, run)) return revised(steps, step, { ...step, status: "skipped" });
-    // With no result since the step was written there is nothing to analyse, and a small model would make some up.
-    const written = run.log.findLastIndex((event) => event.type === "reply" && /^(?:re)?plan$/.test(event.purpose));
-    if (isOnSmallModel(rules, state) && !run.log.slice(written).some(is("result")))
-      return start(state, steps, step, step.description);
+    if (!needsAnalysis(state, rules, step)) return start(state, steps, step, step.description);
     return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(state, rules, step);
   },
 };

@@ -1,7 +1,7 @@
 import { is } from "../../core/events.ts";
 import type { RunningState } from "../../core/state.ts";
 import type { ModelStep, Step } from "../../core/step.ts";
-import { isAnnouncement } from "../announcement.ts";
+import { endsInAnnouncement } from "../announcement.ts";
 
 const MOST_TURNS = 8;
 
@@ -13,8 +13,8 @@ export function aside({ run }: RunningState, turn: (instruction?: string) => Mod
   const latest = turns.at(-1);
   const pending =
     latest && !log.slice(log.lastIndexOf(latest)).some(({ type }) => type === "answer" || type === "said");
-  // Text beside a call is the answer too, unless it only says that the call is coming.
-  const answers = pending && latest.text && (latest.calls.length === 0 || !isAnnouncement(latest.text));
+  // Text beside a call is the answer too, unless it ends by saying that the call is coming.
+  const answers = pending && latest.text && (latest.calls.length === 0 || !endsInAnnouncement(latest.text));
   if (answers) return { do: "finish", answer: latest.text };
   if (run.interruptions.length > 0) return turn(instructionFor(run.mode));
   if (!pending || run.mode === "nonstop" || latest.calls.length === 0) return undefined;

@@ -3,6 +3,7 @@ import { wordsOf } from "../../core/notes.ts";
 import type { ThreadState } from "../../core/state.ts";
 import { head } from "../../core/tokens.ts";
 import type { Quote } from "../../documents/support.ts";
+import { escapeMarkdown } from "../../markdown/text.ts";
 
 export interface Finding {
   number: number;
@@ -75,6 +76,9 @@ export function repeats({ claim: known, evidence }: Finding, claim: string, quot
 /** What a paused run shows. */
 export function soFar({ research: { findings } }: ThreadState): string {
   return findings.length
-    ? `**Findings so far**\n${findingsDigest(findings, 2000)}`
+    ? `**Findings so far**\n${findingsDigest(
+        findings.map((one) => ({ ...one, claim: escapeMarkdown(one.claim) })),
+        2000,
+      )}`
     : "I have recorded no findings yet.";
 }

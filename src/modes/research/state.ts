@@ -10,7 +10,7 @@ export interface ResearchState {
   findings: Finding[];
   /** The position at which each extracted sentence first came up, which tells what is new. */
   firstRead: Map<string, number>;
-  /** The position at which the present cycle began, or was resumed. */
+  /** The position at which the present cycle began. */
   cycleAt: number;
   /** Disputes up to this position have been taken up. */
   reflectedAt: number;
@@ -39,7 +39,6 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
       return;
     case "run":
     case "cycle":
-    case "resume":
       research.cycleAt = seq;
       if (research.watch && run?.id === seq && run.mode === "watch") research.watch.since = at;
       return;

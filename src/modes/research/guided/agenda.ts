@@ -19,7 +19,8 @@ const ASKS = /[?？]|\b(?:who|whose|what|which|when|where|how (?:many|much|old|l
 const COMPARES = /\b(?:compar(?:e|ing|ison)|versus|vs|differences? between)\b/i;
 const SURVEYS =
   /\b(?:pros and cons|overview|should (?:we|I))\b|, and (?:what|how|why|which|who|when|where)\b|[?？].{9,}[?？]/i;
-const REQUESTS = /^(?:\w+,? )?(?:can|could|would|will) (?:you|we)\b|\b(?:also|instead|what about|how about)\b/i;
+const REDIRECTS =
+  /\b(?:add|include|drop|skip|ignore|focus|keep to|leave out|look (?:at|into)|check|compare|instead|what about|how about)\b/i;
 const ICONS: Record<Question["status"], string> = { open: "⬜", answered: "✅", unanswered: "❔" };
 
 const texts = (most: number): z.ZodArray<z.ZodString> => z.array(z.string()).max(most);
@@ -79,13 +80,13 @@ function isBroad({ run: { task }, transcript }: RunningState): boolean {
 }
 
 function isSteering(text: string): boolean {
-  return REQUESTS.test(text) || (!/[?？]\s*$/.test(text) && termsOf(text).size > 1);
+  return REDIRECTS.test(text) || (!/[?？]\s*$/.test(text) && termsOf(text).size > 1);
 }
 
 function needsAnswer(text: string): boolean {
   return (
     !isSteering(text) ||
-    /\b(?:who|what(?! about)|which|when|where|why|how(?! about)|tell me)\b/i.test(
+    /\b(?:who|what(?! about)|which|when|where|why|how(?! about)|tell me|summar\w+)\b/i.test(
       text.split(/\b(?:add|include)\b/i)[0] ?? "",
     )
   );

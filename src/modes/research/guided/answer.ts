@@ -12,7 +12,7 @@ import { jsonIn, judgement } from "../../judgement.ts";
 import type { Agenda, Question } from "../events.ts";
 import { overlap, standing } from "../findings.ts";
 import { conflictWith, evidenceFor, listed } from "./evidence.ts";
-import { queriesOf, searchFailed } from "./search.ts";
+import { isOnTheWeb, queriesOf, searchFailed } from "./search.ts";
 
 const MOST_TRIES = 3;
 const NO_ANSWER =
@@ -53,7 +53,12 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
   const quotes = supportFor(state.sources, question.text, "", shown);
   const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
   if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
-  if (!missing) return askWhatIsMissing(state, asked, quotes);
+  if (!missing)
+    return askWhatIsMissing(
+      state,
+      asked,
+      quotes.filter(({ source }) => isOnTheWeb(state, source)),
+    );
   const search = head(jsonIn(missing, missingShape)?.search.trim() ?? "", 40);
   const fresh = search && !queriesOf(log).includes(search);
   return settle(fresh ? { quotes, missing: search } : { status: "unanswered", quotes });

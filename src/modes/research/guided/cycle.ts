@@ -27,7 +27,9 @@ export function isGuided(state: RunningState, rules: Rules): boolean {
 export function guidedStep(state: RunningState, rules: Rules): Step {
   const { run, unfetched } = state;
   if (unfetched[0]) return { do: "fetch", attachment: unfetched[0] };
-  const step = agendaStep(state) ?? answerTeammate(state, rules);
+  const step = isAnswering(state)
+    ? (answerTeammate(state, rules) ?? agendaStep(state))
+    : (agendaStep(state) ?? answerTeammate(state, rules));
   const agenda = run.log.findLast(is("agenda"));
   if (step || !agenda) return step as Step;
 
@@ -44,6 +46,14 @@ export function guidedStep(state: RunningState, rules: Rules): Step {
   const questions = agenda.questions.map((one) => (taken.includes(one) ? { ...one, cycle: number + 1 } : one));
   const gathered = state.sources.length + state.research.findings.length;
   return record({ type: "cycle", number: number + 1, gathered }, { ...agenda, questions });
+}
+
+/** A reply to a teammate is under way, and has to be posted before anything else. */
+function isAnswering({ run }: RunningState): boolean {
+  return (
+    run.log.findLast((event) => event.type === "reply" || event.type === "answer")?.type === "reply" &&
+    run.log.findLast(is("reply"))?.purpose === "aside"
+  );
 }
 
 /** A dispute comes first, and every question has a first try before any has a second. */

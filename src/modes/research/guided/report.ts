@@ -36,9 +36,8 @@ export function reportStep(state: RunningState, rules: Rules, agenda: Agenda): S
   const since = run.log.slice(run.log.lastIndexOf(agenda));
   const reply = since.filter(is("reply")).find(({ purpose }) => purpose === "opening");
   if (findings.length > 1 && !reply) return askForOpening(state, agenda, findings);
-  const opening = reply
-    ? cited(jsonIn(reply, openingShape)?.answer ?? "", findings, run.task)
-    : findings.map(claimOf).join(" ");
+  const written = reply && cited(jsonIn(reply, openingShape)?.answer ?? "", findings, run.task);
+  const opening = written || findings.slice(0, 2).map(claimOf).join(" ");
 
   const saved = since.some((event) => event.type === "calls" && event.calls[0]?.name === "memory_write");
   if (!saved && isOn(rules, state, "memory_write")) return remember(state, findings);
@@ -57,8 +56,12 @@ function findingOf({ research }: RunningState, { finding = 0 }: Question): Findi
   return research.findings[finding - 1];
 }
 
-function claimOf({ claim, evidence }: Finding): string {
-  return `${escapeMarkdown(claim)} ${citationsOf(evidence)}`;
+function claimOf(finding: Finding): string {
+  return `${escapeMarkdown(finding.claim)} ${backingOf(finding)}`;
+}
+
+function backingOf(finding: Finding): string {
+  return `${citationsOf(finding.evidence)}${disputesOf(finding).length > 0 ? " (disputed)" : ""}`;
 }
 
 function claimLine(finding: Finding): string {
@@ -107,10 +110,7 @@ function evidenceParts(state: RunningState, { questions }: Agenda, findings: Fin
   const rows = [...new Set(cells.map(({ subject }) => subject))].map((subject) => {
     const values = cells.flatMap(({ question, ...cell }) => {
       const finding = findingOf(state, question);
-      const mark = finding && disputesOf(finding).length > 0 ? " (disputed)" : "";
-      const value = finding
-        ? `${escapeMarkdown(question.answer ?? "")} ${citationsOf(finding.evidence)}${mark}`
-        : "not found";
+      const value = finding ? `${escapeMarkdown(question.answer ?? "")} ${backingOf(finding)}` : "not found";
       return cell.subject === subject ? value.replace(/\s+/g, " ") : [];
     });
     return [escapeMarkdown(subject), ...values];

@@ -1,6 +1,6 @@
 // The calls of a guided cycle, and the pages that they bring.
 import { isOn, type Rules } from "../../../core/agent.ts";
-import { type DriverEvent, type Focus, is } from "../../../core/events.ts";
+import { type DriverEvent, type EventOf, type Focus, is } from "../../../core/events.ts";
 import { LINK, linksIn } from "../../../core/links.ts";
 import type { Call } from "../../../core/model.ts";
 import type { RunningState } from "../../../core/state.ts";
@@ -26,7 +26,7 @@ type Wanted = Pick<Call, "name" | "args">;
 
 /** The cycle's first search, and then its leads. Gives nothing once both are done. */
 export function searchStep(state: RunningState, rules: Rules, questions: Question[]): Step | undefined {
-  const rounds = cycleOf(state).filter((event) => event.type === "calls" && event.focus).length;
+  const rounds = roundsOf(state).length;
   const [first] = questions as [Question];
   const aspects = questions.flatMap(({ cell }) => cell?.aspect ?? []);
   const question = first.cell ? `${first.cell.subject} ${aspects.join(" ")}` : first.text;
@@ -58,7 +58,7 @@ export function searchStep(state: RunningState, rules: Rules, questions: Questio
       focus,
     );
   }
-  const pages = pagesOf(state);
+  const pages = pagesOf(state).filter(({ source }) => isOnTheWeb(state, source));
   // A row of a comparison is about one thing, so the other names on its pages lead away from it.
   const leads = first.cell || pages.length === 0 ? [] : leadsFrom(pages, focus.question);
   const asked = queriesOf(state.run.log);
@@ -92,7 +92,22 @@ function calls({ seq }: RunningState, wanted: Wanted[], focus: Focus): Step {
 }
 
 export function searchFailed(state: RunningState): boolean {
-  return cycleOf(state).find(is("result"))?.status !== "ok";
+  return roundsOf(state)[0]?.[0]?.status !== "ok";
+}
+
+/** Only what is public may shape a query. Names in an attachment or a note must not go out to a search engine. */
+export function isOnTheWeb({ sources }: RunningState, source: number): boolean {
+  return /^https?:/.test(sources[source - 1]?.address ?? "");
+}
+
+/** The results of each set of calls that the cycle has made. One that a stop cut short is to be made again. */
+function roundsOf(state: RunningState): EventOf<"result">[][] {
+  const cycle = cycleOf(state);
+  const results = cycle.filter(is("result"));
+  return cycle
+    .flatMap((event) => (event.type === "calls" && event.focus ? [event.calls] : []))
+    .map((made) => results.filter(({ callId }) => made.some(({ id }) => id === callId)))
+    .filter((round) => round.length > 0 && round.every(({ status }) => status !== "stopped"));
 }
 
 function cycleOf({ run: { log } }: RunningState): DriverEvent[] {
@@ -107,9 +122,7 @@ export function queriesOf(log: DriverEvent[]): string[] {
 /** What the present cycle has read. Only the results of its first search keep their rank. */
 export function pagesOf(state: RunningState): Page[] {
   const pages = new Map<number, Page>();
-  const results = cycleOf(state).flatMap((event) =>
-    event.type === "result" && event.extracts ? [event.extracts] : [],
-  );
+  const results = roundsOf(state).flatMap((round) => round.map(({ extracts = [] }) => extracts));
   for (const [nth, extracts] of results.entries()) {
     for (const [rank, { source, sentences }] of extracts.entries()) {
       const { title = "", address = "" } = state.sources[source - 1] ?? {};
