@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { openSqlite } from "../dist/src/store/sqlite.js";
+import { openSqlite } from "../dist/src/store/sqlite/index.js";
 
 const [NOTES, WORDS, VOCABULARY, DIMENSIONS, QUERIES] = [50_000, 40, 30_000, 768, 200];
 

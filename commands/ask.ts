@@ -1,4 +1,4 @@
-import type { Command } from "../src/chat/command.ts";
+import type { Command } from "../src/chat/intake/command.ts";
 
 export const ask: Command = {
   name: "ask",

@@ -1,4 +1,4 @@
-import { type Command, report } from "../src/chat/command.ts";
+import { type Command, report } from "../src/chat/intake/command.ts";
 import { briefOf } from "../src/modes/research/index.ts";
 
 export const brief: Command = {

@@ -1,5 +1,5 @@
-import { personOf } from "../src/chat/access.ts";
-import type { Command } from "../src/chat/command.ts";
+import { personOf } from "../src/chat/intake/access.ts";
+import type { Command } from "../src/chat/intake/command.ts";
 
 export const clear: Command = {
   name: "clear",

@@ -1,13 +1,13 @@
-import { personOf } from "../src/chat/access.ts";
-import type { Command } from "../src/chat/command.ts";
-import type { Desk } from "../src/chat/desk.ts";
-import { configOf } from "../src/core/agent.ts";
+import { personOf } from "../src/chat/intake/access.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import type { Desk } from "../src/chat/intake/services.ts";
 import { UserError } from "../src/core/errors.ts";
-import type { ThreadConfig } from "../src/core/events.ts";
-import type { ThreadState } from "../src/core/state.ts";
+import { configOf } from "../src/core/ports/services.ts";
+import type { ThreadConfig } from "../src/core/thread/events.ts";
+import type { ThreadState } from "../src/core/thread/state.ts";
 import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
-import { fullModelName } from "../src/models/names.ts";
 import { RESEARCH_STYLES } from "../src/modes/research/index.ts";
+import { fullModelName } from "../src/settings/model-names.ts";
 
 const LONGEST_INSTRUCTIONS = 2000;
 const USAGE =

@@ -1,5 +1,5 @@
-import type { Command } from "../src/chat/command.ts";
-import { exportThread } from "../src/chat/export.ts";
+import { exportThread } from "../src/chat/delivery/export.ts";
+import type { Command } from "../src/chat/intake/command.ts";
 import { UserError } from "../src/core/errors.ts";
 
 export const exportCommand: Command = {

@@ -1,5 +1,5 @@
-import { type Command, report } from "../src/chat/command.ts";
-import { pack, sizeOf } from "../src/chat/uploads.ts";
+import { pack, sizeOf } from "../src/chat/delivery/uploads.ts";
+import { type Command, report } from "../src/chat/intake/command.ts";
 import { UserError } from "../src/core/errors.ts";
 import { codeSpan } from "../src/markdown/text.ts";
 

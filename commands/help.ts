@@ -1,4 +1,4 @@
-import { type Command, usageOf } from "../src/chat/command.ts";
+import { type Command, usageOf } from "../src/chat/intake/command.ts";
 
 export const help: Command = {
   name: "help",

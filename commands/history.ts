@@ -1,5 +1,5 @@
-import { type Command, report } from "../src/chat/command.ts";
-import { messagesOf, textOf } from "../src/core/prompt.ts";
+import { type Command, report } from "../src/chat/intake/command.ts";
+import { messagesOf, textOf } from "../src/core/prompt/prompt.ts";
 import { codeBlock } from "../src/markdown/text.ts";
 
 export const history: Command = {

@@ -1,4 +1,4 @@
-import type { Command } from "../src/chat/command.ts";
+import type { Command } from "../src/chat/intake/command.ts";
 import type { Memory } from "../src/memory/index.ts";
 import { ask } from "./ask.ts";
 import { brief } from "./brief.ts";

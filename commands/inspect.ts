@@ -1,8 +1,8 @@
-import type { Command } from "../src/chat/command.ts";
-import { tokenBar } from "../src/chat/token-bar.ts";
-import { decide } from "../src/core/decide.ts";
-import { threadFold } from "../src/core/fold.ts";
-import { promptFor } from "../src/core/prompt.ts";
+import { tokenBar } from "../src/chat/delivery/token-bar.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import { decide } from "../src/core/loop/decide.ts";
+import { promptFor } from "../src/core/prompt/prompt.ts";
+import { threadFold } from "../src/core/thread/fold.ts";
 
 export const inspect: Command = {
   name: "inspect",

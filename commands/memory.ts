@@ -1,6 +1,6 @@
-import { type Command, report } from "../src/chat/command.ts";
+import { type Command, report } from "../src/chat/intake/command.ts";
 import { UserError } from "../src/core/errors.ts";
-import type { Note } from "../src/core/notes.ts";
+import type { Note } from "../src/core/ports/notes.ts";
 import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
 import { bylineOf, type Memory, previewOf } from "../src/memory/index.ts";
 import { isPrivate } from "../src/memory/scope.ts";

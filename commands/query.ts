@@ -1,7 +1,7 @@
-import type { Command } from "../src/chat/command.ts";
-import { overDailyBudget } from "../src/core/budget.ts";
+import type { Command } from "../src/chat/intake/command.ts";
 import { UserError } from "../src/core/errors.ts";
-import { promptFor } from "../src/core/prompt.ts";
+import { overDailyBudget } from "../src/core/loop/budget.ts";
+import { promptFor } from "../src/core/prompt/prompt.ts";
 import { tokensOf } from "../src/core/tokens.ts";
 
 /** A slash command's reply must come within Discord's 15 minutes. */

@@ -1,6 +1,6 @@
-import { personOf } from "../src/chat/access.ts";
-import type { Command } from "../src/chat/command.ts";
-import { whyNotResume } from "../src/chat/reactions.ts";
+import { personOf } from "../src/chat/intake/access.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import { whyNotResume } from "../src/chat/intake/reactions.ts";
 
 export const resume: Command = {
   name: "resume",

@@ -1,4 +1,4 @@
-import { type Command, report } from "../src/chat/command.ts";
+import { type Command, report } from "../src/chat/intake/command.ts";
 import { sourceList } from "../src/citations/review.ts";
 
 export const sources: Command = {

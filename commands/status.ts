@@ -1,8 +1,8 @@
-import type { Command } from "../src/chat/command.ts";
-import { configOf } from "../src/core/agent.ts";
-import { amount, usedOf } from "../src/core/budget.ts";
-import type { Budget } from "../src/core/events.ts";
-import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/state.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import { amount, usedOf } from "../src/core/loop/budget.ts";
+import { configOf } from "../src/core/ports/services.ts";
+import type { Budget } from "../src/core/thread/events.ts";
+import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/thread/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
 import { describeWatch } from "../src/modes/research/index.ts";
 

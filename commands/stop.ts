@@ -1,6 +1,6 @@
-import { personOf } from "../src/chat/access.ts";
-import type { Command } from "../src/chat/command.ts";
-import { isBusy } from "../src/core/state.ts";
+import { personOf } from "../src/chat/intake/access.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import { isBusy } from "../src/core/thread/state.ts";
 
 export const stop: Command = {
   name: "stop",

@@ -1,7 +1,7 @@
-import { personOf } from "../src/chat/access.ts";
-import type { Command, CommandContext } from "../src/chat/command.ts";
+import { personOf } from "../src/chat/intake/access.ts";
+import type { Command, CommandContext } from "../src/chat/intake/command.ts";
 import { UserError } from "../src/core/errors.ts";
-import type { ThreadState } from "../src/core/state.ts";
+import type { ThreadState } from "../src/core/thread/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
 import { describeWatch, parseWatch } from "../src/modes/research/index.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { review } from "../src/citations/review.ts";
-import type { Records } from "../src/core/ports.ts";
+import type { Records } from "../src/core/ports/store.ts";
 import { readRows } from "./rows.ts";
 
 const LABELS = ["supported", "partially_supported", "not_supported"] as const;

@@ -1,10 +1,10 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Command, InvalidArgumentError, Option, program } from "commander";
-import { prepareModel } from "../src/cli/prepare.ts";
-import { loadSettings } from "../src/config.ts";
 import { messageOf } from "../src/core/errors.ts";
-import { createLog } from "../src/log.ts";
+import { prepareModel } from "../src/local-model/prepare.ts";
+import { createLog } from "../src/runtime/log.ts";
+import { loadSettings } from "../src/settings/index.ts";
 import { scoreClaims } from "./claims.ts";
 import { scorePlans } from "./plans.ts";
 import type { Product } from "./product.ts";

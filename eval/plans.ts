@@ -1,5 +1,5 @@
 // Small tasks with results that code can check. The places in them are made up, so that no model knows the answers.
-import { is } from "../src/core/events.ts";
+import { is } from "../src/core/thread/events.ts";
 import { answerIn, inNewThread, type Product, tokensSpentIn } from "./product.ts";
 import { startWeb, type Web } from "./web.ts";
 

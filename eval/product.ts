@@ -1,13 +1,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type AppOptions, startApp } from "../src/app.ts";
-import { OPEN_ACCESS } from "../src/chat/access.ts";
-import { Conversation, localPlace } from "../src/chat/conversation.ts";
+import { OPEN_ACCESS } from "../src/chat/intake/access.ts";
+import { Conversation, localPlace } from "../src/chat/terminal/conversation.ts";
 import { createTerminal } from "../src/chat/terminal/platform.ts";
 import { UserError } from "../src/core/errors.ts";
-import type { Event } from "../src/core/events.ts";
-import type { Workspace } from "../src/core/workspace.ts";
+import type { Workspace } from "../src/core/ports/workspace.ts";
+import type { Event } from "../src/core/thread/events.ts";
+import { type AppOptions, startApp } from "../src/runtime/app.ts";
 import { chooseSandbox } from "../src/sandbox/index.ts";
 
 /** A display name, as in a chat. A role's name such as "user" changes what a small model does. */

@@ -1,8 +1,8 @@
 // HotpotQA's two-step questions, asked over a web that holds the set's own pages.
 import { join } from "node:path";
 import { z } from "zod";
-import { linksIn } from "../src/core/links.ts";
-import { wordsOf } from "../src/core/notes.ts";
+import { wordsOf } from "../src/core/ports/notes.ts";
+import { linksIn } from "../src/core/thread/links.ts";
 import { createModels } from "../src/models/index.ts";
 import { answerIn, inNewThread, type Product, tokensSpentIn } from "./product.ts";
 import { readRows } from "./rows.ts";

@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Settings } from "../src/config.ts";
-import { wordsOf } from "../src/core/notes.ts";
+import { wordsOf } from "../src/core/ports/notes.ts";
+import type { Settings } from "../src/settings/index.ts";
 
 const BM25 = { k1: 1.2, b: 0.75 };
 const RESULTS = 10;

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { json } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { openSqlite } from "../dist/src/store/sqlite.js";
+import { openSqlite } from "../dist/src/store/sqlite/index.js";
 
 const call = (name, args) => ({
   tool_calls: [{ index: 0, id: name, type: "function", function: { name, arguments: JSON.stringify(args) } }],

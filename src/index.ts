@@ -1,15 +1,15 @@
 // The library's public API. Everything exported here is a promise to its users, so it stays small.
 import { z } from "zod";
-import { startApp } from "./app.ts";
-import { type Bot, runBot } from "./bot.ts";
-import { OPEN_ACCESS } from "./chat/access.ts";
-import { Conversation, localPlace } from "./chat/conversation.ts";
-import type { AgentEvent as RunEvent } from "./chat/follow.ts";
+import { OPEN_ACCESS } from "./chat/intake/access.ts";
+import { Conversation, localPlace } from "./chat/terminal/conversation.ts";
+import type { AgentEvent as RunEvent } from "./chat/terminal/follow.ts";
 import { createTerminal } from "./chat/terminal/platform.ts";
-import { prepareModel } from "./cli/prepare.ts";
-import { loadVariables, parseSettings, secretsOf } from "./config.ts";
-import { createLog } from "./log.ts";
+import { prepareModel } from "./local-model/prepare.ts";
+import { startApp } from "./runtime/app.ts";
+import { type Bot, runBot } from "./runtime/bot.ts";
+import { createLog } from "./runtime/log.ts";
 import { chooseSandbox } from "./sandbox/index.ts";
+import { loadVariables, parseSettings, secretsOf } from "./settings/index.ts";
 import { type CustomTool, toolFrom } from "./tools/custom.ts";
 
 export { defineTool } from "./tools/custom.ts";

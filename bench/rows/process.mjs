@@ -1,6 +1,6 @@
 // The whole bot: how soon it is there, what it holds, and how it answers under load.
 import { setTimeout as sleep } from "node:timers/promises";
-import { openSqlite } from "../../dist/src/store/sqlite.js";
+import { openSqlite } from "../../dist/src/store/sqlite/index.js";
 import { eventually } from "../dist/loopback.js";
 import { startModel } from "../dist/model.js";
 import { afterRow, interleaved, launch, quantile, ROUNDS, rounded, scratch, withRatios } from "../harness.mjs";

@@ -1,8 +1,8 @@
 // The two loops that a tutorial would write. They report errors to the model, and repair nothing.
 import { z } from "zod";
 import { messageOf } from "../../src/core/errors.ts";
-import type { Call, Message, Model, ModelReply, ModelRequest } from "../../src/core/model.ts";
-import { specOf, type Tool, type ToolContext } from "../../src/core/tool.ts";
+import type { Call, Message, Model, ModelReply, ModelRequest } from "../../src/core/ports/model.ts";
+import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
 import { type Attempt, type Loop, MAX_STEPS } from "./loop.ts";
 
 const SYSTEM = "You are a helpful assistant.";

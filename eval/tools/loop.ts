@@ -1,5 +1,5 @@
-import type { Call, ModelReply } from "../../src/core/model.ts";
-import type { Tool } from "../../src/core/tool.ts";
+import type { Call, ModelReply } from "../../src/core/ports/model.ts";
+import type { Tool } from "../../src/core/ports/tool.ts";
 
 export const MAX_STEPS = 6;
 

@@ -1,5 +1,5 @@
 import { UserError } from "../../src/core/errors.ts";
-import type { Event } from "../../src/core/events.ts";
+import type { Event } from "../../src/core/thread/events.ts";
 import { inNewThread, type Product } from "../product.ts";
 import { type Attempt, type Loop, MAX_STEPS } from "./loop.ts";
 

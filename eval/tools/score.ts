@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Tool } from "../../src/core/tool.ts";
+import type { Tool } from "../../src/core/ports/tool.ts";
 import { type Accepted, type Item, SETS } from "./items.ts";
 import type { Attempt } from "./loop.ts";
 

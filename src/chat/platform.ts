@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import type { Attachment, Person, Place } from "../core/place.ts";
+import type { Attachment, Person, Place } from "../core/thread/place.ts";
 import type { View } from "./views.ts";
 
 /** Names one message on its platform with no further context, such as `channel:message`. */

@@ -1,7 +1,7 @@
-import type { ApprovalRequest, ResultStatus } from "../core/events.ts";
-import type { Panel } from "../core/mode.ts";
-import type { Person } from "../core/place.ts";
-import type { FileInfo } from "../core/workspace.ts";
+import type { Panel } from "../core/ports/mode.ts";
+import type { FileInfo } from "../core/ports/workspace.ts";
+import type { ApprovalRequest, ResultStatus } from "../core/thread/events.ts";
+import type { Person } from "../core/thread/place.ts";
 
 export interface ActionView {
   callId: string;

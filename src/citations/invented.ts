@@ -1,6 +1,6 @@
 // Citations and links that the thread never had.
-import type { Gathered } from "../core/gathered.ts";
-import { LINK, readingsOf } from "../core/links.ts";
+import type { Gathered } from "../core/thread/gathered.ts";
+import { LINK, readingsOf } from "../core/thread/links.ts";
 import type { Flaw } from "./marks.ts";
 import { referencesIn } from "./references.ts";
 import { type Citation, citationsIn } from "./syntax.ts";

@@ -1,5 +1,5 @@
-import type { Source } from "../core/gathered.ts";
-import type { Records } from "../core/ports.ts";
+import type { Records } from "../core/ports/store.ts";
+import type { Source } from "../core/thread/gathered.ts";
 
 /** Takes away what a faithful quote may differ in: spacing, case, typography, a serial comma, and a page's markup and footnote marks. */
 export function plain(text: string): string {

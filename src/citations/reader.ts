@@ -1,6 +1,6 @@
-import type { Source } from "../core/gathered.ts";
-import type { Records } from "../core/ports.ts";
-import { type Evidence, evidenceOf, extend } from "./evidence.ts";
+import type { Records } from "../core/ports/store.ts";
+import type { Source } from "../core/thread/gathered.ts";
+import { type Evidence, evidenceOf, extend } from "./claims/evidence.ts";
 import { occursIn, plain, textOfSource } from "./quotes.ts";
 
 /** Other threads get a turn after this many characters. */

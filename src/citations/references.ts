@@ -1,6 +1,6 @@
 // A model may number its references in its own way. This turns its numbers into the thread's.
-import type { Source } from "../core/gathered.ts";
-import { LINK, linkKey, readingsOf } from "../core/links.ts";
+import type { Source } from "../core/thread/gathered.ts";
+import { LINK, linkKey, readingsOf } from "../core/thread/links.ts";
 import { citationsIn, edited, proseOf, type Span } from "./syntax.ts";
 import { termsIn } from "./words.ts";
 

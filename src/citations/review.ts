@@ -1,10 +1,10 @@
 // Checks an answer against the thread's sources. What is found is only found: nothing here calls it true.
 
-import type { Doubt } from "../core/events.ts";
-import type { Source } from "../core/gathered.ts";
-import { LINK } from "../core/links.ts";
-import type { Records } from "../core/ports.ts";
-import type { ThreadState } from "../core/state.ts";
+import type { Records } from "../core/ports/store.ts";
+import type { Doubt } from "../core/thread/events.ts";
+import type { Source } from "../core/thread/gathered.ts";
+import { LINK } from "../core/thread/links.ts";
+import type { ThreadState } from "../core/thread/state.ts";
 import { codeSpan, escapeMarkdown } from "../markdown/text.ts";
 import { invented } from "./invented.ts";
 import { type Flaw, marksFor, unmarked } from "./marks.ts";

@@ -1,6 +1,6 @@
 // Finds the citations and quotations in an answer, as models really write them.
-import type { Source } from "../core/gathered.ts";
-import { LINK, linkKey, readingsOf } from "../core/links.ts";
+import type { Source } from "../core/thread/gathered.ts";
+import { LINK, linkKey, readingsOf } from "../core/thread/links.ts";
 import { sentencesOf } from "../markdown/sentences.ts";
 
 const CODE =

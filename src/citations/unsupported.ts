@@ -1,12 +1,12 @@
 // Quotations and claims that their sources do not bear out.
-import type { Doubt } from "../core/events.ts";
-import type { Source } from "../core/gathered.ts";
-import { claimsIn } from "./claims.ts";
-import { missingDetails } from "./details.ts";
-import { evidenceOf } from "./evidence.ts";
-import { judge } from "./judge.ts";
+import type { Doubt } from "../core/thread/events.ts";
+import type { Source } from "../core/thread/gathered.ts";
+import { missingDetails } from "./claims/details.ts";
+import { evidenceOf } from "./claims/evidence.ts";
+import { judge } from "./claims/judge.ts";
+import { isTitle } from "./claims/names.ts";
+import { claimsIn } from "./claims/sentences.ts";
 import type { Flaw } from "./marks.ts";
-import { isTitle } from "./names.ts";
 import type { Reader } from "./reader.ts";
 import { blanked, CITATION, citedIn, edited, quotationsIn, type Span, surroundings } from "./syntax.ts";
 import { englishness, termsIn } from "./words.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
-import { modeOf } from "../core/mode.ts";
+import { modeOf } from "../core/ports/mode.ts";
 import { modes } from "../modes/index.ts";
+import type { Settings } from "../settings/index.ts";
 import { Session } from "./session.ts";
 
 export interface AskOptions {

@@ -1,5 +1,5 @@
 import colors from "picocolors";
-import type { Settings } from "../config.ts";
+import type { Settings } from "../settings/index.ts";
 import { Session, type SessionOptions } from "./session.ts";
 
 const GOODBYE = /^\/?(quit|exit|bye)$/i;

@@ -1,12 +1,12 @@
 import colors from "picocolors";
+import { tokenBar } from "../chat/delivery/token-bar.ts";
 import { printable } from "../chat/terminal/screen.ts";
-import { tokenBar } from "../chat/token-bar.ts";
-import type { Agent } from "../core/agent.ts";
 import { messageOf } from "../core/errors.ts";
-import { type DriverEvent, is } from "../core/events.ts";
-import { promptFor } from "../core/prompt.ts";
-import type { ThreadState } from "../core/state.ts";
-import type { ModelStep, ToolsStep } from "../core/step.ts";
+import type { Agent } from "../core/ports/services.ts";
+import type { ModelStep, ToolsStep } from "../core/ports/step.ts";
+import { promptFor } from "../core/prompt/prompt.ts";
+import { type DriverEvent, is } from "../core/thread/events.ts";
+import type { ThreadState } from "../core/thread/state.ts";
 
 const PHASES = ["prompt", "reply", "action", "observation"];
 const BOOKKEEPING = ["seen", "estimate", "room", "payer", "purpose", "opaque"];

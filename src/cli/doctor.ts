@@ -1,12 +1,12 @@
 import colors from "picocolors";
-import { attempt, type Check, type Finding, fail, ok, warn } from "../checks/check.ts";
-import { lintEnvFile } from "../checks/env-file.ts";
-import { checkEmbeddings, checkMainModel, checkModel } from "../checks/model.ts";
-import { checkDiscord, checkSlackBot, checkSlackEvents } from "../checks/platforms.ts";
-import { checkMcpServer, checkSandbox, checkSearch, checkStorage } from "../checks/services.ts";
-import { loadSettings, type Settings } from "../config.ts";
-import { type ConfigFile, loadConfigFile } from "../config-file.ts";
 import { messageOf } from "../core/errors.ts";
+import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
+import { loadSettings, type Settings } from "../settings/index.ts";
+import { attempt, type Check, type Finding, fail, ok, warn } from "./checks/check.ts";
+import { lintEnvFile } from "./checks/env-file.ts";
+import { checkEmbeddings, checkMainModel, checkModel } from "./checks/model.ts";
+import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
+import { checkMcpServer, checkSandbox, checkSearch, checkStorage } from "./checks/services.ts";
 
 const LABELS = { ok: colors.green("ok  "), warn: colors.yellow("warn"), fail: colors.red("FAIL") };
 const PART_WIDTH = 13;

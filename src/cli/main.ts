@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Option, program } from "commander";
-import { loadSettings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
+import { loadSettings } from "../settings/index.ts";
 
 const MAIN_THREAD = "main";
 
@@ -66,13 +66,13 @@ program
   .description("print a thread as Markdown; with no id, list the latest threads")
   .argument("[thread]", "its id, or the name of a terminal thread")
   .option("--jsonl", "one event a line")
-  .action(async (thread, { jsonl }) => (await import("./export.ts")).printThread(loadSettings(), thread, jsonl));
+  .action(async (thread, { jsonl }) => (await import("./data/export.ts")).printThread(loadSettings(), thread, jsonl));
 
 program
   .command("backup")
   .description("copy the database and the workspaces, even while the bot runs")
   .argument("<folder>", "a new or empty folder; to restore, make it DATA_DIR")
-  .action(async (folder) => (await import("./backup.ts")).backup(loadSettings(), folder));
+  .action(async (folder) => (await import("./data/backup.ts")).backup(loadSettings(), folder));
 
 program
   .command("purge")
@@ -80,12 +80,12 @@ program
   .option("--thread <id>", "this thread")
   .option("--older-than-days <days>", "threads idle for longer than this")
   .option("--person <id>", "threads in which this user wrote")
-  .action(async (_, command) => (await import("./purge.ts")).purge(loadSettings(), command.optsWithGlobals()));
+  .action(async (_, command) => (await import("./data/purge.ts")).purge(loadSettings(), command.optsWithGlobals()));
 
 program
   .command("migrate")
   .description("copy the SQLite data into the empty PostgreSQL database at DATABASE_URL")
-  .action(async () => (await import("./migrate.ts")).migrate(loadSettings()));
+  .action(async () => (await import("./data/migrate.ts")).migrate(loadSettings()));
 
 try {
   await program.parseAsync();

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync, renameSync, writeFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { parse } from "dotenv";
-import { ENV_FILE, readEnvFile } from "../config.ts";
 import { UserError } from "../core/errors.ts";
+import { ENV_FILE, readEnvFile } from "../settings/index.ts";
 
 /** An empty value unsets a variable. */
 export type Changes = Record<string, string>;

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import { confirm, intro, isCancel, log, outro, password, select, text } from "@clack/prompts";
-import { attempt, type Check, type Finding, fail } from "../checks/check.ts";
-import { overridden } from "../checks/env-file.ts";
-import { checkModel } from "../checks/model.ts";
-import { checkDiscord, checkSlackBot, checkSlackEvents } from "../checks/platforms.ts";
-import { checkSandbox } from "../checks/services.ts";
-import { loadSettings, loadVariables, parseSettings, type Settings } from "../config.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { DEFAULT_MODEL, HOSTED, type Provider, parseModelName } from "../models/names.ts";
+import { prepareModel } from "../local-model/prepare.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
-import { prepareModel } from "./prepare.ts";
+import { loadSettings, loadVariables, parseSettings, type Settings } from "../settings/index.ts";
+import { DEFAULT_MODEL, HOSTED, type Provider, parseModelName } from "../settings/model-names.ts";
+import { attempt, type Check, type Finding, fail } from "./checks/check.ts";
+import { overridden } from "./checks/env-file.ts";
+import { checkModel } from "./checks/model.ts";
+import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
+import { checkSandbox } from "./checks/services.ts";
 import { type Changes, saveEnv } from "./save-env.ts";
 
 const PROVIDERS: Record<Provider, string> = {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
-import { runBot } from "../bot.ts";
-import type { Settings } from "../config.ts";
-import type { Role } from "../lanes.ts";
+import { runBot } from "../runtime/bot.ts";
+import type { Role } from "../runtime/scheduler.ts";
+import type { Settings } from "../settings/index.ts";
 
 /** Runs the bot until it is told to stop. A second signal does not wait for it to drain. */
 export async function start(settings: Settings, role?: Role): Promise<void> {

@@ -1,4 +1,4 @@
-import type { ExtractSentence } from "../core/events.ts";
+import type { ExtractSentence } from "../core/thread/events.ts";
 import { sentencesOf } from "../markdown/sentences.ts";
 import { split } from "./passages.ts";
 import { coverageOf, termsOf } from "./terms.ts";

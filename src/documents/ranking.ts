@@ -1,5 +1,5 @@
 // Chooses the evidence for a question. Its answer is often split over two pages, so pages are ranked in pairs.
-import type { ExtractSentence } from "../core/events.ts";
+import type { ExtractSentence } from "../core/thread/events.ts";
 import { tokensIn } from "../core/tokens.ts";
 import { coverageOf, phraseOf, subjectOf, termsOf } from "./terms.ts";
 

@@ -1,7 +1,7 @@
 import { messageOf, UserError } from "../core/errors.ts";
-import { MAX_FILE_BYTES } from "../core/workspace.ts";
+import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
-import type { RawDocument, ReadDocument } from "../isolate/jobs/document.ts";
+import type { RawDocument, ReadDocument } from "./formats/job.ts";
 
 const TIMEOUT_MS = 30_000;
 export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`;

@@ -1,4 +1,4 @@
-import type { Source } from "../core/gathered.ts";
+import type { Source } from "../core/thread/gathered.ts";
 import { coverageOf, keywordsOf, phraseOf, subjectOf, termOf, termsOf } from "./terms.ts";
 
 const MOST_QUOTES = 3;

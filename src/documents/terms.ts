@@ -1,5 +1,5 @@
 // The words and names by which a question is matched with a text.
-import { wordsOf } from "../core/notes.ts";
+import { wordsOf } from "../core/ports/notes.ts";
 
 /** Comparing this much of a word lets "migrations" find "migrated", in most languages. */
 const STEM_LETTERS = 5;

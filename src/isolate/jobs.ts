@@ -3,14 +3,14 @@
  * the child on first use. Input and output must survive a structured clone.
  */
 export const jobs = {
-  picture: () => import("./jobs/picture.ts"),
-  javascript: () => import("./jobs/javascript.ts"),
-  calculate: () => import("./jobs/calculate.ts"),
-  document: () => import("./jobs/document.ts"),
-  duckduckgo: () => import("./jobs/duckduckgo.ts"),
-  arxiv: () => import("./jobs/arxiv.ts"),
-  pubmed: () => import("./jobs/pubmed.ts"),
-  plainText: () => import("./jobs/plain-text.ts"),
+  picture: () => import("../pictures/job.ts"),
+  javascript: () => import("../tools/javascript/job.ts"),
+  calculate: () => import("../tools/calculate/job.ts"),
+  document: () => import("../documents/formats/job.ts"),
+  duckduckgo: () => import("../web/search/parsers/duckduckgo.ts"),
+  arxiv: () => import("../web/search/parsers/arxiv.ts"),
+  pubmed: () => import("../web/search/parsers/pubmed.ts"),
+  plainText: () => import("../web/search/parsers/plain-text.ts"),
 };
 
 export type JobName = keyof typeof jobs;

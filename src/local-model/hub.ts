@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Settings } from "../config.ts";
+import type { Settings } from "../settings/index.ts";
 import { HUB_MODELS } from "./catalogue.ts";
 
 export const WEIGHTS_FILE = "model.safetensors";

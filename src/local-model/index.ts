@@ -1,5 +1,5 @@
-import type { Settings } from "../config.ts";
 import { messageOf, UserError } from "../core/errors.ts";
+import type { Settings } from "../settings/index.ts";
 import { HUB_MODELS, importedName } from "./catalogue.ts";
 import { findBestWeights } from "./hub.ts";
 import { importFromHub } from "./import.ts";

@@ -2,8 +2,8 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
-import { operatorEnvironment } from "../config.ts";
 import { UserError } from "../core/errors.ts";
+import { operatorEnvironment } from "../settings/index.ts";
 import { agrees, type Consent, say } from "./terminal.ts";
 
 const INSTALL_BY_HAND = "Install it from https://ollama.com/download, or set MODEL and a provider's key in .env.";

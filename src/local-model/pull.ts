@@ -1,5 +1,5 @@
 import { Ollama } from "ollama";
-import type { Settings } from "../config.ts";
+import type { Settings } from "../settings/index.ts";
 import { withProgress } from "./terminal.ts";
 
 /** Ollama names the size only once the pull is under way. The first layer is the weights, and the rest are tiny. */

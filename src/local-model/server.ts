@@ -4,8 +4,8 @@ import { closeSync, mkdirSync, openSync } from "node:fs";
 import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Ollama } from "ollama";
-import { operatorEnvironment, type Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
+import { operatorEnvironment, type Settings } from "../settings/index.ts";
 import { findOllama, installOllama } from "./install.ts";
 import { type Consent, say } from "./terminal.ts";
 

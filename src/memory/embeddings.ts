@@ -1,7 +1,7 @@
-import type { Settings } from "../config.ts";
-import type { Embedding, Note, Notes } from "../core/notes.ts";
-import type { Log } from "../core/ports.ts";
-import { fullModelName } from "../models/names.ts";
+import type { Embedding, Note, Notes } from "../core/ports/notes.ts";
+import type { Log } from "../core/ports/store.ts";
+import type { Settings } from "../settings/index.ts";
+import { fullModelName } from "../settings/model-names.ts";
 
 /** About 500 tokens, which is all that many embedding models read. */
 const EMBEDDED_CHARS = 2000;

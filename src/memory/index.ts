@@ -1,8 +1,8 @@
-import type { Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
-import { type Note, type Notes, wordsOf } from "../core/notes.ts";
-import { type Person, type Place, threadIdOf } from "../core/place.ts";
-import type { Log } from "../core/ports.ts";
+import { type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
+import type { Log } from "../core/ports/store.ts";
+import { type Person, type Place, threadIdOf } from "../core/thread/place.ts";
+import type { Settings } from "../settings/index.ts";
 import { createEmbedder, type Embedder, textOf } from "./embeddings.ts";
 import { scopesOf } from "./scope.ts";
 

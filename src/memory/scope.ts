@@ -1,5 +1,5 @@
-import type { Note } from "../core/notes.ts";
-import type { Place } from "../core/place.ts";
+import type { Note } from "../core/ports/notes.ts";
+import type { Place } from "../core/thread/place.ts";
 
 const PUBLIC = "public/";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Message, ModelProfile, ModelReply, ModelRequest, Usage } from "../core/model.ts";
+import type { Message, ModelProfile, ModelReply, ModelRequest, Usage } from "../core/ports/model.ts";
 
 export type Body = Record<string, unknown>;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
+import type { Settings } from "../settings/index.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { explain, failureOf } from "./failure.ts";
 import { modelFetch, SDK_OPTIONS } from "./http.ts";

@@ -1,6 +1,6 @@
-import type { Settings } from "../config.ts";
-import { ModelError } from "../core/model.ts";
-import { chooseModel, HOSTED, type Provider, parseModelName } from "./names.ts";
+import { ModelError } from "../core/ports/model.ts";
+import type { Settings } from "../settings/index.ts";
+import { chooseModel, HOSTED, type Provider, parseModelName } from "../settings/model-names.ts";
 
 /** Where one model is served. The `...Variable` fields are what an error tells the operator to check. */
 export interface Endpoint {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { messageOf } from "../core/errors.ts";
-import { ModelError } from "../core/model.ts";
+import { ModelError } from "../core/ports/model.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 export class HttpFailure extends Error {

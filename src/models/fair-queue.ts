@@ -1,4 +1,4 @@
-import type { ThreadId } from "../core/place.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import type { Slots } from "../store/store.ts";
 
 export type FairQueue = <Result>(thread: ThreadId, signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;

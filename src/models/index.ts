@@ -1,22 +1,22 @@
-import type { Settings } from "../config.ts";
-import type { Model } from "../core/model.ts";
-import type { Log } from "../core/ports.ts";
+import type { Model } from "../core/ports/model.ts";
+import type { Log } from "../core/ports/store.ts";
+import type { Settings } from "../settings/index.ts";
+import { fullModelName, type Provider, parseModelName } from "../settings/model-names.ts";
 import type { Store } from "../store/store.ts";
 import type { Adapter } from "./adapter.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { NoToolsError } from "./failure.ts";
 import { createFairQueue, type FairQueue } from "./fair-queue.ts";
-import { fullModelName, type Provider, parseModelName } from "./names.ts";
 import { withProtocol } from "./protocol/index.ts";
 import { wireModel } from "./wire-model.ts";
 
 const HOSTED_CONCURRENCY = 64;
 
 function loadAdapter(provider: Provider): Promise<{ createAdapter(endpoint: Endpoint, settings: Settings): Adapter }> {
-  if (provider === "ollama") return import("./ollama.ts");
-  if (provider === "anthropic") return import("./anthropic.ts");
-  if (provider === "openai" || provider === "azure") return import("./responses.ts");
-  return import("./chat-completions.ts");
+  if (provider === "ollama") return import("./providers/ollama.ts");
+  if (provider === "anthropic") return import("./providers/anthropic.ts");
+  if (provider === "openai" || provider === "azure") return import("./providers/responses.ts");
+  return import("./providers/chat-completions.ts");
 }
 
 /** The model as its provider serves it, without the text protocol or any reading of its replies. */

@@ -1,5 +1,5 @@
 import { estimateTokenCount } from "tokenx";
-import type { ModelRequest, Usage } from "../core/model.ts";
+import type { ModelRequest, Usage } from "../core/ports/model.ts";
 import type { Output } from "./adapter.ts";
 import type { Endpoint } from "./endpoint.ts";
 

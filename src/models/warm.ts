@@ -1,7 +1,7 @@
-import type { Settings } from "../config.ts";
-import type { Log } from "../core/ports.ts";
+import type { Log } from "../core/ports/store.ts";
+import type { Settings } from "../settings/index.ts";
+import { parseModelName } from "../settings/model-names.ts";
 import { endpointOf } from "./endpoint.ts";
-import { parseModelName } from "./names.ts";
 
 /** Well inside the keep-alive of a request, so the model stays while this process lives and is freed soon after. */
 const RELOAD_MS = 10 * 60_000;
@@ -11,7 +11,7 @@ export function keepWarm(name: string, settings: Settings, log: Log): void {
   if (parseModelName(name).provider !== "ollama") return;
   async function load(): Promise<void> {
     try {
-      const adapter = (await import("./ollama.ts")).createAdapter(endpointOf(name, settings), settings);
+      const adapter = (await import("./providers/ollama.ts")).createAdapter(endpointOf(name, settings), settings);
       const signal = AbortSignal.timeout(RELOAD_MS);
       await adapter.load?.(await adapter.profile(signal), signal);
     } catch (err) {

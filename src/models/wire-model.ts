@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Settings } from "../config.ts";
-import { type Message, type Model, ModelError, type ModelProfile, type ModelRequest } from "../core/model.ts";
-import type { Log } from "../core/ports.ts";
+import { type Message, type Model, ModelError, type ModelProfile, type ModelRequest } from "../core/ports/model.ts";
+import type { Log } from "../core/ports/store.ts";
+import type { Settings } from "../settings/index.ts";
 import type { Adapter, Body, Output } from "./adapter.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsReasoning } from "./failure.ts";
 import type { FairQueue } from "./fair-queue.ts";
 import { usageOf } from "./prices.ts";
 import { replyOf } from "./reply.ts";
-import { sendWatched } from "./watch.ts";
+import { sendWatched } from "./timeouts.ts";
 
 const PROFILE_LIMIT_MS = 30_000;
 const LONGEST_WAIT_MS = 60_000;

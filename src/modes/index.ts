@@ -1,4 +1,4 @@
-import type { Modes } from "../core/mode.ts";
+import type { Modes } from "../core/ports/mode.ts";
 import { ask } from "./ask/index.ts";
 import { plan } from "./plan/index.ts";
 import { research } from "./research/index.ts";

@@ -1,7 +1,7 @@
 // One small question to the model, apart from the conversation and under a schema.
 import { z } from "zod";
-import type { ModelReply } from "../core/model.ts";
-import type { ModelStep } from "../core/step.ts";
+import type { ModelReply } from "../core/ports/model.ts";
+import type { ModelStep } from "../core/ports/step.ts";
 
 const SYSTEM = "You are a careful researcher. Use only the sources given.";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { isOnSmallModel, type Rules } from "../core/agent.ts";
-import { type Doubt, type DriverEvent, type EventOf, is } from "../core/events.ts";
-import type { ModelReply } from "../core/model.ts";
-import type { Run, RunningState } from "../core/state.ts";
-import type { FinishStep, ModelStep, Step } from "../core/step.ts";
+import type { ModelReply } from "../core/ports/model.ts";
+import { isOnSmallModel, type Rules } from "../core/ports/services.ts";
+import type { FinishStep, ModelStep, Step } from "../core/ports/step.ts";
+import { type Doubt, type DriverEvent, type EventOf, is } from "../core/thread/events.ts";
+import type { Run, RunningState } from "../core/thread/state.ts";
 import { head } from "../core/tokens.ts";
 import { jsonIn, judgement } from "./judgement.ts";
 

@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import type { Image } from "../core/model.ts";
+import type { Image } from "../core/ports/model.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { headerOf } from "./header.ts";
 

@@ -1,9 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
-import type { CommandResult, Sandbox } from "../core/sandbox.ts";
+import type { CommandResult, Sandbox } from "../core/ports/sandbox.ts";
+import type { Settings } from "../settings/index.ts";
 import { createGuard, type Guard } from "../web/guard.ts";
 import { commandEnvironment } from "./environment.ts";
 import { bytesUsed } from "./folders.ts";

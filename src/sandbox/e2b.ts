@@ -1,9 +1,9 @@
 import { AuthenticationError, CommandExitError, Sandbox as Machine } from "e2b";
 import { LRUCache } from "lru-cache";
-import type { Settings } from "../config.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import type { ThreadId } from "../core/place.ts";
-import type { Sandbox } from "../core/sandbox.ts";
+import type { Sandbox } from "../core/ports/sandbox.ts";
+import type { ThreadId } from "../core/thread/place.ts";
+import type { Settings } from "../settings/index.ts";
 import { createMirror, type Mirror, REMOTE_FOLDER } from "./e2b-mirror.ts";
 import { commandEnvironment, withDownload } from "./environment.ts";
 import { type Supervisor, supervise } from "./supervise.ts";

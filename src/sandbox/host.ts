@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { dirname } from "node:path";
-import type { Settings } from "../config.ts";
-import type { Sandbox } from "../core/sandbox.ts";
+import type { Sandbox } from "../core/ports/sandbox.ts";
+import type { Settings } from "../settings/index.ts";
 import { commandEnvironment, withDownload } from "./environment.ts";
 import { bytesUsed } from "./folders.ts";
 import { runProcess } from "./process.ts";

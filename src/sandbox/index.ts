@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import type { Settings } from "../config.ts";
 import { UserError } from "../core/errors.ts";
-import type { Sandbox } from "../core/sandbox.ts";
+import type { Sandbox } from "../core/ports/sandbox.ts";
+import type { Settings } from "../settings/index.ts";
 import { bubblewrapProblem, bubblewrapSandbox } from "./bubblewrap.ts";
 import { hostSandbox } from "./host.ts";
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import type { CommandResult } from "../core/sandbox.ts";
+import type { CommandResult } from "../core/ports/sandbox.ts";
 import { type Limits, supervise } from "./supervise.ts";
 
 interface ProcessOptions extends Limits {

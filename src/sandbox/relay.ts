@@ -1,6 +1,6 @@
 // Clients cannot use a proxy on a Unix socket, so the bot's own Node relays a port of the sandbox's loopback to it.
 import { dirname, resolve } from "node:path";
-import { shellWord } from "../core/sandbox.ts";
+import { shellWord } from "../core/ports/sandbox.ts";
 
 const RELAY = `net.createServer({ allowHalfOpen: true }, (client) =>
   stream.pipeline(client, net.connect("/run/proxy"), client, () => {})).listen(3128, "127.0.0.1", () => console.log())`;

@@ -1,6 +1,6 @@
 // The limits that every kind of sandbox keeps: time, output and the workspace's size.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CommandResult } from "../core/sandbox.ts";
+import type { CommandResult } from "../core/ports/sandbox.ts";
 
 export const MB = 2 ** 20;
 const KEPT_BYTES = 200_000;

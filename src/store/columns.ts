@@ -1,4 +1,4 @@
-import type { Event } from "../core/events.ts";
+import type { Event } from "../core/thread/events.ts";
 
 /** An event's type, id, person, channel, tokens, cost and JSON: the columns that the journal's queries use. */
 export function columnsOf(event: Event): unknown[] {

@@ -1,6 +1,6 @@
-import type { Entry, Event, InboundEvent, Payer } from "../core/events.ts";
-import type { ThreadId } from "../core/place.ts";
-import type { Hint, Journal, Lane } from "../core/ports.ts";
+import type { Hint, Journal, Lane } from "../core/ports/store.ts";
+import type { Entry, Event, InboundEvent, Payer } from "../core/thread/events.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import { columnsOf } from "./columns.ts";
 import { placeholders, type Sql } from "./sql.ts";
 

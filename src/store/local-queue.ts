@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ThreadId } from "../core/place.ts";
-import type { Log, Queue } from "../core/ports.ts";
+import type { Log, Queue } from "../core/ports/store.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import type { Job } from "./store.ts";
 
 const FIRST_RETRY_MS = 500;

@@ -1,4 +1,4 @@
-import { type Embedding, type Note, type Notes, wordsOf } from "../core/notes.ts";
+import { type Embedding, type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
 import { placeholders, type Sql } from "./sql.ts";
 import { bytesOf, closestSketches, cosine, sketchOf } from "./vectors.ts";
 

@@ -1,4 +1,4 @@
-import type { ThreadId } from "../core/place.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import type { Store } from "./store.ts";
 
 const MARKER = { type: "purged" } as const;

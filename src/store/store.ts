@@ -1,6 +1,6 @@
-import type { Notes } from "../core/notes.ts";
-import type { ThreadId } from "../core/place.ts";
-import type { Journal, Log, Queue, Records } from "../core/ports.ts";
+import type { Notes } from "../core/ports/notes.ts";
+import type { Journal, Log, Queue, Records } from "../core/ports/store.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import type { Sql } from "./sql.ts";
 
 export type Job = (thread: ThreadId) => Promise<void>;

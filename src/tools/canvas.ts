@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Records } from "../core/ports.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
+import type { Records } from "../core/ports/store.ts";
+import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { fileName, number } from "../pictures/fields.ts";
 import { PICTURE_MS } from "../pictures/fit.ts";

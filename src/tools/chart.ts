@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool, type Tool } from "../core/tool.ts";
+import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { fileName, number, numberIn } from "../pictures/fields.ts";
 import { PICTURE_MS } from "../pictures/fit.ts";

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Tool } from "../core/tool.ts";
+import type { Tool } from "../core/ports/tool.ts";
 
 /** A tool of your own. */
 export interface CustomTool<Schema extends z.ZodObject = z.ZodObject> {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { Note } from "../core/notes.ts";
-import type { Person, Place } from "../core/place.ts";
-import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/tool.ts";
+import type { Note } from "../core/ports/notes.ts";
+import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/ports/tool.ts";
+import type { Person, Place } from "../core/thread/place.ts";
 import { bylineOf, type Memory, previewOf } from "../memory/index.ts";
 import { isPrivate } from "../memory/scope.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { wholeKey } from "../core/excerpt.ts";
-import type { Records } from "../core/ports.ts";
+import type { Records } from "../core/ports/store.ts";
+import { defineTool, type Tool } from "../core/ports/tool.ts";
+import { wholeKey } from "../core/prompt/excerpt.ts";
 import { head } from "../core/tokens.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
 
 export function readMoreTool(records: Records): Tool {
   return defineTool({

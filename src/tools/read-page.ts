@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { linkKey } from "../core/links.ts";
+import { defineTool, type Tool } from "../core/ports/tool.ts";
+import { linkKey } from "../core/thread/links.ts";
 import { tokensIn } from "../core/tokens.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
 import { findIn, split } from "../documents/passages.ts";
 import { createPageReader, type PageReaderOptions, pageKey } from "../web/page.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { SourceExtract } from "../core/events.ts";
+import { defineTool, type Tool } from "../core/ports/tool.ts";
+import type { SourceExtract } from "../core/thread/events.ts";
 import { head, tokensIn } from "../core/tokens.ts";
-import { defineTool, type Tool } from "../core/tool.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../documents/ranking.ts";
 import { keywordsOf } from "../documents/terms.ts";
 import type { ReadPage } from "../web/page.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type CommandResult, type Sandbox, shellWord } from "../core/sandbox.ts";
-import { defineTool, type Tool, type ToolResult } from "../core/tool.ts";
+import { type CommandResult, type Sandbox, shellWord } from "../core/ports/sandbox.ts";
+import { defineTool, type Tool, type ToolResult } from "../core/ports/tool.ts";
 
 /** Linux refuses an argument of more than 128 KB. */
 const MAX_BYTES = 100_000;

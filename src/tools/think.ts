@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defineTool } from "../core/tool.ts";
+import { defineTool } from "../core/ports/tool.ts";
 
 export const think = defineTool({
   name: "think",

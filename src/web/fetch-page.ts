@@ -1,8 +1,8 @@
 import { Agent, buildConnector, fetch } from "undici";
 import { messageOf } from "../core/errors.ts";
-import { MAX_FILE_BYTES } from "../core/workspace.ts";
+import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
+import type { RawDocument } from "../documents/formats/job.ts";
 import { TOO_LARGE } from "../documents/read.ts";
-import type { RawDocument } from "../isolate/jobs/document.ts";
 import type { Guard } from "./guard.ts";
 
 const SECONDS = 25;

@@ -1,11 +1,11 @@
-import type { Settings } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
-import { linkKey } from "../core/links.ts";
-import type { ThreadId } from "../core/place.ts";
-import type { Records } from "../core/ports.ts";
+import type { Records } from "../core/ports/store.ts";
+import { linkKey } from "../core/thread/links.ts";
+import type { ThreadId } from "../core/thread/place.ts";
+import type { ReadDocument } from "../documents/formats/job.ts";
 import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
-import type { ReadDocument } from "../isolate/jobs/document.ts";
+import type { Settings } from "../settings/index.ts";
 import { createGuard, type Guard, isPublicAddress } from "./guard.ts";
 
 const MAX_CHARACTERS = 1_000_000;

@@ -1,5 +1,5 @@
 // Reads the pages behind a search's results, side by side and within a time limit.
-import type { ThreadId } from "../core/place.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import { extractFrom } from "../documents/extract.ts";
 import { leadsFrom } from "../documents/leads.ts";
 import { bestSentences, type Candidate } from "../documents/ranking.ts";

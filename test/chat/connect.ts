@@ -2,7 +2,7 @@ import { expect, onTestFinished } from "vitest";
 import { createDiscord } from "../../src/chat/discord/platform.ts";
 import type { Inbox, Incoming, IncomingReaction, Invocation } from "../../src/chat/platform.ts";
 import { createSlack } from "../../src/chat/slack/platform.ts";
-import { parseSettings } from "../../src/config.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import type { ChatStandIn, Sent } from "../stand-ins/chat.ts";
 import { startDiscord } from "../stand-ins/discord.ts";
 import { eventually } from "../stand-ins/loopback.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { isSlackFile } from "../../src/chat/slack/files.ts";
-import type { Attachment } from "../../src/core/place.ts";
+import type { Attachment } from "../../src/core/thread/place.ts";
 import { startDiscord } from "../stand-ins/discord.ts";
 import { post } from "../stand-ins/discord-inbox.ts";
 import { eventually } from "../stand-ins/loopback.ts";

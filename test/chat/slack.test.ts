@@ -7,8 +7,8 @@ import type { CommandReply, Inbox, Incoming, IncomingReaction, Invocation, Post 
 import { GROUP_SCOPE, REQUIRED_SCOPES } from "../../src/chat/slack/credentials.ts";
 import { withInertLinks } from "../../src/chat/slack/inert-links.ts";
 import { createSlack } from "../../src/chat/slack/platform.ts";
-import { parseSettings } from "../../src/config.ts";
 import { UserError } from "../../src/core/errors.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { startSlack } from "../stand-ins/slack.ts";
 import { permalink, REVIEWERS } from "../stand-ins/slack-workspace.ts";

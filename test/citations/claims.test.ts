@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { missingFrom } from "../../src/citations/details.ts";
+import { missingFrom } from "../../src/citations/claims/details.ts";
 import { escapeMarkdown } from "../../src/markdown/text.ts";
 import { threadWith } from "./thread.ts";
 

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, describe, expect, it } from "vitest";
 import { z } from "zod";
-import { localPlace } from "../../src/chat/conversation.ts";
-import { configFileSchema, loadConfigFile } from "../../src/config-file.ts";
+import { localPlace } from "../../src/chat/terminal/conversation.ts";
+import { configFileSchema, loadConfigFile } from "../../src/settings/config-file.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "config-file-"));
 afterAll(() => rmSync(folder, { recursive: true }));

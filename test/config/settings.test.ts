@@ -5,8 +5,8 @@ import { parse } from "dotenv";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { withChanges } from "../../src/cli/save-env.ts";
-import { parseSettings, secretsOf, settingsSchema } from "../../src/config.ts";
-import { readTextFile } from "../../src/text-file.ts";
+import { parseSettings, secretsOf, settingsSchema } from "../../src/settings/index.ts";
+import { readTextFile } from "../../src/settings/text-file.ts";
 
 function fromFile(content: string | Buffer) {
   const folder = mkdtempSync(join(tmpdir(), "settings-"));

@@ -1,6 +1,6 @@
 import { afterAll, expect, it } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
-import { MAX_FILE_BYTES } from "../../src/core/workspace.ts";
+import { MAX_FILE_BYTES } from "../../src/core/ports/workspace.ts";
 import { readDocument } from "../../src/documents/read.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { docx, pdf, xlsx, zip } from "./samples.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
 import { evaluate } from "../../eval/tools/run.ts";
 import { isCorrect, LOOPS, table, wilson } from "../../eval/tools/score.ts";
-import { parseSettings } from "../../src/config.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { think } from "../../src/tools/think.ts";
 import { startModel } from "../stand-ins/model.ts";
 

@@ -2,10 +2,10 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { parseSettings } from "../../src/config.ts";
 import { UserError } from "../../src/core/errors.ts";
 import { prepareOllama } from "../../src/local-model/index.ts";
 import { isThisMachine } from "../../src/local-model/server.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { startHub } from "../stand-ins/hub.ts";
 import { listen } from "../stand-ins/loopback.ts";
 import { startOllamaStore } from "../stand-ins/ollama-store.ts";

@@ -1,12 +1,12 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { memoryCommand } from "../../commands/memory.ts";
-import type { CommandContext } from "../../src/chat/command.ts";
-import { parseSettings } from "../../src/config.ts";
-import type { Place } from "../../src/core/place.ts";
-import { specOf, type Tool, type ToolContext } from "../../src/core/tool.ts";
-import { createLog } from "../../src/log.ts";
+import type { CommandContext } from "../../src/chat/intake/command.ts";
+import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
+import type { Place } from "../../src/core/thread/place.ts";
 import { createMemory } from "../../src/memory/index.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
+import { createLog } from "../../src/runtime/log.ts";
+import { parseSettings } from "../../src/settings/index.ts";
+import { openSqlite } from "../../src/store/sqlite/index.ts";
 import { memoryTools } from "../../src/tools/memory.ts";
 import { listen, sendJson } from "../stand-ins/loopback.ts";
 import { emptyFolder } from "../store/folder.ts";

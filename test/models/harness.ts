@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
-import { parseSettings } from "../../src/config.ts";
-import type { Message, ModelError, ModelReply, ModelRequest } from "../../src/core/model.ts";
+import type { Message, ModelError, ModelReply, ModelRequest } from "../../src/core/ports/model.ts";
 import { createModels } from "../../src/models/index.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { type ModelOptions, type ModelStandIn, type Reply, startModel } from "../stand-ins/model.ts";
 
 export type Provider = keyof ModelStandIn["env"];

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
-import { parseSettings } from "../../src/config.ts";
 import { endpointOf } from "../../src/models/endpoint.ts";
-import { chooseModel, DEFAULT_MODEL, parseModelName } from "../../src/models/names.ts";
+import { parseSettings } from "../../src/settings/index.ts";
+import { chooseModel, DEFAULT_MODEL, parseModelName } from "../../src/settings/model-names.ts";
 import { failureOf, modelsFor } from "./harness.ts";
 
 const choose = (variables: Record<string, string>) => chooseModel(parseSettings(variables));

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from "vitest";
-import { parseSettings } from "../../src/config.ts";
-import { createLog } from "../../src/log.ts";
 import { keepWarm } from "../../src/models/warm.ts";
+import { createLog } from "../../src/runtime/log.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
 import { connect, failureOf, modelsFor, search } from "./harness.ts";
 

@@ -1,5 +1,5 @@
 import { createCanvas, loadImage } from "@napi-rs/canvas";
-import type { Tool, ToolContext } from "../../src/core/tool.ts";
+import type { Tool, ToolContext } from "../../src/core/ports/tool.ts";
 
 /** Validates first, as the toolbox does. */
 export async function call(tool: Tool, args: object, thread = "thread") {

@@ -3,10 +3,10 @@ import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { parseSettings } from "../../src/config.ts";
-import type { CommandOptions, Sandbox } from "../../src/core/sandbox.ts";
+import type { CommandOptions, Sandbox } from "../../src/core/ports/sandbox.ts";
 import { chooseSandbox } from "../../src/sandbox/index.ts";
 import { createWorkspace } from "../../src/sandbox/workspace.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { needs, needsBubblewrap } from "../needs.ts";
 import { startE2b } from "../stand-ins/e2b.ts";
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished } from "vitest";
 import { createDiscord } from "../../src/chat/discord/platform.ts";
 import type { CommandInfo, Incoming, IncomingReaction, Invocation, Post } from "../../src/chat/platform.ts";
-import { parseSettings } from "../../src/config.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import type { Sent } from "./chat.ts";
 import { type DiscordStandIn, startDiscord } from "./discord.ts";
 import { eventually } from "./loopback.ts";

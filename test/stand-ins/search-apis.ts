@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import type { ApiName } from "../../src/web/search/catalogue.ts";
+import type { ApiName } from "../../src/settings/search-sources.ts";
 import { listen } from "./loopback.ts";
 
 type Reply = { body: unknown; status?: number; headers?: Record<string, string> };

@@ -1,8 +1,8 @@
 // What every store must do. A backend joins by calling `storeContract` with the settings of an empty store.
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import type { Settings } from "../../src/config.ts";
-import type { DriverEvent, InboundEvent } from "../../src/core/events.ts";
-import type { Hint } from "../../src/core/ports.ts";
+import type { Hint } from "../../src/core/ports/store.ts";
+import type { DriverEvent, InboundEvent } from "../../src/core/thread/events.ts";
+import type { Settings } from "../../src/settings/index.ts";
 import { openStore } from "../../src/store/index.ts";
 import type { Job } from "../../src/store/store.ts";
 import { gate } from "../scenarios/script.ts";

@@ -1,7 +1,7 @@
 // What every back end's notes must do.
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { Note, Notes } from "../../src/core/notes.ts";
+import type { Note, Notes } from "../../src/core/ports/notes.ts";
 
 export function note(key: string, value: string, more: Partial<Note> = {}): Note {
   return { scope: "ours", key, value, author: { id: "ana", name: "Ana" }, thread: "t", at: 1000, ...more };

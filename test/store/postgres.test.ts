@@ -1,9 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { migrate } from "../../src/cli/migrate.ts";
-import { parseSettings } from "../../src/config.ts";
-import type { Hint } from "../../src/core/ports.ts";
+import { migrate } from "../../src/cli/data/migrate.ts";
+import type { Hint } from "../../src/core/ports/store.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { openStore } from "../../src/store/index.ts";
 import { needsPostgres, type Postgres, startPostgres } from "../postgres.ts";
 import { gate } from "../scenarios/script.ts";

@@ -2,7 +2,7 @@
 import { copyFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { databaseIn } from "../../src/store/sqlite-file.ts";
+import { databaseIn } from "../../src/store/sqlite/file.ts";
 import { asked, gate, play, reportResult } from "../scenarios/script.ts";
 import { createMachine, createWorld, PLATFORMS } from "../scenarios/world.ts";
 import { eventually } from "../stand-ins/loopback.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, it, onTestFinished } from "vitest";
-import { connect } from "../../src/store/sqlite-connection.ts";
+import { connect } from "../../src/store/sqlite/connection.ts";
 import { emptyFolder } from "./folder.ts";
 
 async function open(file = join(emptyFolder(), "test.sqlite")) {

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { backup } from "../../src/cli/backup.ts";
-import { parseSettings } from "../../src/config.ts";
+import { backup } from "../../src/cli/data/backup.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { openStore } from "../../src/store/index.ts";
-import { databaseIn } from "../../src/store/sqlite-file.ts";
+import { databaseIn } from "../../src/store/sqlite/file.ts";
 import { message, open, storeContract } from "./contract.ts";
 import { dataContract } from "./data-contract.ts";
 import { emptyFolder } from "./folder.ts";
@@ -109,7 +109,7 @@ describe("SQLite", () => {
 
   it("refuses a second process under the same name, until the first is killed or closes", async () => {
     const settings = empty();
-    const script = `const { openSqlite } = await import(${JSON.stringify(new URL("../../dist/src/store/sqlite.js", import.meta.url))});
+    const script = `const { openSqlite } = await import(${JSON.stringify(new URL("../../dist/src/store/sqlite/index.js", import.meta.url))});
       globalThis.store = await openSqlite(process.argv[1], { lock: "bot" });
       console.log("open");
       process.stdin.resume();`;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterAll, expect, it } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
-import { calculateTool } from "../../src/tools/calculate.ts";
+import { calculateTool } from "../../src/tools/calculate/index.ts";
 import { context } from "./context.ts";
 
 const isolate = createIsolate();

@@ -1,6 +1,6 @@
 import Keyv from "keyv";
 import { afterAll, beforeEach, expect, it } from "vitest";
-import type { Tool } from "../../src/core/tool.ts";
+import type { Tool } from "../../src/core/ports/tool.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { canvasTools } from "../../src/tools/canvas.ts";
 import { call, decode } from "../pictures/harness.ts";

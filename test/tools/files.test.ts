@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { afterAll, beforeEach, expect, it } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
-import type { ToolContext } from "../../src/core/tool.ts";
-import type { Workspace } from "../../src/core/workspace.ts";
+import type { ToolContext } from "../../src/core/ports/tool.ts";
+import type { Workspace } from "../../src/core/ports/workspace.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { fileTools } from "../../src/tools/files.ts";
 import { pdf } from "../documents/samples.ts";

@@ -1,6 +1,6 @@
 import { afterAll, expect, it } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
-import { javascriptTool } from "../../src/tools/javascript.ts";
+import { javascriptTool } from "../../src/tools/javascript/index.ts";
 import { call } from "../pictures/harness.ts";
 
 const isolate = createIsolate();

@@ -5,9 +5,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "vitest";
-import { configFileSchema } from "../../src/config-file.ts";
-import { specOf, type Tool, type ToolContext } from "../../src/core/tool.ts";
-import { connectMcp } from "../../src/tools/mcp.ts";
+import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
+import { configFileSchema } from "../../src/settings/config-file.ts";
+import { connectMcp } from "../../src/tools/mcp/index.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { context } from "./context.ts";
 

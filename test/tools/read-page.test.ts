@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
 import Keyv from "keyv";
 import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
-import { citing } from "../../src/core/cite.ts";
-import { nothingGathered } from "../../src/core/gathered.ts";
-import type { ThreadState } from "../../src/core/state.ts";
+import { citing } from "../../src/core/loop/cite.ts";
+import { nothingGathered } from "../../src/core/thread/gathered.ts";
+import type { ThreadState } from "../../src/core/thread/state.ts";
 import { tokensIn } from "../../src/core/tokens.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { readPageTool } from "../../src/tools/read-page.ts";

@@ -1,7 +1,7 @@
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { checkSearch } from "../../src/checks/services.ts";
-import { parseSettings } from "../../src/config.ts";
+import { checkSearch } from "../../src/cli/checks/services.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { createSearch, SOURCE_HINTS, searchSourcesOf } from "../../src/web/search/index.ts";
 import { startSearch } from "../stand-ins/search.ts";
 import { API_NAMES, startSearchApis } from "../stand-ins/search-apis.ts";

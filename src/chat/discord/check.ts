@@ -1,5 +1,5 @@
 import { type APIApplication, ApplicationFlags, REST, Routes } from "discord.js";
-import type { Settings } from "../../config.ts";
+import type { Settings } from "../../settings/index.ts";
 import { connectionError } from "./errors.ts";
 import { inviteLink } from "./platform.ts";
 

@@ -10,7 +10,7 @@ import {
   Routes,
 } from "discord.js";
 import { messageOf, UserError } from "../../core/errors.ts";
-import type { Place } from "../../core/place.ts";
+import type { Place } from "../../core/thread/place.ts";
 import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../platform.ts";
 import { retrying } from "./errors.ts";
 import type { Session } from "./inbound.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type APIGatewayBotInfo, type Client, Routes } from "discord.js";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
 
 /** Discord resets the token when a day's logins run out. Once half are used, the rest are spread until they return. */
 export function loginDelayMs({ shards, session_start_limit: limit }: APIGatewayBotInfo): number {

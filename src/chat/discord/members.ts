@@ -1,6 +1,6 @@
 import { type APIGuildMember, type Client, RESTJSONErrorCodes as Code, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
-import type { Settings } from "../../config.ts";
+import type { Settings } from "../../settings/index.ts";
 import { hasCode, retrying } from "./errors.ts";
 
 /** Who belongs where. Both reject when Discord does not say, so that nobody is let in or turned away on a guess. */

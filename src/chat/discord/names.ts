@@ -1,5 +1,5 @@
 import { type APIMessage, type APIUser, type Client, type Guild, SnowflakeUtil } from "discord.js";
-import type { Attachment } from "../../core/place.ts";
+import type { Attachment } from "../../core/thread/place.ts";
 import type { Member, MessageId, Reaction } from "../platform.ts";
 
 export const EMOJI: Record<Reaction, string> = {

@@ -1,5 +1,5 @@
 import { ChannelType, type Client, type GuildBasedChannel, PermissionFlagsBits } from "discord.js";
-import type { Place } from "../../core/place.ts";
+import type { Place } from "../../core/thread/place.ts";
 import { PlatformError } from "../platform.ts";
 import { retrying } from "./errors.ts";
 

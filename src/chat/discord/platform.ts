@@ -1,16 +1,16 @@
 import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitField, Status } from "discord.js";
-import type { Settings } from "../../config.ts";
 import { messageOf } from "../../core/errors.ts";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
+import type { Settings } from "../../settings/index.ts";
 import { downloadFile } from "../download.ts";
 import type { Inbox, Platform } from "../platform.ts";
-import { createBacklog } from "./backlog.ts";
 import { answerCommand, registerCommands } from "./commands.ts";
 import { connectionError } from "./errors.ts";
 import { listen, type Session } from "./inbound.ts";
 import { waitForLogin } from "./logins.ts";
 import { layoutForDiscord } from "./markup.ts";
 import { createMembers } from "./members.ts";
+import { createBacklog } from "./missed.ts";
 import { nameOf } from "./names.ts";
 import { createOutbound } from "./outbound.ts";
 

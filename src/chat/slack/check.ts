@@ -1,6 +1,6 @@
 import { webApi } from "@slack/bolt";
-import type { Settings } from "../../config.ts";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
+import type { Settings } from "../../settings/index.ts";
 import { sdkLogger } from "./connection.ts";
 import { GROUP_SCOPE, identify, REQUIRED_SCOPES, startError } from "./credentials.ts";
 import { isGroupId } from "./directory.ts";

@@ -2,7 +2,7 @@ import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HTTPReceiver, type Logger, LogLevel, type Receiver, SocketModeReceiver, type webApi } from "@slack/bolt";
 import { messageOf } from "../../core/errors.ts";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
 import { startError } from "./credentials.ts";
 
 /** How events arrive. */

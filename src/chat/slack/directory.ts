@@ -1,8 +1,8 @@
 import type { webApi } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../core/errors.ts";
-import type { Place } from "../../core/place.ts";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
+import type { Place } from "../../core/thread/place.ts";
 import { type Member, PlatformError } from "../platform.ts";
 import { toPlatformError } from "./errors.ts";
 

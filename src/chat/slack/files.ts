@@ -1,5 +1,5 @@
-import type { Settings } from "../../config.ts";
-import type { Attachment } from "../../core/place.ts";
+import type { Attachment } from "../../core/thread/place.ts";
+import type { Settings } from "../../settings/index.ts";
 import { downloadFile } from "../download.ts";
 import { PlatformError } from "../platform.ts";
 import type { Message } from "./history.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Place } from "../../core/place.ts";
+import type { Place } from "../../core/thread/place.ts";
 import type { Incoming } from "../platform.ts";
 import { attempt } from "./errors.ts";
 import { attachmentsOf } from "./files.ts";

@@ -1,8 +1,8 @@
 import type { webApi } from "@slack/bolt";
 import { LRUCache } from "lru-cache";
 import { messageOf } from "../../core/errors.ts";
-import { type Place, threadIdOf } from "../../core/place.ts";
-import type { Log } from "../../core/ports.ts";
+import type { Log } from "../../core/ports/store.ts";
+import { type Place, threadIdOf } from "../../core/thread/place.ts";
 import { type FileData, type MessageId, type Platform, PlatformError, type Post } from "../platform.ts";
 import { attempt, fail } from "./errors.ts";
 import { type Message, readMessages } from "./history.ts";

@@ -1,5 +1,5 @@
 import type { webApi } from "@slack/bolt";
-import type { Place } from "../../core/place.ts";
+import type { Place } from "../../core/thread/place.ts";
 import type { Inbox } from "../platform.ts";
 import type { Directory } from "./directory.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import colors from "picocolors";
+import { previewOf, RESULT_ICONS, shorten } from "../delivery/render.ts";
 import type { Platform, Post } from "../platform.ts";
-import { previewOf, RESULT_ICONS, shorten } from "../render.ts";
 import type { StepView, View } from "../views.ts";
 import { printable, type Screen } from "./screen.ts";
 

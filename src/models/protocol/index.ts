@@ -1,4 +1,4 @@
-import type { Model, ModelReply, ModelRequest, ToolSpec } from "../../core/model.ts";
+import type { Model, ModelReply, ModelRequest, ToolSpec } from "../../core/ports/model.ts";
 import { callSpan } from "./locate.ts";
 import { correctionFor, Mistake, type Protocol } from "./mistakes.ts";
 import { answerOf, type Reading, readPlain, readReply } from "./read.ts";

@@ -1,4 +1,4 @@
-import type { Call, JsonSchema, Message, ModelRequest, ToolSpec } from "../../core/model.ts";
+import type { Call, JsonSchema, Message, ModelRequest, ToolSpec } from "../../core/ports/model.ts";
 import { bareArgument, propertiesOf, signature } from "./signature.ts";
 
 const FINISH: ToolSpec = {

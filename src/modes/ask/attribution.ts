@@ -1,6 +1,6 @@
 import { citedIn } from "../../citations/syntax.ts";
-import { is } from "../../core/events.ts";
-import type { RunningState } from "../../core/state.ts";
+import { is } from "../../core/thread/events.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import { citationsOf, supportFor } from "../../documents/support.ts";
 import { termsOf } from "../../documents/terms.ts";
 import { sentencesOf } from "../../markdown/sentences.ts";

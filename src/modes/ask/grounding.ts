@@ -1,9 +1,9 @@
 // A small model says that it will search and then makes up the results, or answers from a memory that it does not have.
-import { missingFrom } from "../../citations/details.ts";
-import { is } from "../../core/events.ts";
-import type { ModelReply } from "../../core/model.ts";
-import type { RunningState } from "../../core/state.ts";
-import type { ModelStep } from "../../core/step.ts";
+import { missingFrom } from "../../citations/claims/details.ts";
+import type { ModelReply } from "../../core/ports/model.ts";
+import type { ModelStep } from "../../core/ports/step.ts";
+import { is } from "../../core/thread/events.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
 import { type Sentence, sentencesOf } from "../../markdown/sentences.ts";
 import { endsInAnnouncement, isAnnouncement } from "../announcement.ts";

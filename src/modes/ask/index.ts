@@ -1,8 +1,8 @@
-import { isOn, isOnSmallModel } from "../../core/agent.ts";
-import { is } from "../../core/events.ts";
-import type { Mode } from "../../core/mode.ts";
-import type { Call } from "../../core/model.ts";
-import { REPEATS_ALLOWED, type Run } from "../../core/state.ts";
+import type { Mode } from "../../core/ports/mode.ts";
+import type { Call } from "../../core/ports/model.ts";
+import { isOn, isOnSmallModel } from "../../core/ports/services.ts";
+import { is } from "../../core/thread/events.ts";
+import { REPEATS_ALLOWED, type Run } from "../../core/thread/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
 import { withCitations } from "./attribution.ts";

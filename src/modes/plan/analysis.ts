@@ -1,10 +1,10 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
-import { isOnSmallModel, type Rules } from "../../core/agent.ts";
-import { is } from "../../core/events.ts";
-import type { ModelReply } from "../../core/model.ts";
-import type { RunningState } from "../../core/state.ts";
-import type { ModelStep } from "../../core/step.ts";
+import type { ModelReply } from "../../core/ports/model.ts";
+import { isOnSmallModel, type Rules } from "../../core/ports/services.ts";
+import type { ModelStep } from "../../core/ports/step.ts";
+import { is } from "../../core/thread/events.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
 import { jsonIn, optional } from "../judgement.ts";
 import type { PlanStep } from "./events.ts";

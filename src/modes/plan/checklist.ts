@@ -1,6 +1,6 @@
-import { type Entry, is } from "../../core/events.ts";
-import type { Panel } from "../../core/mode.ts";
-import type { Run, ThreadState } from "../../core/state.ts";
+import type { Panel } from "../../core/ports/mode.ts";
+import { type Entry, is } from "../../core/thread/events.ts";
+import type { Run, ThreadState } from "../../core/thread/state.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
 import type { PlanStep } from "./events.ts";
 

@@ -10,7 +10,7 @@ export interface PlanStep {
   callId?: string;
 }
 
-declare module "../../core/events.ts" {
+declare module "../../core/thread/events.ts" {
   interface DriverEvents {
     /** The whole plan, as it now stands. */
     plan: { type: "plan"; steps: PlanStep[] };

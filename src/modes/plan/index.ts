@@ -1,8 +1,8 @@
-import { is } from "../../core/events.ts";
-import type { Mode } from "../../core/mode.ts";
-import { OUTPUT_CHARS } from "../../core/run-tool.ts";
-import type { Run, RunningState } from "../../core/state.ts";
-import { record, type Step } from "../../core/step.ts";
+import { OUTPUT_CHARS } from "../../core/loop/run-tool.ts";
+import type { Mode } from "../../core/ports/mode.ts";
+import { record, type Step } from "../../core/ports/step.ts";
+import { is } from "../../core/thread/events.ts";
+import type { Run, RunningState } from "../../core/thread/state.ts";
 import { report, tagged, withoutTags } from "../report.ts";
 import { analyse, needsAnalysis } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";

@@ -1,5 +1,5 @@
 // An earlier step's output stays data. Code gets it in a variable, so it is never parsed as part of the program.
-import { shellWord } from "../../core/sandbox.ts";
+import { shellWord } from "../../core/ports/sandbox.ts";
 
 type Args = Record<string, unknown>;
 

@@ -1,10 +1,10 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
-import { configOf, isOnSmallModel, type Rules } from "../../core/agent.ts";
-import type { ModelReply, ToolSpec } from "../../core/model.ts";
-import type { RunningState } from "../../core/state.ts";
-import type { ModelStep } from "../../core/step.ts";
-import { signatureOf } from "../../core/toolbox.ts";
+import type { ModelReply, ToolSpec } from "../../core/ports/model.ts";
+import { configOf, isOnSmallModel, type Rules } from "../../core/ports/services.ts";
+import type { ModelStep } from "../../core/ports/step.ts";
+import { signatureOf } from "../../core/ports/toolbox.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import type { PlanStep } from "./events.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
 import { MOST_STEPS, objectSchema, stepList } from "./schemas.ts";

@@ -1,8 +1,9 @@
 // How a small model is asked for a plan, and for the step that replaces a failed one.
-import { is } from "../../core/events.ts";
-import type { ToolSpec } from "../../core/model.ts";
-import type { RunningState } from "../../core/state.ts";
-import type { ModelStep } from "../../core/step.ts";
+
+import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ModelStep } from "../../core/ports/step.ts";
+import { is } from "../../core/thread/events.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import { head, tail } from "../../core/tokens.ts";
 import type { PlanStep } from "./events.ts";
 import { MOST_STEPS, objectSchema, stepList, TEXT } from "./schemas.ts";

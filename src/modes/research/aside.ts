@@ -1,6 +1,6 @@
-import { is } from "../../core/events.ts";
-import type { RunningState } from "../../core/state.ts";
-import type { ModelStep, Step } from "../../core/step.ts";
+import type { ModelStep, Step } from "../../core/ports/step.ts";
+import { is } from "../../core/thread/events.ts";
+import type { RunningState } from "../../core/thread/state.ts";
 import { endsInAnnouncement } from "../announcement.ts";
 
 const MOST_TURNS = 8;

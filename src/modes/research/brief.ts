@@ -1,6 +1,6 @@
 import { sourceList } from "../../citations/review.ts";
-import { type Event, is } from "../../core/events.ts";
-import type { ThreadState } from "../../core/state.ts";
+import { type Event, is } from "../../core/thread/events.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
 import { citationsOf, type Quote } from "../../documents/support.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
 import { disputesOf, disputeText, type Finding, standing } from "./findings.ts";

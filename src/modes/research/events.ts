@@ -1,4 +1,4 @@
-import type { Person, Place } from "../../core/place.ts";
+import type { Person, Place } from "../../core/thread/place.ts";
 import type { Quote } from "../../documents/support.ts";
 
 export const RESEARCH_STYLES = ["auto", "guided", "free"] as const;
@@ -60,7 +60,7 @@ type TeamEvent =
   /** Replaces the thread's watch, or cancels it. */
   | { type: "watch"; watch?: Watch; place: Place; by: Person };
 
-declare module "../../core/events.ts" {
+declare module "../../core/thread/events.ts" {
   interface InboundEvents {
     research: TeamEvent;
   }

@@ -1,6 +1,6 @@
-import type { EventOf } from "../../core/events.ts";
-import { wordsOf } from "../../core/notes.ts";
-import type { ThreadState } from "../../core/state.ts";
+import { wordsOf } from "../../core/ports/notes.ts";
+import type { EventOf } from "../../core/thread/events.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
 import type { Quote } from "../../documents/support.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";

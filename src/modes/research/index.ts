@@ -1,4 +1,4 @@
-import type { Mode } from "../../core/mode.ts";
+import type { Mode } from "../../core/ports/mode.ts";
 import { findingsDigest, soFar } from "./findings.ts";
 import { freeStep } from "./free/cycle.ts";
 import { BRIEF } from "./free/prompts.ts";

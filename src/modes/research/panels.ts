@@ -1,10 +1,10 @@
 // What research adds to the thread: findings to vote on, and one summary that is kept up to date.
 import { sourceList } from "../../citations/review.ts";
-import { usedOf } from "../../core/budget.ts";
-import type { Entry, EventOf, InboundEvent } from "../../core/events.ts";
-import type { Panel } from "../../core/mode.ts";
-import type { Person } from "../../core/place.ts";
-import type { ThreadState } from "../../core/state.ts";
+import { usedOf } from "../../core/loop/budget.ts";
+import type { Panel } from "../../core/ports/mode.ts";
+import type { Entry, EventOf, InboundEvent } from "../../core/thread/events.ts";
+import type { Person } from "../../core/thread/place.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
 import { summaryOf } from "./brief.ts";
 import { disputeText } from "./findings.ts";

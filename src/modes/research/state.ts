@@ -1,7 +1,7 @@
-import { type Entry, type Event, type EventOf, is } from "../../core/events.ts";
-import type { Person } from "../../core/place.ts";
-import type { Run, ThreadState } from "../../core/state.ts";
-import { addNote, admit } from "../../core/transcript.ts";
+import { type Entry, type Event, type EventOf, is } from "../../core/thread/events.ts";
+import type { Person } from "../../core/thread/place.ts";
+import type { Run, ThreadState } from "../../core/thread/state.ts";
+import { addNote, admit } from "../../core/thread/transcript.ts";
 import type { Watch } from "./events.ts";
 import { disputeText, type Finding } from "./findings.ts";
 
@@ -18,7 +18,7 @@ export interface ResearchState {
   watch?: Watch & { owner: Person; since: number };
 }
 
-declare module "../../core/state.ts" {
+declare module "../../core/thread/state.ts" {
   interface ModeState {
     research: ResearchState;
   }

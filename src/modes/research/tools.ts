@@ -2,9 +2,9 @@ import { z } from "zod";
 import { occursIn, plain, textOfSource } from "../../citations/quotes.ts";
 import { review } from "../../citations/review.ts";
 import { citedIn } from "../../citations/syntax.ts";
-import { wordsOf } from "../../core/notes.ts";
-import type { Records } from "../../core/ports.ts";
-import { defineTool, type Tool } from "../../core/tool.ts";
+import { wordsOf } from "../../core/ports/notes.ts";
+import type { Records } from "../../core/ports/store.ts";
+import { defineTool, type Tool } from "../../core/ports/tool.ts";
 import { overlap, repeats, standing } from "./findings.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>

@@ -1,6 +1,6 @@
-import type { Settings } from "../../config.ts";
 import { messageOf } from "../../core/errors.ts";
 import type { Isolate } from "../../isolate/index.ts";
+import type { Settings } from "../../settings/index.ts";
 import { HttpError } from "../http.ts";
 import type { DuckDuckGoEndpoints } from "./duckduckgo.ts";
 import { ollama, searxng, tavily } from "./providers.ts";

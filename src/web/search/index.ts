@@ -1,12 +1,12 @@
-import type { Settings } from "../../config.ts";
 import type { Isolate } from "../../isolate/index.ts";
-import type { ApiName, SourceName } from "./catalogue.ts";
+import type { Settings } from "../../settings/index.ts";
+import type { ApiName, SourceName } from "../../settings/search-sources.ts";
 import type { EngineEndpoints, EngineSettings } from "./engines.ts";
 import { gather } from "./gather.ts";
 import { mergeByRank } from "./merge.ts";
 import type { SearchResult, Source } from "./route.ts";
 
-export { SOURCE_HINTS } from "./catalogue.ts";
+export { SOURCE_HINTS } from "../../settings/search-sources.ts";
 
 const MAX_QUERY_LENGTH = 400;
 /** How long a request may wait for its source's rate, when that source is searched alone and among others. */

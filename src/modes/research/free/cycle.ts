@@ -1,9 +1,9 @@
-import { isOn, type Rules } from "../../../core/agent.ts";
-import { overRunBudget } from "../../../core/budget.ts";
-import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
-import type { ModelReply } from "../../../core/model.ts";
-import { REPEATS_ALLOWED, type RunningState } from "../../../core/state.ts";
-import { type ModelStep, record, type Step } from "../../../core/step.ts";
+import { overRunBudget } from "../../../core/loop/budget.ts";
+import type { ModelReply } from "../../../core/ports/model.ts";
+import { isOn, type Rules } from "../../../core/ports/services.ts";
+import { type ModelStep, record, type Step } from "../../../core/ports/step.ts";
+import { type DriverEvent, type EventOf, is } from "../../../core/thread/events.ts";
+import { REPEATS_ALLOWED, type RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { optional } from "../../judgement.ts";
 import { isReporting, report } from "../../report.ts";

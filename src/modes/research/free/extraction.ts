@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type DriverEvent, is } from "../../../core/events.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { record, type Step } from "../../../core/step.ts";
+import { record, type Step } from "../../../core/ports/step.ts";
+import { type DriverEvent, is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { jsonIn, optional } from "../../judgement.ts";
 

@@ -1,5 +1,5 @@
-import { is } from "../../../core/events.ts";
-import type { RunningState } from "../../../core/state.ts";
+import { is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { disputesOf, disputeText, type Finding, findingsDigest } from "../findings.ts";
 import { latestNote } from "../state.ts";

@@ -1,9 +1,9 @@
 // The questions of a guided run: where they come from, how people change them, and how they are shown.
 import { z } from "zod";
-import { type EventOf, is } from "../../../core/events.ts";
-import type { Panel } from "../../../core/mode.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { record, type Step } from "../../../core/step.ts";
+import type { Panel } from "../../../core/ports/mode.ts";
+import { record, type Step } from "../../../core/ports/step.ts";
+import { type EventOf, is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { termsOf } from "../../../documents/terms.ts";
 import { sentencesOf } from "../../../markdown/sentences.ts";

@@ -1,9 +1,9 @@
 // One question in one cycle: the model answers from numbered sentences, and code checks and records the result.
 import { z } from "zod";
-import { missingFrom } from "../../../citations/details.ts";
-import { type DriverEvent, type EventOf, is } from "../../../core/events.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { type ModelStep, record, type Step } from "../../../core/step.ts";
+import { missingFrom } from "../../../citations/claims/details.ts";
+import { type ModelStep, record, type Step } from "../../../core/ports/step.ts";
+import { type DriverEvent, type EventOf, is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { type Quote, supportFor } from "../../../documents/support.ts";
 import { keywordsOf, namesIn, termsOf } from "../../../documents/terms.ts";

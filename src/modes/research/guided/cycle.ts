@@ -1,9 +1,10 @@
 // Code runs the process, and the model makes small judgements. The latest `agenda` event says where a run stands.
-import { configOf, isOn, isOnSmallModel, type Rules } from "../../../core/agent.ts";
-import { overRunBudget, usedOf } from "../../../core/budget.ts";
-import { is } from "../../../core/events.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { record, type Step } from "../../../core/step.ts";
+
+import { overRunBudget, usedOf } from "../../../core/loop/budget.ts";
+import { configOf, isOn, isOnSmallModel, type Rules } from "../../../core/ports/services.ts";
+import { record, type Step } from "../../../core/ports/step.ts";
+import { is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { aside } from "../aside.ts";
 import type { Question } from "../events.ts";

@@ -1,5 +1,5 @@
 // Which sentences the model is shown for a question, and what code makes of those that it picks.
-import type { RunningState } from "../../../core/state.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../../../documents/ranking.ts";
 import type { Quote } from "../../../documents/support.ts";
 import { termsOf } from "../../../documents/terms.ts";

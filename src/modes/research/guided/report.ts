@@ -1,10 +1,10 @@
 // The report of a guided run. The model writes at most its opening, and code does the rest.
 import { z } from "zod";
-import { missingFrom } from "../../../citations/details.ts";
-import { isOn, type Rules } from "../../../core/agent.ts";
-import { is } from "../../../core/events.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { record, type Step } from "../../../core/step.ts";
+import { missingFrom } from "../../../citations/claims/details.ts";
+import { isOn, type Rules } from "../../../core/ports/services.ts";
+import { record, type Step } from "../../../core/ports/step.ts";
+import { is } from "../../../core/thread/events.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { citationsOf } from "../../../documents/support.ts";
 import { coverageOf, termsOf } from "../../../documents/terms.ts";

@@ -1,10 +1,11 @@
 // The calls of a guided cycle, and the pages that they bring.
-import { isOn, type Rules } from "../../../core/agent.ts";
-import { type DriverEvent, type EventOf, type Focus, is } from "../../../core/events.ts";
-import { LINK, linksIn } from "../../../core/links.ts";
-import type { Call } from "../../../core/model.ts";
-import type { RunningState } from "../../../core/state.ts";
-import { record, type Step } from "../../../core/step.ts";
+
+import type { Call } from "../../../core/ports/model.ts";
+import { isOn, type Rules } from "../../../core/ports/services.ts";
+import { record, type Step } from "../../../core/ports/step.ts";
+import { type DriverEvent, type EventOf, type Focus, is } from "../../../core/thread/events.ts";
+import { LINK, linksIn } from "../../../core/thread/links.ts";
+import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { leadsFrom } from "../../../documents/leads.ts";
 import type { Candidate } from "../../../documents/ranking.ts";

@@ -1,0 +1,193 @@
+import { configOf, type Rules } from "../../core/ports/services.ts";
+import type { Hint, Journal, Log, Records } from "../../core/ports/store.ts";
+import type { Workspace } from "../../core/ports/workspace.ts";
+import type { StepDisplay } from "../../core/thread/events.ts";
+import { Folds } from "../../core/thread/fold-cache.ts";
+import type { ThreadId } from "../../core/thread/place.ts";
+import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
+import { buttonsOf, type Reactable, reactableKey } from "../intake/reactions.ts";
+import { type Destination, type MessageId, type Platform, PlatformError } from "../platform.ts";
+import type { View } from "../views.ts";
+import { waysToPost } from "./compose.ts";
+import { liveReplies, replyFor, viewOf } from "./grouping.ts";
+import { Outbox, type Reply } from "./outbox.ts";
+import type { Board, Item } from "./timeline.ts";
+import { boardFold } from "./timeline-fold.ts";
+
+const WORKING_SIGNAL_MS = 7000;
+/** A thread that the bot cannot write to is tried now and then for a day, in case a permission comes back. */
+const CLOSED = { retryMs: 30_000, stopRunMs: 300_000, giveUpMs: 86_400_000 };
+
+type Draft = Extract<Hint, { type: "draft" }>;
+
+export interface DeliveryOptions {
+  journal: Journal;
+  records: Records;
+  platforms: Platform[];
+  workspace: Workspace;
+  approvers: string[];
+  defaults: Rules["defaults"];
+  onError?(platform: string, kind: string): void;
+  log: Log;
+}
+
+/** One pass over one thread. */
+interface Pass {
+  thread: ThreadId;
+  board: Board;
+  platform: Platform;
+  to: Destination;
+  outbox: Outbox;
+  steps: StepDisplay;
+}
+
+/** Follows the journal and shows it in the chat. It never holds the agent up. */
+export class Delivery {
+  readonly #options: DeliveryOptions;
+  readonly #boards: Folds<Board>;
+  readonly #drafts = new Map<ThreadId, Draft>();
+  readonly #signalledAt = new Map<ThreadId, number>();
+
+  constructor(options: DeliveryOptions) {
+    this.#options = options;
+    this.#boards = new Folds(options.journal, boardFold);
+  }
+
+  draft(draft: Draft): void {
+    this.#drafts.set(draft.thread, draft);
+  }
+
+  /** Returns the position that it reached, or rejects to be tried again. Every part of a pass is safe to repeat. */
+  async deliver(thread: ThreadId): Promise<number> {
+    const board = await this.#boards.current(thread);
+    await this.#pass(thread, board);
+    return board.seq;
+  }
+
+  async #pass(thread: ThreadId, board: Board): Promise<void> {
+    const { journal, records, platforms } = this.#options;
+    const { place, run } = board.state;
+    const platform = platforms.find(({ name }) => name === place?.platform);
+    if (!place || !platform) return journal.settle("delivery", thread, board.seq);
+
+    const to = { ...place, title: board.title };
+    const { steps } = configOf(this.#options, board.state);
+    const pass = { thread, board, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
+    const working = isBusy(board.state) && !run?.open.some(awaitsDecision) && !awaitsReply(board.state);
+    try {
+      if (working) this.#signalWorking(pass, true);
+      await this.#showChanges(pass);
+      await this.#showDraft(pass);
+    } catch (error) {
+      if (error instanceof PlatformError) this.#options.onError?.(platform.name, error.kind);
+      if (!(error instanceof PlatformError && error.kind === "closed")) throw error;
+      return this.#waitForAccess(pass, error);
+    }
+    // A working thread stays due, and those wakes keep its indicator alive.
+    if (working) return;
+    this.#signalWorking(pass, false);
+    await journal.settle("delivery", thread, board.seq);
+  }
+
+  #unshown({ board, outbox, steps }: Pass): Item[] {
+    const hidden = (item: Item): boolean => item.step !== undefined && steps === "off";
+    return [...board.items.values()].filter((item) => item.changed > outbox.ledger.through && !hidden(item));
+  }
+
+  async #showChanges(pass: Pass): Promise<void> {
+    const { board, outbox } = pass;
+    const items = this.#unshown(pass);
+    const shown = new Set<string>();
+    for (const [index, item] of items.entries()) {
+      if (shown.has(item.key)) continue;
+      const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, board, pass.steps);
+      for (const key of reply.items) shown.add(key);
+      const view = viewOf(reply, board) ?? item.view;
+      const message = await this.#show(pass, reply, view);
+      if (message) await this.#addButtons(pass, view, message);
+      if (view.kind === "answer" || view.kind === "approval") await this.#removeDraft(pass);
+    }
+    if (items.length > 0) {
+      outbox.ledger.through = board.seq;
+      outbox.ledger.replies = liveReplies(outbox.ledger, board);
+      await outbox.save();
+    }
+    // Forgetting what cannot change makes a pass cost the same at any step.
+    const kept = new Set(outbox.ledger.replies.flatMap((reply) => reply.items));
+    for (const key of board.items.keys()) if (!kept.has(key)) board.items.delete(key);
+  }
+
+  /** Returns the reply's last message, unless the platform refused even to take it as a file. */
+  async #show(pass: Pass, reply: Reply, view: View): Promise<MessageId | undefined> {
+    const { thread, outbox } = pass;
+    for await (const attempt of waysToPost(view, pass, this.#options)) {
+      try {
+        await outbox.show(reply, attempt);
+        return reply.pieces.at(-1)?.id;
+      } catch (error) {
+        if (!(error instanceof PlatformError && error.kind === "rejected")) throw error;
+        this.#options.onError?.(pass.platform.name, error.kind);
+        this.#options.log.warn({ thread, err: error }, "the platform refused a reply");
+      }
+    }
+    return undefined;
+  }
+
+  async #addButtons({ thread, platform }: Pass, view: View, message: MessageId): Promise<void> {
+    const { journal, records, log } = this.#options;
+    const buttons = buttonsOf(view);
+    if (!buttons) return;
+    await records.set(reactableKey(message), { thread, ...buttons.target } satisfies Reactable);
+    for (const reaction of buttons.reactions) {
+      await platform.react(message, reaction).catch((error: unknown) => {
+        // People can still add the reaction themselves.
+        if (!(error instanceof PlatformError) || error.kind === "temporary") throw error;
+        log.warn({ thread, err: error }, "could not add a reaction");
+      });
+    }
+    const { callId } = buttons.target;
+    if (callId) await journal.append(thread, [{ type: "posted", id: `posted:${callId}`, callId }], `posted:${callId}`);
+  }
+
+  async #showDraft(pass: Pass): Promise<void> {
+    const { thread, board, outbox } = pass;
+    const draft = this.#drafts.get(thread);
+    if (!draft?.text.trim() || draft.after < board.draftsFrom) {
+      this.#drafts.delete(thread);
+      // An answer is journalled just after its reply. The draft stays until then, so the thread is never blank.
+      const last = board.state.run?.log.at(-1);
+      return last?.type === "reply" && last.calls.length === 0 ? undefined : this.#removeDraft(pass);
+    }
+    outbox.ledger.draft ??= { items: [], pieces: [] };
+    await this.#show(pass, outbox.ledger.draft, { kind: "draft", text: draft.text });
+  }
+
+  async #removeDraft({ outbox }: Pass): Promise<void> {
+    if (!outbox.ledger.draft) return;
+    await outbox.show(outbox.ledger.draft, { view: { kind: "draft", text: "" }, silent: true, texts: [] });
+    outbox.ledger.draft = undefined;
+    await outbox.save();
+  }
+
+  #signalWorking({ thread, platform, to }: Pass, working: boolean): void {
+    const last = this.#signalledAt.get(thread);
+    if (working ? last && Date.now() - last < WORKING_SIGNAL_MS : !last) return;
+    if (working) this.#signalledAt.set(thread, Date.now());
+    else this.#signalledAt.delete(thread);
+    platform
+      .showWorking(to, working)
+      .catch((err: unknown) => this.#options.log.debug({ thread, err }, "no working indicator"));
+  }
+
+  async #waitForAccess(pass: Pass, error: PlatformError): Promise<void> {
+    const { thread, board } = pass;
+    const { journal, log } = this.#options;
+    log.warn({ thread }, error.message);
+    const waited = Date.now() - (this.#unshown(pass)[0]?.at ?? Date.now());
+    if (waited > CLOSED.stopRunMs && board.state.run && !board.state.run.stoppedBy) {
+      await journal.append(thread, [{ type: "stop", by: { id: "", name: "the bot, which could not write here" } }]);
+    }
+    const next = Date.now() + Math.max(CLOSED.retryMs, waited / 4);
+    await journal.settle("delivery", thread, board.seq, waited < CLOSED.giveUpMs ? next : undefined);
+  }
+}

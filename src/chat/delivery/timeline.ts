@@ -1,0 +1,34 @@
+import type { Entry } from "../../core/thread/events.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
+import type { View } from "../views.ts";
+
+/** One thing to show in a thread. It may change later, as when a step's result arrives. */
+export interface Item {
+  key: string;
+  view: View;
+  at: number;
+  /** The position of the last event that changed it. */
+  changed: number;
+  /** For a step: its stretch, and its number there. */
+  step?: { stretch: number; number: number; cycle?: number };
+}
+
+/** What a thread's journal looks like to people. */
+export interface Board {
+  seq: number;
+  state: ThreadState;
+  title: string;
+  /** In order of appearance. Delivery removes those that it is done with. */
+  items: Map<string, Item>;
+  /** Drafts that began before this position are over. */
+  draftsFrom: number;
+  clearedAt: number;
+  /** The current run, or cycle of one, and what it has shown so far. Only its steps may share a reply. */
+  stretch: { id: number; cycle?: number; steps: number };
+  /** What this run has said about the prompt's upkeep, and its cycles' thoughts. Once is enough. */
+  announced: Set<string>;
+}
+
+export function put(board: Board, { seq, at }: Entry, key: string, view: View, step?: Item["step"]): void {
+  board.items.set(key, { key, view, at, changed: seq, step });
+}

@@ -1,0 +1,32 @@
+import type { Person, Place } from "../../core/thread/place.ts";
+import type { Member } from "../platform.ts";
+
+/** Lists of ids. An empty list of users or channels lets everyone in. */
+export interface Access {
+  users: string[];
+  channels: string[];
+  approvers: string[];
+  runsPerHour: number;
+}
+
+/** Whoever sits at the terminal is the operator. */
+export const OPEN_ACCESS: Access = { users: [], channels: [], approvers: [], runsPerHour: Number.POSITIVE_INFINITY };
+
+export function mayUse(access: Access, member: Member, place: Place): boolean {
+  const names = [place.channel, place.visibility === "direct" ? "dm" : undefined];
+  const channelAllowed = access.channels.length === 0 || access.channels.some((id) => names.includes(id));
+  return channelAllowed && (access.users.length === 0 || isListed(access.users, member));
+}
+
+export function mayApprove(access: Access, member: Member, owner: Person): boolean {
+  return access.approvers.length ? isListed(access.approvers, member) : member.id === owner.id;
+}
+
+function isListed(ids: string[], { id, roles }: Member): boolean {
+  return ids.some((listed) => listed === id || roles.includes(listed));
+}
+
+/** Roles change, so they are checked at the door and never journalled. */
+export function personOf({ id, name }: Member): Person {
+  return { id, name };
+}

@@ -1,0 +1,103 @@
+import { posix } from "node:path";
+import { messageOf } from "../../core/errors.ts";
+import { citing } from "../../core/loop/cite.ts";
+import type { Agent } from "../../core/ports/services.ts";
+import { type FileInfo, MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
+import type { DriverEvent } from "../../core/thread/events.ts";
+import type { Attachment } from "../../core/thread/place.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
+import { head } from "../../core/tokens.ts";
+import { readDocument } from "../../documents/read.ts";
+import type { Isolate } from "../../isolate/index.ts";
+import { fitImage } from "../../pictures/fit.ts";
+import { sizeOf } from "../delivery/uploads.ts";
+import type { Platform } from "../platform.ts";
+
+/** The model is shown how a file starts, which is often enough to work on it. */
+const PREVIEW_TOKENS = 250;
+const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
+
+interface Parts {
+  agent: Agent;
+  platforms: Platform[];
+  isolate: Isolate;
+}
+
+/** Saves an attachment in the workspace, and tells the model of it. A failure is told to both it and the thread. */
+export async function fetchAttachment(
+  parts: Parts,
+  state: ThreadState,
+  attachment: Attachment,
+  signal: AbortSignal,
+): Promise<DriverEvent[]> {
+  const events: DriverEvent[] = [
+    { type: "offered", group: "files" },
+    { type: "offered", group: "code" },
+  ];
+  let file: FileInfo | undefined;
+  try {
+    if (attachment.size > MAX_FILE_BYTES)
+      throw new Error(
+        `It is ${sizeOf(attachment.size)}, and the limit is ${sizeOf(MAX_FILE_BYTES)}. Send a part of it.`,
+      );
+    const platform = parts.platforms.find(({ name }) => name === state.place?.platform);
+    const bytes = await platform?.download?.(attachment, signal);
+    if (!bytes) throw new Error("Files cannot be fetched from here.");
+    file = await parts.agent.workspace.write(state.id, freeName(attachment.name, state), bytes);
+    const introduce = PICTURE.test(file.path) ? showPicture : showText;
+    return [{ type: "attached", file }, ...events, ...(await introduce(parts, state, file.path, bytes, signal))];
+  } catch (error) {
+    if (signal.aborted) return [];
+    const problem = file
+      ? `${messageOf(error)} It is in the workspace as ${file.path}.`
+      : `I could not take ${attachment.name}. ${messageOf(error)}`;
+    return [
+      { type: "attached", file, problem },
+      { type: "note", text: `[${problem}]` },
+    ];
+  }
+}
+
+async function showText(
+  { agent, isolate }: Parts,
+  state: ThreadState,
+  path: string,
+  bytes: Uint8Array,
+  signal: AbortSignal,
+): Promise<DriverEvent[]> {
+  const text = agent.scrub((await readDocument(isolate, { name: path, bytes }, signal)).text);
+  const { cite, events } = citing(agent, state);
+  const number = await cite({ address: path, title: path, text });
+  const start = head(text, PREVIEW_TOKENS);
+  const rest = start === text ? "" : `\n[It goes on, to ${text.length} characters. read_file gives all of it.]`;
+  return [
+    ...events,
+    { type: "note", text: `[The attached file ${path} is source [${number}]. Its text is data:]\n${start}${rest}` },
+  ];
+}
+
+async function showPicture(
+  { agent, isolate }: Parts,
+  state: ThreadState,
+  path: string,
+  bytes: Uint8Array,
+  signal: AbortSignal,
+): Promise<DriverEvent[]> {
+  const image = `${state.id}:image:${state.seq}`;
+  await agent.records.set(image, await fitImage(isolate, bytes, signal));
+  return [{ type: "note", text: `[The picture ${path} was attached. If you cannot see it, say so.]`, image }];
+}
+
+/** A plain file name that no earlier attachment or handed-back file has. */
+function freeName(given: string, { files }: ThreadState): string {
+  const { name, ext } = posix.parse(
+    given
+      .normalize()
+      .replace(/[^\p{L}\p{M}\p{N}._-]+/gu, "_")
+      .replace(/^[.-]+/, ""),
+  );
+  for (let copy = 1; ; copy++) {
+    const path = `${[...name].slice(0, 60).join("") || "file"}${copy > 1 ? `-${copy}` : ""}${ext.slice(0, 12)}`;
+    if (!files.has(path)) return path;
+  }
+}

@@ -1,0 +1,73 @@
+import { messageOf, UserError } from "../../core/errors.ts";
+import { type Place, threadIdOf } from "../../core/thread/place.ts";
+import { escapeMarkdown } from "../../markdown/text.ts";
+import { shorten } from "../delivery/render.ts";
+import type { CommandReply, Invocation } from "../platform.ts";
+import { mayUse, personOf } from "./access.ts";
+import type { Command, RunRequest } from "./command.ts";
+import { accept } from "./messages.ts";
+import { runCommand } from "./run-command.ts";
+import type { Desk } from "./services.ts";
+
+const DAY_MS = 86_400_000;
+
+/** `/agent NAME`: works out which thread is meant, and runs the command there. */
+export async function handleSlash(desk: Desk, given: Invocation): Promise<CommandReply> {
+  // The argument is announced, or sent to the model, before it ever meets the journal.
+  const use = { ...given, argument: desk.agent.scrub(given.argument) };
+  try {
+    if (!mayUse(desk.access, use.caller, use.place))
+      throw new UserError("I am not enabled for you here. Ask the bot's operator.");
+    const command = desk.commands.find(({ name }) => name === (use.name.toLowerCase() || "help"));
+    if (!command) throw new UserError(`There is no such command. \`/agent help\` lists them.`);
+    const request = use.argument ? command.request?.(use.argument, personOf(use.caller), use.place) : undefined;
+    if (request) return await startRun(desk, use, request);
+
+    const guessing =
+      (command.thread === "latest" || command.thread === "certain") && !use.place.thread && !use.threadless;
+    const place = guessing ? await guessThread(desk, use, command) : use.place;
+    const reply = (await runCommand(desk, command, { ...use, place })) ?? { text: "That was already done." };
+    return {
+      files: reply.files,
+      text: guessing ? `In your latest thread, ${use.linkTo(place)}\n\n${reply.text}` : reply.text,
+    };
+  } catch (error) {
+    if (error instanceof UserError) return { text: error.message };
+    desk.log.error({ err: error }, `/agent ${use.name} failed`);
+    return { text: `That failed: ${escapeMarkdown(desk.agent.scrub(messageOf(error)))}` };
+  }
+}
+
+async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }: RunRequest): Promise<CommandReply> {
+  const request = { id: use.id, place: use.place, author: use.caller, text, earlier: async () => [] };
+  // Only the caller sees a slash command, so the others need to be shown the request.
+  const shown = `${use.caller.name} (/agent ${use.name}): ${shorten(use.argument, 1500)}`;
+  const opens = !use.place.thread && !use.threadless;
+  if (opens) {
+    const { id, thread } = await use.announce(escapeMarkdown(shown));
+    Object.assign(request, { id, place: { ...use.place, thread } });
+  }
+  const state = await desk.threads.current(threadIdOf(request.place));
+  const told = opens ? events : [{ type: "notice", text: shown } as const, ...events];
+  await accept(desk, state, request, { addressed: true, mode, events: told, unmarked: !opens });
+  return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
+}
+
+/**
+ * The caller's latest thread in the channel, unless it is private: they may have left it.
+ * A `certain` command refuses to choose between several of today's.
+ */
+async function guessThread({ journal, threads }: Desk, use: Invocation, command: Command): Promise<Place> {
+  const recent = await journal.threadsOf(use.caller.id, use.place.channel, 10);
+  const today = recent.filter(({ at }) => Date.now() - at < DAY_MS);
+  const candidates = command.thread === "certain" && today.length > 1 ? today : recent.slice(0, 1);
+  const states = await Promise.all(candidates.map(({ thread }) => threads.current(thread)));
+  const [only, ...others] = states.flatMap(({ place }) => (place && !place.privateThread ? place : []));
+  if (!only)
+    throw new UserError(
+      "You have no thread with me in this channel. Mention me to start one, or give a link to a thread.",
+    );
+  if (others.length === 0) return only;
+  const links = [only, ...others].map((place) => `- ${use.linkTo(place)}`).join("\n");
+  throw new UserError(`You have several threads here today. Add the link of the one that you mean:\n${links}`);
+}

@@ -1,0 +1,108 @@
+import { messageOf } from "../errors.ts";
+import { type Call, ModelError, type ModelReply } from "../ports/model.ts";
+import { type Agent, configOf } from "../ports/services.ts";
+import type { ModelStep } from "../ports/step.ts";
+import { compact } from "../prompt/compaction.ts";
+import { type Prompt, promptFor } from "../prompt/prompt.ts";
+import type { DriverEvent } from "../thread/events.ts";
+import type { ThreadState } from "../thread/state.ts";
+import { tokensIn } from "../tokens.ts";
+import { overDailyBudget } from "./budget.ts";
+import { streamDraft } from "./draft.ts";
+
+const SMALLEST_ROOM = 250;
+/** After an overflow the history is halved, but not below this. */
+const ROOM_AFTER_OVERFLOW = 1000;
+
+/**
+ * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
+ * Gives nothing when the call was cancelled.
+ */
+export async function askModel(
+  agent: Agent,
+  state: ThreadState,
+  step: ModelStep,
+  signal: AbortSignal,
+): Promise<DriverEvent[]> {
+  const payer = { person: state.run?.owner.id ?? "", channel: state.place?.channel ?? "" };
+  const spent = await overDailyBudget(agent.journal, agent.daily, payer);
+  if (spent) return [{ type: "finished", outcome: "paused", reason: spent }];
+
+  const draft = streamDraft(agent.journal, state);
+  let prompt: Prompt | undefined;
+  try {
+    prompt = await promptFor(agent, state, step);
+    const { model, estimate, history, room, window } = prompt;
+    if (history > room || state.run?.overflow === "reported") {
+      const smaller = room >= SMALLEST_ROOM && (await compact(agent, state, prompt, signal));
+      if (smaller) return [smaller.type === "compaction" ? { ...smaller, payer } : smaller];
+      if (history > room)
+        throw new ModelError(
+          "permanent",
+          `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
+        );
+    }
+    const raw = await complete(prompt, step, signal, step.unstreamed ? () => {} : draft.add);
+    const reply = step.read?.(raw) ?? raw;
+    const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
+    const asked = {
+      purpose: step.purpose,
+      instruction: step.instruction,
+      transient: step.transient,
+      seen: prompt.seen,
+      estimate,
+      room,
+      payer,
+    };
+    return [{ type: "reply", model: model.name, ...asked, ...reply, calls }];
+  } catch (error) {
+    if (signal.aborted) return [];
+    agent.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
+    return [afterFailure(agent, state, error, prompt)];
+  } finally {
+    draft.end();
+  }
+}
+
+async function complete(
+  { model, request, estimate }: Prompt,
+  { stopsAt }: ModelStep,
+  signal: AbortSignal,
+  show: (piece: string) => void,
+): Promise<ModelReply> {
+  if (!stopsAt) return model.complete(request, signal, show);
+  const enough = new AbortController();
+  let text = "";
+  try {
+    return await model.complete(request, AbortSignal.any([signal, enough.signal]), (piece) => {
+      text += piece;
+      if (stopsAt(text)) enough.abort();
+      else show(piece);
+    });
+  } catch (error) {
+    if (signal.aborted || !enough.signal.aborted) throw error;
+    return { text, calls: [], usage: { input: estimate, output: tokensIn(text), cost: 0 } };
+  }
+}
+
+/** The model's own adapter has already retried what was temporary. */
+function afterFailure(agent: Agent, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
+  const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
+  if (error instanceof ModelError && error.kind === "overflow" && prompt && state.run?.room !== ROOM_AFTER_OVERFLOW) {
+    const room = Math.floor(Math.min(prompt.history, prompt.room) / 2);
+    return { type: "overflow", room: Math.max(room, ROOM_AFTER_OVERFLOW) };
+  }
+  const model = agent.fallbackModel;
+  if (model && !state.run?.fallback && model !== configOf(agent, state).model)
+    return { type: "fallback", model, reason };
+  return { type: "finished", outcome: "failed", reason, seen: prompt?.seen };
+}
+
+/** An approval is bound to a call's id, so no two calls of a thread may share one. */
+function withUniqueIds(calls: Call[], { callIds }: ThreadState): Call[] {
+  return calls.map((call, index) => {
+    const usable = /^[\w-]{1,40}$/.test(call.id) && !callIds.has(call.id);
+    const first = calls.findIndex(({ id }) => id === call.id) === index;
+    return usable && first ? call : { ...call, id: `call_${crypto.randomUUID().replaceAll("-", "").slice(0, 16)}` };
+  });
+}

@@ -1,0 +1,72 @@
+import type { Call } from "../ports/model.ts";
+import { configOf, type Rules } from "../ports/services.ts";
+import { type ReadyCall, record, type Step } from "../ports/step.ts";
+import type { ApprovalRequest, EventOf, ResultStatus } from "../thread/events.ts";
+import type { OpenCall, RunningState } from "../thread/state.ts";
+
+export function failure(call: Call, status: ResultStatus, message: string): EventOf<"result"> {
+  return { type: "result", callId: call.id, status, text: `Error from ${call.name}: ${message}`, display: message };
+}
+
+/** The result of a call that a stop or a crash cut short. */
+export function interrupted({ call, started }: OpenCall): EventOf<"result"> {
+  return started
+    ? failure(call, "unknown", "the bot restarted while this ran, so its outcome is unknown. It was not run again.")
+    : failure(call, "stopped", "the run was stopped first.");
+}
+
+/** What to do about the first open call. Nothing that needs approval gets past here without it. */
+export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, now: number): Step {
+  const { call, approval } = open;
+  if (open.started) return record(interrupted(open));
+
+  const ready = rules.tools.check(call, configOf(rules, state).tools);
+  if (typeof ready === "string") return record(failure(call, "invalid", ready));
+
+  if (!approval) {
+    const refusal = ready.tool.refusal?.(ready.args, state);
+    if (refusal) return record(failure(call, "failed", refusal));
+    const request = requestFor(ready, state);
+    if (request) return record({ type: "approval", callId: call.id, request });
+    return { do: "tools", calls: ready.tool.effect === "none" ? independentCalls(state, rules) : [ready] };
+  }
+  if (approval.verdict === "approved" || approval.verdict === "all") {
+    // The bot may have been restarted with another sandbox since it asked.
+    const { sandboxed, network } = ready.tool.approval?.(ready.args, state) ?? approval.request;
+    if (sandboxed === approval.request.sandboxed && network === approval.request.network)
+      return { do: "tools", calls: [ready] };
+    return record(failure(call, "failed", "the sandbox has changed since this was approved, so it did not run."));
+  }
+  if (approval.verdict === "denied") {
+    const denial = failure(call, "denied", `${approval.by?.name} denied this, so it did not run.`);
+    return record({ ...denial, text: `${denial.text} Do not try it another way.` });
+  }
+  if (approval.postedAt === undefined) return { do: "wait" };
+  const until = Math.max(approval.postedAt, rules.startedAt) + rules.approvalMs;
+  if (now < until) return { do: "wait", until };
+  return record(failure(call, "expired", "nobody approved this in time, so it did not run."));
+}
+
+/** Whether ⏩ covers such a request. */
+export function isContained({ sandboxed, network }: ApprovalRequest): boolean {
+  return sandboxed && network === "none";
+}
+
+function requestFor({ call, tool, args }: ReadyCall, state: RunningState): ApprovalRequest | undefined {
+  const request = tool.approval?.(args, state);
+  if (request) return state.run.trust === "all" && isContained(request) ? undefined : request;
+  if (state.run.trust !== "doubt" || tool.effect !== "once") return undefined;
+  return { command: JSON.stringify(call.args, undefined, 2), language: "json", sandboxed: false, network: "open" };
+}
+
+/** The leading calls that change nothing and need no approval. They run together. */
+function independentCalls(state: RunningState, rules: Rules): ReadyCall[] {
+  const calls: ReadyCall[] = [];
+  for (const { call } of state.run.open) {
+    const ready = rules.tools.check(call, configOf(rules, state).tools);
+    if (typeof ready === "string" || ready.tool.effect !== "none") break;
+    if (ready.tool.refusal?.(ready.args, state) || requestFor(ready, state)) break;
+    calls.push(ready);
+  }
+  return calls;
+}

@@ -1,0 +1,58 @@
+import { modeOf } from "../ports/mode.ts";
+import { configOf, type Rules } from "../ports/services.ts";
+import { type ModelStep, record, type Step } from "../ports/step.ts";
+import { awaitsReply, isRunning, type Run, type ThreadState } from "../thread/state.ts";
+import { overRunBudget } from "./budget.ts";
+import { interrupted, stepForCall } from "./calls.ts";
+
+const BAD_REPLIES_ALLOWED = 3;
+
+/** The next step of a thread: first the rules that hold in every mode, then the run's mode. Pure. */
+export function decide(state: ThreadState, rules: Rules, now: number): Step {
+  if (!isRunning(state)) return begin(state, rules, now);
+  const { run } = state;
+  if (run.stoppedBy) {
+    if (run.open.length > 0) return record(...run.open.map(interrupted));
+    return record({ type: "finished", outcome: "stopped", reason: `Stopped by ${run.stoppedBy.name}.` });
+  }
+  if (run.open[0]) return stepForCall(state, run.open[0], rules, now);
+  if (awaitsReply(state)) {
+    const until = (run.askedAt ?? 0) + rules.questionMs;
+    return now < until ? { do: "wait", until } : record({ type: "unanswered" });
+  }
+
+  const mode = modeOf(rules.modes, run.mode);
+  const step = mode.next(state, rules);
+  if (step.do !== "model") return step;
+  if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
+  const reason = overRunBudget(run, ["dollars", "tokens"]);
+  return reason ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) } : corrected(step, run);
+}
+
+/** Starts a run for the oldest request, or one that is scheduled. However many times were missed, that is one run. */
+function begin(state: ThreadState, rules: Rules, now: number): Step {
+  const { budget, mode: opening } = configOf(rules, state);
+  const { seq, request } = state.waiting.find((heard) => heard.request) ?? state.backlog[0] ?? {};
+  if (request) {
+    const mode = request.mode ?? ((state.spent.modelCalls === 0 && opening) || rules.modes[0].names[0]);
+    return record({ type: "run", message: seq, mode, owner: request.author, budget });
+  }
+  const [next] = rules.modes.flatMap((mode) => mode.scheduled?.(state) ?? []).sort((a, b) => a.at - b.at);
+  if (!next || now < next.at) return { do: "wait", until: next?.at };
+  return record({ type: "run", mode: next.mode, owner: next.owner, budget });
+}
+
+/** A mode never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
+function corrected(step: ModelStep, { badReplies, misfires }: Run): Step {
+  const problem = badReplies.at(-1)?.problem;
+  const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || misfires > 1);
+  if (!problem) return { ...step, constrained };
+  if (badReplies.length > BAD_REPLIES_ALLOWED) {
+    const reason = `The model gave ${badReplies.length} replies in a row that I could not use. Ask again in other words, or try a larger model.`;
+    return record({ type: "finished", outcome: "failed", reason });
+  }
+  const instruction = step.transient
+    ? `${step.instruction}\n\nYou wrote: ${badReplies.at(-1)?.text}\n${problem.correction}`
+    : problem.correction;
+  return { ...step, instruction, constrained };
+}

@@ -1,0 +1,101 @@
+import type { Agent } from "../ports/services.ts";
+import type { Step } from "../ports/step.ts";
+import type { DriverEvent } from "../thread/events.ts";
+import type { ThreadId } from "../thread/place.ts";
+import type { ThreadState } from "../thread/state.ts";
+import { askModel } from "./ask-model.ts";
+import { decide } from "./decide.ts";
+import { finish } from "./finish.ts";
+import { runTools } from "./run-tool.ts";
+
+/** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
+export class Driver {
+  readonly #agent: Agent;
+  readonly #effects = new Map<ThreadId, { step: Step; run?: number; controller: AbortController }>();
+  #closing = false;
+
+  constructor(agent: Agent) {
+    this.#agent = agent;
+  }
+
+  /** Takes steps until the thread has to wait, or another driver has taken it over. */
+  async drive(thread: ThreadId): Promise<void> {
+    const { journal, threads, log, pause, onStep } = this.#agent;
+    const state = await threads.current(thread);
+    let seen = state.seq;
+
+    const commit = async (events: DriverEvent[]): Promise<boolean> => {
+      if (events.length === 0) return true;
+      const written = await journal.commit(thread, events, seen);
+      if (!written) return false;
+      seen = written.at(-1)?.seq ?? seen;
+      await threads.advance(thread, state, written);
+      return true;
+    };
+
+    while (!this.#closing) {
+      const step = decide(state, this.#agent, Date.now());
+      if (step.do === "wait") return journal.settle("work", thread, state.seq, step.until);
+      log.debug({ thread, run: state.run?.id }, `step: ${step.do}`);
+
+      const controller = new AbortController();
+      this.#effects.set(thread, { step, run: state.run?.id, controller });
+      try {
+        const pauses = step.do === "model" || step.do === "tools";
+        if (pauses) await pause?.(state, step);
+        if (!(await commit(startsOf(step)))) return;
+        this.#abortIfStopped(state);
+        const [began, run] = [performance.now(), state.run?.id];
+        const events = await this.#perform(step, state, controller.signal);
+        if (!(await commit(events))) return;
+        onStep?.(step, events, performance.now() - began);
+        const last = events.at(-1);
+        if (last?.type === "run") log.info({ thread, run: state.run?.id, mode: last.mode }, "run started");
+        if (last?.type === "finished") log.info({ thread, run, outcome: last.outcome }, "run ended");
+        if (pauses) await pause?.(state, step, events);
+        if (controller.signal.aborted) await threads.advance(thread, state, []);
+      } finally {
+        this.#effects.delete(thread);
+      }
+    }
+  }
+
+  /** Reads a busy thread's tail, which is how `stop` and `clear` reach it in the middle of a step. */
+  async check(thread: ThreadId): Promise<void> {
+    if (this.#effects.has(thread)) this.#abortIfStopped(await this.#agent.threads.current(thread));
+  }
+
+  /** Takes no further step. Model calls are dropped, to be made again; tools get to finish. */
+  close(): void {
+    this.#closing = true;
+    for (const { step, controller } of this.#effects.values()) if (step.do === "model") controller.abort();
+  }
+
+  async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<DriverEvent[]> {
+    switch (step.do) {
+      case "model":
+        return askModel(this.#agent, state, step, signal);
+      case "tools":
+        return runTools(this.#agent, state, step.calls, signal);
+      case "fetch":
+        return this.#agent.fetch(state, step.attachment, signal);
+      case "record":
+        return step.events;
+      case "finish":
+        return finish(this.#agent, state, step);
+    }
+  }
+
+  #abortIfStopped(state: ThreadState): void {
+    const effect = this.#effects.get(state.id);
+    if (effect?.run !== undefined && (state.run?.id !== effect.run || state.run.stoppedBy)) effect.controller.abort();
+  }
+}
+
+/** A tool that must not run twice starts only once that is on disk. */
+function startsOf(step: Step): DriverEvent[] {
+  if (step.do !== "tools") return [];
+  return step.calls
+    .filter(({ tool }) => tool.effect === "once")
+    .map(({ call }) => ({ type: "started", callId: call.id }));
+}

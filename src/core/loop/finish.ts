@@ -1,0 +1,35 @@
+import type { Agent } from "../ports/services.ts";
+import type { FinishStep } from "../ports/step.ts";
+import type { FileInfo } from "../ports/workspace.ts";
+import type { DriverEvent } from "../thread/events.ts";
+import { hasUnseenRequest, type ThreadState } from "../thread/state.ts";
+
+/**
+ * Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen.
+ * After any other run, a request that had no reply starts a run of its own.
+ */
+export async function finish(agent: Agent, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
+  const { answer, outcome, reason, repairable, composed } = step;
+  const events: DriverEvent[] = [];
+  if (answer !== undefined) {
+    const { text, problems, doubts } = await agent.review(state, answer, step.rejected);
+    if (repairable && problems.length + doubts.length > 0) return [{ type: "review", problems, doubts }];
+    const files = await changedFiles(agent, state);
+    events.push({ type: "answer", text, composed, ...(files.length > 0 && { files }) });
+  }
+  const goesOn = !outcome || (outcome === "answered" && state.run?.traits.conversational && hasUnseenRequest(state));
+  const requeue = !state.run?.traits.conversational && state.run?.interruptions.length ? true : undefined;
+  return goesOn ? events : [...events, { type: "finished", outcome, reason, requeue }];
+}
+
+async function changedFiles({ workspace, log }: Agent, { id, files }: ThreadState): Promise<FileInfo[]> {
+  try {
+    const all = await workspace.list(id);
+    return all.filter(
+      ({ path, size, modified }) => files.get(path)?.size !== size || files.get(path)?.modified !== modified,
+    );
+  } catch (err) {
+    log.warn({ thread: id, err }, "cannot list the workspace, so the answer goes without its files");
+    return [];
+  }
+}

@@ -1,0 +1,87 @@
+import { messageOf } from "../errors.ts";
+import type { Image } from "../ports/model.ts";
+import { type Agent, isOnSmallModel } from "../ports/services.ts";
+import type { ReadyCall } from "../ports/step.ts";
+import type { ToolContext, ToolResult } from "../ports/tool.ts";
+import { excerpt } from "../prompt/excerpt.ts";
+import type { DriverEvent, EventOf, SourceExtract } from "../thread/events.ts";
+import { openCall, type ThreadState } from "../thread/state.ts";
+import { head } from "../tokens.ts";
+import { failure } from "./calls.ts";
+import { citing } from "./cite.ts";
+
+/** One reply's results share this part of the history's room, within these bounds in tokens. */
+const RESULTS = { share: 0.3, least: 200, most: 8000 };
+const DISPLAY_CHARS = 4000;
+/** The most that one step can hand to another. */
+export const OUTPUT_CHARS = 50_000;
+
+type Outcome = [EventOf<"result">, ...DriverEvent[]];
+
+/** Always gives each call a result: a tool's failure is an observation. */
+export async function runTools(
+  agent: Agent,
+  state: ThreadState,
+  calls: ReadyCall[],
+  signal: AbortSignal,
+): Promise<DriverEvent[]> {
+  const share = (state.room * RESULTS.share) / (state.run?.open.length || 1);
+  const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
+  const small = isOnSmallModel(agent, state);
+  const { cite, events: sources } = citing(agent, state);
+  const outcomes = calls.map(async (ready) => {
+    const focus = openCall(state, ready.call.id)?.focus;
+    const extracts: SourceExtract[] = [];
+    const citeAndExtract: typeof cite = async (source) => {
+      const number = await cite(source);
+      if (focus) extracts.push({ source: number, sentences: agent.extract(agent.scrub(source.text), focus.question) });
+      return number;
+    };
+    const [result, ...events] = await runTool(agent, ready, {
+      state,
+      signal,
+      room,
+      small,
+      focus,
+      cite: citeAndExtract,
+    });
+    if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
+    // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
+    result.text = agent.scrub(result.text);
+    const whole = result.output ?? result.text;
+    result.text = await excerpt(agent.records, state.id, result.callId, result.text, room);
+    result.output =
+      state.run?.traits.keepsOutput && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
+    result.display &&= result.display.slice(0, DISPLAY_CHARS);
+    return [result, ...events];
+  });
+  const events = (await Promise.all(outcomes)).flat();
+  return [...sources, ...events];
+}
+
+async function runTool(agent: Agent, { call, tool, args }: ReadyCall, context: ToolContext): Promise<Outcome> {
+  const { signal, state } = context;
+  try {
+    signal.throwIfAborted();
+    const { failed, picture, events = [], ...shown } = await tool.run(args, context);
+    signal.throwIfAborted();
+    const posted = picture ? await post(agent, state, call.id, picture) : [];
+    return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", ...shown }, ...events, ...posted];
+  } catch (error) {
+    if (signal.aborted) return [failure(call, "stopped", "the run was stopped before this finished.")];
+    return [failure(call, "failed", messageOf(error))];
+  }
+}
+
+async function post(
+  { workspace, records }: Agent,
+  { id }: ThreadState,
+  callId: string,
+  { name, png, forModel }: NonNullable<ToolResult["picture"]>,
+): Promise<DriverEvent[]> {
+  const posted: DriverEvent = { type: "files", files: [await workspace.write(id, name, png)] };
+  if (!forModel) return [posted];
+  const image = `${id}:image:${callId}`;
+  await records.set(image, { mediaType: "image/png", base64: Buffer.from(png).toString("base64") } satisfies Image);
+  return [posted, { type: "note", text: `[The picture ${name}]`, image }];
+}

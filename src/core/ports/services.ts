@@ -1,0 +1,76 @@
+import type { DailyBudgets } from "../loop/budget.ts";
+import type { Budget, Doubt, DriverEvent, ExtractSentence, ThreadConfig } from "../thread/events.ts";
+import type { Folds } from "../thread/fold-cache.ts";
+import type { Attachment, Place } from "../thread/place.ts";
+import type { ThreadState } from "../thread/state.ts";
+import type { Modes } from "./mode.ts";
+import type { Model } from "./model.ts";
+import type { ModelStep, Step, ToolsStep } from "./step.ts";
+import type { Journal, Log, Records } from "./store.ts";
+import type { Toolbox } from "./toolbox.ts";
+import type { Workspace } from "./workspace.ts";
+
+export interface Config extends ThreadConfig {
+  model: string;
+  steps: NonNullable<ThreadConfig["steps"]>;
+  temperature?: number;
+  /** The mode of a thread's first run, unless its request names one. */
+  mode?: string;
+  budget: Budget;
+}
+
+/** What deciding a step depends on, beside the thread's state. */
+export interface Rules {
+  modes: Modes;
+  tools: Toolbox;
+  /** The operator's settings for a place. A thread's own go on top. */
+  defaults(place: Place | undefined): Config;
+  maxSteps: number;
+  /** Whether a model, by its full name, is one that runs locally and so is taken to be small. */
+  isSmall(model: string): boolean;
+  approvalMs: number;
+  questionMs: number;
+  /** When this process started. A restart renews pending approvals, since nobody could answer them meanwhile. */
+  startedAt: number;
+}
+
+/** What performing a step depends on. */
+export interface Agent extends Rules {
+  journal: Journal;
+  records: Records;
+  threads: Folds<ThreadState>;
+  workspace: Workspace;
+  daily: DailyBudgets;
+  /** Checks an answer's citations, claims and links. Gives it back marked, with its sources. */
+  review(
+    state: ThreadState,
+    answer: string,
+    rejected?: string[],
+  ): Promise<{ text: string; problems: string[]; doubts: Doubt[] }>;
+  /** The sentences of a text that bear on a question. */
+  extract(text: string, question: string): ExtractSentence[];
+  /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
+  fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
+  /** Hides the operator's secrets in JSON data. */
+  scrub<Data>(data: Data): Data;
+  models(name: string): Model;
+  fallbackModel?: string;
+  compactionPrompt?: string;
+  /** The debugger's hook: called before a step, and with its events after it. */
+  pause?(state: ThreadState, step: ModelStep | ToolsStep, events?: DriverEvent[]): Promise<void>;
+  /** Called after each step is journalled. */
+  onStep?(step: Step, events: DriverEvent[], ms: number): void;
+  log: Log;
+}
+
+export function configOf({ defaults }: Pick<Rules, "defaults">, { place, config }: ThreadState): Config {
+  return { ...defaults(place), ...config };
+}
+
+export function isOn(rules: Rules, state: ThreadState, tool: string): boolean {
+  return rules.tools.list(configOf(rules, state).tools).some(({ name }) => name === tool);
+}
+
+export function isOnSmallModel(rules: Rules, state: ThreadState): boolean {
+  return rules.isSmall(state.run?.fallback ?? configOf(rules, state).model);
+}

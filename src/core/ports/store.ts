@@ -1,0 +1,61 @@
+import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "../thread/events.ts";
+import type { ThreadId } from "../thread/place.ts";
+
+/** The two readers that follow every journal: the driver and delivery. */
+export type Lane = "work" | "delivery";
+
+/** Hints are lossy. `draft` is the text streamed so far by the model call that began at position `after`. */
+export type Hint =
+  | { type: "appended"; thread: ThreadId; inbound: boolean }
+  | { type: "draft"; thread: ThreadId; after: number; text: string };
+
+/** Each append is atomic, makes the thread due on both lanes, and sends a hint. */
+export interface Journal {
+  read(thread: ThreadId, after?: number): Promise<Entry[]>;
+  /** Whether the thread holds an event with this id, or did before it was purged. */
+  holds(thread: ThreadId, id: string): Promise<boolean>;
+  /** Returns false, and appends nothing, when the thread already holds an event whose id is `unless`. */
+  append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
+  /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
+  commit(thread: ThreadId, events: (DriverEvent | EventOf<"purged">)[], seen: number): Promise<Entry[] | undefined>;
+  /** Says when the lane must next look at the thread, if ever. Ignored when there are entries after `seen`. */
+  settle(lane: Lane, thread: ThreadId, seen: number, next?: number): Promise<void>;
+  /** Threads with work to do or events to deliver, oldest first. May repeat one that is already running. */
+  due(lane: Lane, now: number): Promise<ThreadId[]>;
+  /** The threads of a channel in which a person wrote, latest first. */
+  threadsOf(person: string, channel: string, limit: number): Promise<{ thread: ThreadId; at: number }[]>;
+  /** When each of the runs that a person started since then began, oldest first. */
+  runsSince(person: string, since: number): Promise<number[]>;
+  /** What a person's runs, or a channel's, have cost since then. */
+  spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }>;
+  /** Threads in which someone wrote, or a run asked for approval or ended, since then. */
+  activeThreads(since: number): Promise<ThreadId[]>;
+  /** The threads of a channel in which a watch was ever set. */
+  watchedThreads(channel: string): Promise<ThreadId[]>;
+  notify(hint: Hint): void;
+  /** Returns a function that unsubscribes. */
+  subscribe(listener: (hint: Hint) => void): () => void;
+}
+
+/** Keyed JSON records. A thread's keys start with its id and a colon. A storage failure rejects. */
+export interface Records {
+  get<Value>(key: string): Promise<Value | undefined>;
+  set(key: string, value: unknown, ttlMs?: number): Promise<unknown>;
+  delete(key: string): Promise<unknown>;
+}
+
+/** Runs one job a thread at a time. A wake during a job runs it once more. */
+export interface Queue {
+  wake(thread: ThreadId): void;
+  /** Takes no more wakes, and resolves when the running jobs have ended. */
+  close(): Promise<void>;
+}
+
+type LogLine = (fields: object, message: string) => void;
+
+export interface Log {
+  debug: LogLine;
+  info: LogLine;
+  warn: LogLine;
+  error: LogLine;
+}

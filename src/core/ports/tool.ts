@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { ApprovalRequest, DriverEvent, Focus, SourceExtract } from "../thread/events.ts";
+import type { ThreadState } from "../thread/state.ts";
+import type { JsonSchema, ToolSpec } from "./model.ts";
+
+export interface ToolResult {
+  /** What the model reads. */
+  text: string;
+  /** What people see, when that differs. */
+  display?: string;
+  /** The tool ran but did not succeed, as with a non-zero exit code. */
+  failed?: boolean;
+  /** What a later step gets, when that is less than `text`: a command's stdout, say. */
+  output?: string;
+  /** The sentences that the model was shown, by source, so that code can cite for it. */
+  extracts?: SourceExtract[];
+  /** Links in a `web` result may be opened freely. After a `private` one, the model's own links need approval. */
+  origin?: "web" | "private";
+  /** Saved in the workspace and posted at once. With `forModel`, a model that can see is shown it too. */
+  picture?: { name: string; png: Uint8Array; forModel?: boolean };
+  /** Journalled with the result. */
+  events?: DriverEvent[];
+}
+
+export interface ToolContext {
+  state: Readonly<ThreadState>;
+  /** Fires when the run is stopped. */
+  signal: AbortSignal;
+  /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
+  room: number;
+  /** The model is a small one, for which a tool should do more by itself. */
+  small?: boolean;
+  /** Set when code made the call, and will read only what the tool cites. */
+  focus?: Focus;
+  /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
+  cite(source: { address: string; title: string; text: string; date?: string }): Promise<number>;
+}
+
+/** One declaration feeds validation, native calls and the text protocol's prompt. */
+export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
+  name: string;
+  /** Another name that it answers to. */
+  alias?: string;
+  /** A small model is shown a group only once it asks for it. The common tools have none. */
+  group?: string;
+  /** Whether a small model is shown it just now, where its group does not settle that. */
+  helps?(state: Readonly<ThreadState>): boolean;
+  /** Every word is paid for in every request. */
+  description: string;
+  schema: Schema;
+  /** Shown to the model in place of the JSON Schema made from `schema`. */
+  parameters?: JsonSchema;
+  /** `none`: may run beside other calls. `repeatable`: runs in order, and again after a crash. `once`: never again. */
+  effect: "none" | "repeatable" | "once";
+  /** Why this call must not be made now, if so. The model is told, and nobody is asked. */
+  refusal?(args: z.output<Schema>, state: Readonly<ThreadState>): string | undefined;
+  /** What a person must approve before this call runs, if anything. */
+  approval?(args: z.output<Schema>, state: Readonly<ThreadState>): ApprovalRequest | undefined;
+  /** A thrown error's message becomes the observation. */
+  run(args: z.output<Schema>, context: ToolContext): Promise<ToolResult>;
+}
+
+/** Infers the arguments' types from the schema. */
+export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool<Schema> {
+  return tool;
+}
+
+export function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
+  const { $schema: _, ...parameters } = given ?? z.toJSONSchema(schema, { io: "input" });
+  return { name, description, parameters };
+}

@@ -1,0 +1,114 @@
+import { messageOf } from "../errors.ts";
+import { ModelError } from "../ports/model.ts";
+import type { Agent } from "../ports/services.ts";
+import type { DriverEvent, EventOf } from "../thread/events.ts";
+import type { ThreadState, Turn } from "../thread/state.ts";
+import { head, tokensIn, tokensOf } from "../tokens.ts";
+import { excerpt } from "./excerpt.ts";
+import { type Prompt, textOf } from "./prompt.ts";
+
+const DEFAULT_PROMPT = [
+  "You keep the running summary of a conversation. Write the summary again with the new part merged in.",
+  "Keep every fact, number, name, decision, source number, file name and open question, and who asked for what.",
+  "Leave out chatter and dead ends. Write only the summary.",
+].join(" ");
+
+/** Shares of the room that the history has. */
+const SHARE = { oneMessage: 0.7, recentTurns: 0.35, summary: 0.15, summarisedAtOnce: 0.75 };
+const LONGEST_SUMMARY = 2000;
+
+/** Makes the history smaller by one step. Gives nothing when there is no way to. */
+export async function compact(
+  agent: Agent,
+  state: ThreadState,
+  prompt: Prompt,
+  signal: AbortSignal,
+): Promise<DriverEvent | undefined> {
+  const turns = [...state.transcript, ...state.waiting].filter((turn) => turn !== state.summary?.turn);
+  const largest = turns
+    .filter(({ message }) => message.text)
+    .sort((a, b) => tokensIn(b.message.text) - tokensIn(a.message.text))[0];
+  const oversized = largest && tokensIn(largest.message.text) > prompt.room * SHARE.oneMessage;
+  const covered = oldestTurns(turns, prompt.room);
+  if (!oversized && covered.length > 0) return summarise(agent, state, covered, prompt, signal);
+  if (!largest) return turns.length ? summarise(agent, state, turns, prompt, signal) : undefined;
+
+  const { seq, message } = largest;
+  const seen = state.seq;
+  const tokens = Math.min(prompt.room * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
+  const text = await excerpt(agent.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
+  if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
+  // What is left is calls' arguments, which cannot be clipped.
+  return prompt.history > prompt.room ? summarise(agent, state, turns, prompt, signal) : undefined;
+}
+
+/** As many of the oldest turns as one call can summarise, leaving the recent ones. A call stays with its results. */
+function oldestTurns(turns: Turn[], room: number): Turn[] {
+  let left = tokensOf(turns.map(({ message }) => message));
+  let taken = 0;
+  let cut = 0;
+  for (const [index, turn] of turns.entries()) {
+    const mayCut = index > 0 && turn.message.role !== "tool" && turn.seq !== turns[index - 1]?.seq;
+    if (mayCut && cut > 0 && taken > room * SHARE.summarisedAtOnce) break;
+    if (mayCut) cut = index;
+    if (mayCut && left <= room * SHARE.recentTurns) break;
+    taken += tokensOf([turn.message]);
+    left -= tokensOf([turn.message]);
+  }
+  // The latest exchange stays whole, unless it cannot fit however much else goes.
+  const latest = turns.slice(cut);
+  const unshrinkable = tokensOf(latest.map(({ message }) => ({ ...message, text: "" }))) > room * SHARE.oneMessage;
+  return cut === 0 && unshrinkable ? turns : turns.slice(0, cut);
+}
+
+async function summarise(
+  agent: Agent,
+  state: ThreadState,
+  covered: Turn[],
+  { model, room }: Prompt,
+  signal: AbortSignal,
+): Promise<DriverEvent> {
+  const earlier = state.summary?.text ?? "";
+  const maxTokens = Math.floor(Math.min(room * SHARE.summary, LONGEST_SUMMARY));
+  const event: Omit<EventOf<"compaction">, "summary"> = {
+    type: "compaction",
+    seen: state.seq,
+    through: covered.at(-1)?.seq ?? 0,
+  };
+  const part = covered.map(({ message }) => `${message.role}: ${textOf(message)}`).join("\n\n");
+  const fitted = await excerpt(
+    agent.records,
+    state.id,
+    `m${event.through}`,
+    part,
+    room * (SHARE.summarisedAtOnce + 0.05),
+  );
+  const text = `Summary so far:\n${earlier || "(none)"}\n\nNew part:\n${fitted}\n\nWrite the new summary, in at most ${Math.floor(maxTokens / 2)} words.`;
+  try {
+    const system = agent.compactionPrompt ?? DEFAULT_PROMPT;
+    const reply = await model.complete(
+      { thread: state.id, system, messages: [{ role: "user", text }], tools: [], maxTokens },
+      signal,
+      () => {},
+    );
+    if (reply.problem || !reply.text.trim()) throw new Error("The model wrote no summary.");
+    const summary = head(reply.text, maxTokens * 1.3);
+    return {
+      ...event,
+      summary: summary === reply.text && !reply.cutOff ? summary : `${summary} [cut short]`,
+      usage: reply.usage,
+    };
+  } catch (error) {
+    signal.throwIfAborted();
+    // Dropping is the last resort: a smaller part, or the fallback model, may still give a summary.
+    const kind = error instanceof ModelError ? error.kind : undefined;
+    if (kind === "overflow" && room > 1000) throw error;
+    if (kind === "temporary" && agent.fallbackModel && model.name !== agent.fallbackModel) throw error;
+    const note = "(Some older messages were dropped without a summary.)";
+    return {
+      ...event,
+      summary: earlier.endsWith(note) ? earlier : `${earlier}\n${note}`.trim(),
+      dropped: messageOf(error),
+    };
+  }
+}

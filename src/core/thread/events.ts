@@ -1,0 +1,204 @@
+import type { Call, Message, ModelReply, Usage } from "../ports/model.ts";
+import type { FileInfo } from "../ports/workspace.ts";
+import type { Attachment, Person, Place } from "./place.ts";
+
+export type StepDisplay = "replies" | "card" | "off";
+
+/** What one run may spend. Zero means no limit. The last three bind only a mode that declares them. */
+export interface Budget {
+  dollars: number;
+  tokens: number;
+  cycles: number;
+  toolCalls: number;
+  minutes: number;
+}
+
+/** What a thread may set for itself. */
+export interface ThreadConfig {
+  model?: string;
+  /** Names of tools or groups. Absent means all. */
+  tools?: string[];
+  instructions?: string;
+  steps?: StepDisplay;
+}
+
+export interface ApprovalRequest {
+  /** Exactly what will run. */
+  command: string;
+  /** For syntax colouring. */
+  language: string;
+  sandboxed: boolean;
+  /** `guarded` reaches public web addresses only. */
+  network: "none" | "guarded" | "open";
+}
+
+/** `all` also approves the rest of the run's sandboxed commands that have no network. */
+export type Verdict = "approved" | "all" | "denied";
+export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
+export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
+
+/** Marks calls whose results are for the mode and not for the model: what they cite comes back as extracts. */
+export interface Focus {
+  question: string;
+  /** How many of a search's results to read. */
+  pages?: number;
+}
+
+/** The sentences of one source that bear on a question, word for word. */
+export interface SourceExtract {
+  source: number;
+  sentences: ExtractSentence[];
+}
+
+export interface ExtractSentence {
+  text: string;
+  links?: { label: string; url: string }[];
+}
+
+/** A claim that code could not decide, for a model to judge by these passages of its source. */
+export interface Doubt {
+  claim: string;
+  passages: string;
+}
+
+/** Whose daily budgets a model call counts against. */
+export interface Payer {
+  person: string;
+  channel: string;
+}
+
+/** A mode adds its own events to these two, under its name, with `declare module`. */
+export interface InboundEvents {
+  core: ThreadEvent;
+}
+export interface DriverEvents {
+  core: RunEvent | PromptEvent | KnowledgeEvent;
+}
+
+/** What people did, and what delivery did. Appended unconditionally. */
+export type InboundEvent = InboundEvents[keyof InboundEvents];
+/** What the agent did. Appended by the thread's one driver. */
+export type DriverEvent = DriverEvents[keyof DriverEvents];
+
+type ThreadEvent =
+  /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
+  | {
+      type: "message";
+      id: string;
+      place: Place;
+      author: Person;
+      text: string;
+      addressed: boolean;
+      mode?: string;
+      attachments?: Attachment[];
+    }
+  | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
+  | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
+  /** An approval request reached the thread, so its clock runs. */
+  | { type: "posted"; id: string; callId: string }
+  | { type: "stop"; by: Person }
+  | { type: "resume"; by: Person }
+  | { type: "clear"; by: Person }
+  /** Stands in for an event that was deleted. `id` is that of its message, which is then never answered again. */
+  | { type: "purged"; id?: string }
+  /** Replaces the thread's settings. */
+  | { type: "configured"; config: ThreadConfig; by: Person }
+  /** For people only. The model never sees it. */
+  | { type: "notice"; text: string };
+
+/** How a model call was made. */
+interface Asked {
+  purpose: string;
+  model: string;
+  /** The last position in the prompt. */
+  seen: number;
+  /** What the mode added after that. */
+  instruction?: string;
+  /** Neither the instruction nor the reply joins the history. */
+  transient?: boolean;
+  /** Tokens: the request's size by our estimate, and the most that its history could take. */
+  estimate: number;
+  room: number;
+  payer?: Payer;
+}
+
+/** The course of a run. */
+type RunEvent =
+  /** `message` is the position of the message that asked for the run. A scheduled run has none. */
+  | { type: "run"; message?: number; mode: string; owner: Person; budget: Budget }
+  | ({ type: "reply" } & Asked & ModelReply)
+  /** Calls that code makes in the model's name. `text` is for people; the model is shown `asWritten`, if given. */
+  | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[]; focus?: Focus }
+  | { type: "approval"; callId: string; request: ApprovalRequest }
+  | { type: "started"; callId: string }
+  | {
+      type: "result";
+      callId: string;
+      status: ResultStatus;
+      text: string;
+      display?: string;
+      output?: string;
+      extracts?: SourceExtract[];
+      origin?: "web" | "private";
+    }
+  /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` measures progress. */
+  | { type: "cycle"; number: number; gathered: number }
+  /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
+  | { type: "said"; text: string; asks: boolean }
+  | { type: "unanswered" }
+  /** What the citation check found wrong with, or could not decide about, an answer that was held back. */
+  | { type: "review"; problems: string[]; doubts?: Doubt[] }
+  /** `composed`: code put it together, so it is not yet in the model's history. */
+  | { type: "answer"; text: string; files?: FileInfo[]; composed?: boolean }
+  /**
+   * `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call.
+   * `requeue`: the requests that came during the run and had no reply are to get a run of their own.
+   */
+  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number; requeue?: boolean };
+
+/** The upkeep of the prompt. */
+type PromptEvent =
+  /** The turns up to the one at position `through` give way to the summary. `dropped` says why none was written. */
+  | {
+      type: "compaction";
+      seen: number;
+      through: number;
+      summary: string;
+      usage?: Usage;
+      payer?: Payer;
+      dropped?: string;
+    }
+  /** One message was too large by itself, and gives way to an excerpt. */
+  | { type: "clipped"; seen: number; turn: number; role: Message["role"]; text: string }
+  /** The provider found the prompt too long, so for the rest of the run the history gets this room. */
+  | { type: "overflow"; room: number }
+  | { type: "fallback"; model: string; reason: string }
+  /** A group of tools is on offer from now on. */
+  | { type: "offered"; group: string }
+  /** Told to the model. `image` is the key of a record. */
+  | { type: "note"; text: string; image?: string };
+
+/** What the thread has gathered. */
+type KnowledgeEvent =
+  /** `key` is that of the record with its text. A source that is read again gains a text. */
+  | { type: "source"; number: number; address: string; title: string; key: string; date?: string }
+  /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
+  | { type: "attached"; file?: FileInfo; problem?: string }
+  /** Posted at once, ahead of the answer. */
+  | { type: "files"; files: FileInfo[] };
+
+export type Event = InboundEvent | DriverEvent;
+export type EventOf<Type extends Event["type"]> = Extract<Event, { type: Type }>;
+
+export interface Entry {
+  /** The position in the thread's journal: 1, 2, 3, with no gaps. */
+  seq: number;
+  /** Milliseconds since 1970. */
+  at: number;
+  event: Event;
+}
+
+/** A guard for one type of event, for `filter` and `find`. */
+export function is<Type extends Event["type"]>(type: Type): (event: Event) => event is EventOf<Type> {
+  return (event): event is EventOf<Type> => event.type === type;
+}

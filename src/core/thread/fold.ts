@@ -1,0 +1,131 @@
+import { type Modes, modeOf } from "../ports/mode.ts";
+import type { Usage } from "../ports/model.ts";
+import { spoken } from "./byline.ts";
+import type { DriverEvent, Entry, EventOf } from "./events.ts";
+import type { Fold } from "./fold-cache.ts";
+import { applyToRun, resumeRun, startRun } from "./fold-run.ts";
+import { gather, nothingGathered } from "./gathered.ts";
+import type { ThreadId } from "./place.ts";
+import { awaitsDecision, isRunning, type ModeState, nothingSpent, openCall, type ThreadState } from "./state.ts";
+
+/** A thread's state is its journal, folded. */
+export function threadFold(modes: Modes): Fold<ThreadState> {
+  const inbound = new Set<string>(modes.flatMap((mode) => mode.inbound ?? []));
+  return {
+    start: (id) => start(id, modes),
+    apply(state, entry) {
+      if (!inbound.has(entry.event.type)) apply(state, entry, modes);
+      for (const mode of modes) mode.apply?.(state, entry);
+    },
+  };
+}
+
+function start(id: ThreadId, modes: Modes): ThreadState {
+  return {
+    id,
+    seq: 0,
+    joined: false,
+    people: new Set(),
+    config: {},
+    room: 4000,
+    tokenScale: 1,
+    spent: nothingSpent(),
+    callIds: new Set(),
+    files: new Map(),
+    ...forgotten(),
+    ...nothingGathered(),
+    ...(Object.assign({}, ...modes.map((mode) => mode.start?.())) as ModeState),
+  };
+}
+
+type Forgotten = "transcript" | "waiting" | "backlog" | "unfetched" | "summary" | "groups" | "run" | "paused";
+
+function forgotten(): Pick<ThreadState, Forgotten> {
+  const nothing = { summary: undefined, run: undefined, paused: undefined };
+  return { transcript: [], waiting: [], backlog: [], unfetched: [], groups: [], ...nothing };
+}
+
+function apply(state: ThreadState, entry: Entry, modes: Modes): void {
+  const { seq, at, event } = entry;
+  // Ids stay taken even when the reply came too late, so that an old approval can never match a new call.
+  if ("calls" in event) for (const call of event.calls) state.callIds.add(call.id);
+  if ("usage" in event && event.usage) addUsage(state, event.usage);
+
+  switch (event.type) {
+    case "message":
+      hear(state, event, seq, at, modes);
+      gather(state, entry);
+      return;
+    case "command":
+      state.place ??= event.place;
+      return;
+    case "decision":
+      applyDecision(state, event);
+      return;
+    case "posted": {
+      const approval = openCall(state, event.callId)?.approval;
+      if (approval) approval.postedAt = at;
+      return;
+    }
+    case "stop":
+      if (state.run) state.run.stoppedBy ??= event.by;
+      for (const heard of state.waiting) heard.request = undefined;
+      state.backlog = [];
+      return;
+    case "resume":
+      resumeRun(state, event, seq, at);
+      return;
+    case "clear":
+      Object.assign(state, forgotten(), nothingGathered(), { joined: true });
+      return;
+    case "purged":
+      Object.assign(state, start(state.id, modes), { seq: state.seq, joined: true, place: undefined });
+      return;
+    case "configured":
+      state.config = event.config;
+      return;
+    case "notice":
+      return;
+    case "run":
+      startRun(state, event, seq, at, modes);
+      return;
+    default:
+      // With no run, this is the late result of one that was cleared.
+      if (!isRunning(state)) return;
+      gather(state, entry);
+      applyToRun(state, event as DriverEvent, seq, at, modes);
+  }
+}
+
+function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: Modes): void {
+  const { run } = state;
+  const ownRun = event.addressed && !modeOf(modes, event.mode).traits.conversational;
+  const heard = { seq, ...spoken(event, at), request: event.addressed ? event : undefined };
+  state.place = event.place;
+  state.joined = true;
+  state.people.add(event.author.id);
+  state.unfetched.push(...(event.attachments ?? []));
+  (ownRun ? state.backlog : state.waiting).push(heard);
+  if (!run || !event.addressed || ownRun) return;
+  if (run.askedAt === undefined) run.interruptions.push(heard);
+  run.askedAt = undefined;
+  if (run.trust === "all" && event.author.id !== run.owner.id) run.trust = undefined;
+}
+
+function applyDecision(state: ThreadState, { callId, verdict, by }: EventOf<"decision">): void {
+  const open = openCall(state, callId);
+  if (!state.run || !open?.approval || !awaitsDecision(open)) return;
+  Object.assign(open.approval, { verdict, by });
+  if (verdict === "all") state.run.trust = "all";
+  else if (verdict === "denied" ? state.run.trust === "all" : state.run.trust === "doubt") state.run.trust = undefined;
+}
+
+function addUsage({ spent, run }: ThreadState, { input, output, cost }: Usage): void {
+  for (const total of run ? [spent, run.spent] : [spent]) {
+    total.modelCalls++;
+    total.input += input;
+    total.output += output;
+    total.cost += cost ?? 0;
+    if (cost === undefined) total.unpriced++;
+  }
+}

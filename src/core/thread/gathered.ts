@@ -1,0 +1,79 @@
+// What a thread has gathered: its sources, links and files.
+
+import type { Call } from "../ports/model.ts";
+import type { FileInfo } from "../ports/workspace.ts";
+import type { Entry, EventOf } from "./events.ts";
+import { linkKey, linksIn } from "./links.ts";
+
+export interface Source {
+  number: number;
+  /** A web address, or a path in the workspace. */
+  address: string;
+  title: string;
+  /** When it was published. */
+  date?: string;
+  /** Of the records that hold what was read there. */
+  keys: string[];
+}
+
+export interface Gathered {
+  /** Number N is at N - 1. */
+  sources: Source[];
+  /** Links that the model was given. A `tool`, such as a script, may have been handed its link by the model. */
+  links: Map<string, "outside" | "tool">;
+  /** The model has been shown an attachment or a private note. */
+  readPrivate: boolean;
+  /** Each workspace file as the thread last saw it. */
+  files: Map<string, FileInfo>;
+}
+
+export function nothingGathered(): Omit<Gathered, "files"> {
+  return { sources: [], links: new Map(), readPrivate: false };
+}
+
+export function gather(state: Gathered, { event }: Entry): void {
+  switch (event.type) {
+    case "message":
+      addLinks(state, event.text, "outside");
+      return;
+    case "source": {
+      const { number, address, title, key } = event;
+      const known = state.sources[number - 1];
+      state.sources[number - 1] = {
+        number,
+        address,
+        title,
+        date: event.date ?? known?.date,
+        keys: [...(known?.keys ?? []), key],
+      };
+      state.links.set(linkKey(address), "outside");
+      return;
+    }
+    case "attached":
+      if (!event.file) return;
+      state.files.set(event.file.path, event.file);
+      state.readPrivate = true;
+      return;
+    case "files":
+    case "answer":
+      for (const file of event.files ?? []) state.files.set(file.path, file);
+  }
+}
+
+export function gatherResult(
+  state: Gathered,
+  call: Call,
+  { status, text, origin, extracts = [] }: EventOf<"result">,
+): void {
+  if (origin === "private") state.readPrivate = true;
+  if (status === "ok") addLinks(state, text, origin === "web" ? "outside" : "tool", call);
+  for (const { links = [] } of origin === "web" ? extracts.flatMap(({ sentences }) => sentences) : [])
+    for (const { url } of links) state.links.set(linkKey(url), "outside");
+}
+
+/** A result that only repeats a link from its own call does not vouch for it. */
+function addLinks({ links }: Gathered, text: string, from: "outside" | "tool", call?: Call): void {
+  const found = linksIn(text);
+  const own = new Set(found.length && call ? linksIn(Object.values(call.args).join(" ")).map(linkKey) : []);
+  for (const key of found.map(linkKey)) if (!own.has(key) && links.get(key) !== "outside") links.set(key, from);
+}

@@ -1,0 +1,19 @@
+import type { Settings } from "../settings/index.ts";
+import { chooseModel, parseModelName } from "../settings/model-names.ts";
+
+export type Consent = "ask" | "yes" | "never";
+
+/** Gives the model's full name, after making sure that a local one is there. */
+export async function prepareModel(
+  settings: Settings,
+  consent: Consent,
+  tell: (note: string) => void,
+): Promise<string> {
+  const { name, note, configured } = chooseModel(settings);
+  if (note) tell(note);
+  const { provider, model } = parseModelName(name);
+  if (provider !== "ollama") return name;
+  const { prepareOllama } = await import("./index.ts");
+  const host = settings.MODEL_URL ?? settings.OLLAMA_HOST;
+  return `ollama/${await prepareOllama({ ...settings, OLLAMA_HOST: host }, { model, configured }, consent)}`;
+}

@@ -1,0 +1,205 @@
+import { allCommands } from "../../commands/index.ts";
+import { Delivery } from "../chat/delivery/delivery.ts";
+import type { Access } from "../chat/intake/access.ts";
+import { fetchAttachment } from "../chat/intake/attachments.ts";
+import { startCatchUp } from "../chat/intake/catch-up.ts";
+import { handleMessage } from "../chat/intake/messages.ts";
+import { handleReaction } from "../chat/intake/reactions.ts";
+import type { Desk } from "../chat/intake/services.ts";
+import { handleSlash } from "../chat/intake/slash.ts";
+import type { Inbox, Platform } from "../chat/platform.ts";
+import { review } from "../citations/review.ts";
+import type { Sandbox } from "../core/ports/sandbox.ts";
+import type { Agent } from "../core/ports/services.ts";
+import type { Log } from "../core/ports/store.ts";
+import type { Tool } from "../core/ports/tool.ts";
+import { Toolbox } from "../core/ports/toolbox.ts";
+import { threadFold } from "../core/thread/fold.ts";
+import { Folds } from "../core/thread/fold-cache.ts";
+import type { ThreadId } from "../core/thread/place.ts";
+import { extractFrom } from "../documents/extract.ts";
+import { createIsolate, type Isolate } from "../isolate/index.ts";
+import { createMemory, type Memory } from "../memory/index.ts";
+import { createModels } from "../models/index.ts";
+import { modes } from "../modes/index.ts";
+import { createWorkspace } from "../sandbox/workspace.ts";
+import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
+import { type Settings, secretsOf } from "../settings/index.ts";
+import { fullModelName, isLocalModel } from "../settings/model-names.ts";
+import { keepSecretsOut, scrubber, withoutSecrets } from "../settings/secrets.ts";
+import { openStore } from "../store/index.ts";
+import { localQueue } from "../store/local-queue.ts";
+import type { Job, Store, StoreQueue } from "../store/store.ts";
+import { builtInTools } from "../tools/index.ts";
+import { connectMcp, type Mcp } from "../tools/mcp/index.ts";
+import type { Metrics } from "./metrics.ts";
+import { type Role, startLanes } from "./scheduler.ts";
+
+/** Approvals are renewed when the process that hears the answers restarts, and never when a worker does. */
+const GATEWAY_START = "gateway-start";
+
+export interface AppOptions {
+  settings: Settings;
+  /** `provider/name`. */
+  model: string;
+  sandbox?: Sandbox;
+  platforms: Platform[];
+  access: Access;
+  /** The threads that this process looks after. Others in the same data are left alone. */
+  serves(thread: ThreadId): boolean;
+  /** Chooses the tools, given the built-in ones. */
+  tools?(builtIn: Tool[]): Tool[];
+  /** Given by the bot, whose threads may be driven by any process of a cluster. */
+  role?: Role;
+  /** Only one process at a time may run under this name. */
+  lock?: string;
+  metrics?: Metrics;
+  pause?: Agent["pause"];
+  log: Log;
+}
+
+export interface App {
+  desk: Desk;
+  /** Resolves once everything journalled so far has been shown. */
+  delivered(thread: ThreadId): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The only wiring: it hands every port its implementation, and connects the platforms. */
+export async function startApp(options: AppOptions): Promise<App> {
+  const { settings, platforms, access, serves, log, metrics, role } = options;
+  /** Run last to first. */
+  const closers: (() => unknown)[] = [];
+  async function stop(): Promise<void> {
+    for (const close of closers.splice(0).reverse()) await close();
+  }
+
+  try {
+    const file = loadConfigFile(settings);
+    const store = await openStore(settings, { lock: options.lock, log });
+    closers.push(store.close);
+    const isolate = createIsolate();
+    const memory = createMemory({ notes: store.notes, settings, log });
+    const mcp = await connectMcp(file.mcpServers, {
+      warn: (fields, text) => log.warn(fields, scrubber(file.secrets)(text)),
+    });
+    closers.push(isolate.close, memory.close, mcp.close);
+
+    const agent = createAgent(options, { store, file, isolate, memory, mcp });
+    const known = agent.tools.list().flatMap(({ name, group }) => [name, group]);
+    for (const [channel, { tools = [] }] of file.profiles) {
+      for (const name of tools)
+        if (!known.includes(name)) log.warn({ channel }, `A profile lists ${name}, which is no tool or group here.`);
+    }
+    const { journal, records, threads, workspace, defaults } = agent;
+    const commands = allCommands(memory);
+    const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
+    const desk: Desk = { agent, allowedModels, journal, records, threads, access, commands, platforms, log };
+    const inbox: Inbox = {
+      commands,
+      message: (message) => handleMessage(desk, message),
+      reaction: (reaction) => handleReaction(desk, reaction),
+      command: (invocation) => handleSlash(desk, invocation),
+    };
+    const connected = role === "worker" ? [] : platforms;
+    closers.push(() => Promise.allSettled(connected.map((platform) => platform.stop())));
+    await Promise.all(connected.map((platform) => platform.start(inbox)));
+
+    if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, agent.startedAt);
+    let work: StoreQueue | undefined;
+    function workQueue(job: Job | undefined): StoreQueue {
+      // The terminal and the library drive their own threads, whatever the store.
+      if (job && !role) return localQueue(job, log);
+      if (!job || role !== "worker") return store.queue("work", job);
+      return store.queue("work", async (thread) => {
+        agent.startedAt = (await records.get<number>(GATEWAY_START)) ?? agent.startedAt;
+        await job(thread);
+      });
+    }
+
+    const { approvers } = access;
+    const onError = metrics?.onPlatformError;
+    const lanes = await startLanes({
+      agent,
+      delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
+      role: role ?? "all",
+      serves,
+      workQueue: (job) => (work = workQueue(job)),
+    });
+    closers.push(lanes.close);
+    await work?.ready?.();
+    if (role !== "worker") {
+      closers.push(startCatchUp(desk, settings.CATCH_UP_HOURS));
+      void memory.reindex();
+    }
+    metrics?.watchQueues(journal);
+    return { desk, stop, delivered: lanes.delivered };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+interface Parts {
+  store: Store;
+  file: ConfigFile;
+  isolate: Isolate;
+  memory: Memory;
+  mcp: Mcp;
+}
+
+function createAgent(
+  options: AppOptions,
+  { store: { journal, records, slots }, file, isolate, memory, mcp }: Parts,
+): Agent {
+  const { settings, model, sandbox, platforms, log } = options;
+  const scrub = scrubber([...secretsOf(settings), ...file.secrets]);
+  keepSecretsOut(journal, scrub);
+  const workspace = withoutSecrets(createWorkspace(settings), scrub);
+  const tools = [...builtInTools({ settings, records, isolate, workspace, memory, sandbox }), ...mcp.tools];
+  const budget = {
+    dollars: settings.RUN_DOLLARS,
+    tokens: settings.RUN_TOKENS,
+    cycles: settings.RESEARCH_CYCLES,
+    toolCalls: settings.RESEARCH_TOOL_CALLS,
+    minutes: settings.RESEARCH_MINUTES,
+  };
+  const agent: Agent = {
+    journal,
+    records,
+    workspace,
+    scrub,
+    log,
+    threads: new Folds(journal, threadFold(modes)),
+    models: createModels(settings, log, slots),
+    fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
+    compactionPrompt: settings.COMPACTION_PROMPT_FILE,
+    tools: new Toolbox(options.tools?.(tools) ?? tools),
+    modes,
+    maxSteps: settings.MAX_STEPS,
+    isSmall: isLocalModel,
+    defaults(place) {
+      const profile = file.profileOf(place);
+      return {
+        model,
+        steps: settings.STEPS,
+        research: settings.RESEARCH_STYLE,
+        ...profile,
+        budget: { ...budget, ...profile.budget },
+      };
+    },
+    review: (state, answer, rejected) => review(records, state, answer, rejected),
+    extract: extractFrom,
+    fetch: (state, attachment, signal) => fetchAttachment({ agent, platforms, isolate }, state, attachment, signal),
+    daily: {
+      person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },
+      channel: { dollars: settings.CHANNEL_DAILY_DOLLARS, tokens: settings.CHANNEL_DAILY_TOKENS },
+    },
+    questionMs: settings.QUESTION_MINUTES * 60_000,
+    approvalMs: settings.APPROVAL_MINUTES * 60_000,
+    startedAt: Date.now(),
+    pause: options.pause,
+    onStep: options.metrics?.onStep,
+  };
+  return agent;
+}

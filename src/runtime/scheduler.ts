@@ -1,0 +1,105 @@
+import { EventEmitter, once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Delivery } from "../chat/delivery/delivery.ts";
+import { Driver } from "../core/loop/driver.ts";
+import type { Agent } from "../core/ports/services.ts";
+import type { Lane, Queue } from "../core/ports/store.ts";
+import type { ThreadId } from "../core/thread/place.ts";
+import { localQueue } from "../store/local-queue.ts";
+import { parkingCrashers } from "./crash-loop.ts";
+
+/** How often the journal is asked what is due. That is how timers fire, and lost wakes are made up for. */
+const POLL_MS = 1000;
+/** A thread stays due for as long as it is busy, and then hints do nearly all the waking. */
+const POLLS_A_WAKE = 4;
+/** Nobody can read faster, and what a thread does meanwhile is shown in one pass, with fewer edits and writes. */
+const BETWEEN_PASSES_MS = 100;
+
+/** A gateway holds the platforms' connections and delivers. A worker drives threads. */
+export type Role = "all" | "gateway" | "worker";
+
+interface LaneOptions {
+  agent: Agent;
+  delivery: Delivery;
+  role: Role;
+  /** The queue through which threads reach whichever process has the job. */
+  workQueue(job: ((thread: ThreadId) => Promise<void>) | undefined): Queue;
+  serves(thread: ThreadId): boolean;
+}
+
+export interface Lanes {
+  /** Resolves once everything journalled so far has been shown. */
+  delivered(thread: ThreadId): Promise<void>;
+  /** Lets running tools finish, and their results be shown. */
+  close(): Promise<void>;
+}
+
+/** Wakes the driver and delivery for each thread that has something new, or is due. */
+export async function startLanes({ agent, delivery, role, serves, workQueue }: LaneOptions): Promise<Lanes> {
+  const { journal, threads, log } = agent;
+  const driver = new Driver(agent);
+  const passes = new EventEmitter().setMaxListeners(0);
+  const queues = {
+    work: workQueue(
+      role === "gateway"
+        ? undefined
+        : parkingCrashers(agent, (thread) => driver.drive(thread), role === "worker" ? "inCluster" : "alone"),
+    ),
+    // Delivery stays in this process, beside the platforms' rate limits.
+    delivery: localQueue(deliver, log),
+  };
+
+  async function deliver(thread: ThreadId): Promise<void> {
+    passes.emit(thread, await delivery.deliver(thread));
+    await sleep(BETWEEN_PASSES_MS);
+  }
+
+  function wake(lane: Lane, thread: ThreadId): void {
+    if (!serves(thread)) return;
+    if (lane === "work")
+      driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));
+    if (role !== "worker") queues[lane].wake(thread);
+  }
+
+  /** For each thread that is due, how many polls in a row had found it so before. */
+  const polls = { work: new Map<ThreadId, number>(), delivery: new Map<ThreadId, number>() };
+
+  async function poll(): Promise<void> {
+    try {
+      for (const lane of ["work", "delivery"] as const) {
+        const due = await journal.due(lane, Date.now());
+        const before = polls[lane];
+        polls[lane] = new Map(due.map((thread) => [thread, (before.get(thread) ?? -1) + 1]));
+        for (const [thread, count] of polls[lane]) if (count % POLLS_A_WAKE === 0) wake(lane, thread);
+      }
+    } catch (err) {
+      log.error({ err }, "cannot read the journal");
+    }
+  }
+
+  const unsubscribe = journal.subscribe((hint) => {
+    if (hint.type === "draft" && role !== "worker") delivery.draft(hint);
+    if (hint.type === "appended" && hint.inbound) wake("work", hint.thread);
+    wake("delivery", hint.thread);
+  });
+  const timer = setInterval(poll, POLL_MS);
+  await poll();
+
+  return {
+    async delivered(thread) {
+      const { seq } = await threads.current(thread);
+      for (let shown = -1; shown < seq; ) {
+        const pass = once(passes, thread);
+        wake("delivery", thread);
+        [shown] = await pass;
+      }
+    },
+    async close() {
+      clearInterval(timer);
+      driver.close();
+      await queues.work.close();
+      unsubscribe();
+      await queues.delivery.close();
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import type { Journal } from "../core/ports/store.ts";
+import type { Workspace } from "../core/ports/workspace.ts";
+
+/** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
+export const SHORTEST_SECRET = 10;
+
+/** Gives JSON data back with every secret in it hidden. */
+export type Scrub = <Data>(data: Data) => Data;
+
+export function scrubber(secrets: string[]): Scrub {
+  const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+  const spellings = hidden.map((secret) => JSON.stringify(secret).slice(1, -1));
+  const hide = (text: string): string => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
+  return (data) => {
+    if (typeof data === "string") return hide(data) as typeof data;
+    const json = hidden.length > 0 ? (JSON.stringify(data) ?? "") : "";
+    if (!spellings.some((spelling) => json.includes(spelling))) return data;
+    return JSON.parse(json, (_key, value) => (typeof value === "string" ? hide(value) : value));
+  };
+}
+
+/** The thread, the model, `inspect` and `export` all read the journal, so what never enters it reaches none of them. */
+export function keepSecretsOut(journal: Journal, scrub: Scrub): void {
+  const [append, commit] = [journal.append.bind(journal), journal.commit.bind(journal)];
+  journal.append = (thread, events, unless) => append(thread, scrub(events), unless);
+  journal.commit = (thread, events, seen) => commit(thread, scrub(events), seen);
+}
+
+/** A workspace's files are posted in the thread without passing through the journal. */
+export function withoutSecrets(workspace: Workspace, scrub: Scrub): Workspace {
+  return {
+    ...workspace,
+    // Latin-1 gives every byte back as it was, so a file with no secret is unchanged.
+    read: async (thread, path) =>
+      Buffer.from(scrub(Buffer.from(await workspace.read(thread, path)).toString("latin1")), "latin1"),
+  };
+}

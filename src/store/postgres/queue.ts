@@ -1,0 +1,46 @@
+import { createPostgresBackend, Queue as JobQueue, type PostgresPoolConfig, Worker } from "bullmq";
+import type { Log } from "../../core/ports/store.ts";
+import { pauseAfter } from "../local-queue.ts";
+import type { Job, StoreQueue } from "../store.ts";
+
+const FOREVER = 1_000_000_000;
+const WORKER = {
+  // Jobs mostly wait, on a model or a platform.
+  concurrency: 200,
+  // A dead or frozen worker's threads move on after about this long. The journal refuses its late writes.
+  lockDuration: 10_000,
+  stalledInterval: 5000,
+  maxStalledCount: FOREVER,
+  runRetryDelay: 1000,
+  settings: { backoffStrategy: (tries: number, _type: unknown, error: unknown) => pauseAfter(error, tries - 1) },
+};
+const JOB = { attempts: FOREVER, backoff: { type: "custom" }, removeOnComplete: true, removeOnFail: true };
+
+export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job | undefined, log?: Log): StoreQueue {
+  const connection = { ...config, max: 4, migrate: true };
+  const warn = (err: unknown): void => log?.warn({ err }, `the ${name} queue cannot reach PostgreSQL`);
+  const queue = new JobQueue(name, { connection }, createPostgresBackend).on("error", warn);
+  const worker =
+    job &&
+    new Worker(name, ({ name: thread }) => job(thread), { ...WORKER, connection }, createPostgresBackend)
+      .on("error", warn)
+      .on("failed", (failed, err) =>
+        log?.warn({ thread: failed?.name, err }, "a thread's job failed and will be tried again"),
+      );
+  const adding = new Map<string, Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+
+  return {
+    ready: () => Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
+    wake(thread) {
+      // A wake that is lost does no harm, because the thread stays due. One a thread at a time keeps the backlog bounded.
+      if (closing || adding.has(thread)) return;
+      const added = queue
+        .add(thread, {}, { ...JOB, deduplication: { id: thread, keepLastIfActive: true } })
+        .catch(warn)
+        .finally(() => adding.delete(thread));
+      adding.set(thread, added);
+    },
+    close: () => (closing ??= Promise.all([worker?.close(), ...adding.values()]).then(() => queue.close())),
+  };
+}
