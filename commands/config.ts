@@ -1,6 +1,6 @@
 import { personOf } from "../src/chat/intake/access.ts";
 import type { Command } from "../src/chat/intake/command.ts";
-import type { Desk } from "../src/chat/intake/services.ts";
+import type { ChatServices } from "../src/chat/intake/services.ts";
 import { UserError } from "../src/core/errors.ts";
 import { configOf } from "../src/core/ports/services.ts";
 import type { ThreadConfig } from "../src/core/thread/events.ts";
@@ -18,14 +18,14 @@ export const config: Command = {
   description: "Show or set this thread's model, tools, instructions, step display and research style",
   argument: { name: "setting", description: "Such as: steps card", required: false },
   thread: "latest",
-  run({ desk, state, caller, argument }) {
-    if (!argument) return { text: `${describe(desk, state)}\n\n${USAGE}` };
+  run({ services, state, caller, argument }) {
+    if (!argument) return { text: `${describe(services, state)}\n\n${USAGE}` };
     const [, word = "", value = ""] = /^([a-z_]*)[\s=:]*([\s\S]*)$/i.exec(argument) ?? [];
     const name = word.toLowerCase().replace(/^(?:research_)?style$/, "research");
     if (!isSetting(name) || !value) throw new UserError(USAGE);
 
     const { [name]: _, ...others } = state.config;
-    const next = value === "default" ? others : { ...others, [name]: READERS[name](value, desk, state) };
+    const next = value === "default" ? others : { ...others, [name]: READERS[name](value, services, state) };
     const text = `⚙️ ${caller.name} set ${name} to: ${value}`;
     return {
       text: "Changed.",
@@ -38,15 +38,15 @@ export const config: Command = {
 };
 
 const READERS = {
-  model(value: string, desk: Desk, state: ThreadState): string {
-    const allowed = modelsFor(desk, state);
+  model(value: string, services: ChatServices, state: ThreadState): string {
+    const allowed = modelsFor(services, state);
     if (allowed.includes(fullModelName(value))) return fullModelName(value);
     throw new UserError(
       `Choose one of ${allowed.map(codeSpan).join(", ")}. The operator lists others in ALLOWED_MODELS.`,
     );
   },
-  tools(value: string, { agent }: Desk, state: ThreadState): string[] {
-    const tools = agent.tools.list(agent.defaults(state.place).tools);
+  tools(value: string, services: ChatServices, state: ThreadState): string[] {
+    const tools = services.tools.list(services.defaults(state.place).tools);
     const names = value === "none" ? [] : value.split(/[\s,]+/).filter(Boolean);
     const unknown = names.find((name) => !tools.some((tool) => tool.name === name || tool.group === name));
     if (unknown)
@@ -77,15 +77,15 @@ function isSetting(name: string): name is keyof typeof READERS {
   return Object.hasOwn(READERS, name);
 }
 
-function modelsFor({ agent, allowedModels }: Desk, { place }: ThreadState): string[] {
-  return [...new Set([agent.defaults(place).model, ...allowedModels])];
+function modelsFor({ defaults, allowedModels }: ChatServices, { place }: ThreadState): string[] {
+  return [...new Set([defaults(place).model, ...allowedModels])];
 }
 
-function describe(desk: Desk, state: ThreadState): string {
-  const { model, tools, instructions, steps, research } = configOf(desk.agent, state);
+function describe(services: ChatServices, state: ThreadState): string {
+  const { model, tools, instructions, steps, research } = configOf(services, state);
   return [
-    `**model:** ${codeSpan(model)} (allowed: ${modelsFor(desk, state).map(codeSpan).join(", ")})`,
-    `**tools:** ${desk.agent.tools
+    `**model:** ${codeSpan(model)} (allowed: ${modelsFor(services, state).map(codeSpan).join(", ")})`,
+    `**tools:** ${services.tools
       .list(tools)
       .map(({ name }) => codeSpan(name))
       .join(", ")}`,

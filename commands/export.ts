@@ -7,10 +7,10 @@ export const exportCommand: Command = {
   description: "Give this thread as a file, with its token usage",
   argument: { name: "format", description: "markdown (the default) or jsonl", required: false },
   thread: "latest",
-  async run({ desk, state, argument }) {
+  async run({ services, state, argument }) {
     const format = /^(md|markdown)?$/i.test(argument) ? "md" : /^jsonl?$/i.test(argument) ? "jsonl" : undefined;
     if (!format) throw new UserError("The format can be `markdown` or `jsonl`.");
-    const bytes = Buffer.from(exportThread(await desk.journal.read(state.id), format));
+    const bytes = Buffer.from(exportThread(await services.journal.read(state.id), format));
     return { text: `Thread \`${state.id}\`.`, files: [{ name: `thread.${format}`, bytes }] };
   },
 };

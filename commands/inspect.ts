@@ -8,8 +8,8 @@ export const inspect: Command = {
   name: "inspect",
   description: "Show the exact last request and reply, with tokens by part",
   thread: "latest",
-  async run({ desk: { agent, journal }, state: { id } }) {
-    const entries = await journal.read(id);
+  async run({ services, state: { id } }) {
+    const entries = await services.journal.read(id);
     const last = entries.findLast(
       ({ event }) => event.type === "clear" || event.type === "reply" || (event.type === "finished" && event.seen),
     );
@@ -18,17 +18,13 @@ export const inspect: Command = {
 
     // The request was never stored: replaying the journal to that point gives it again.
     const { event } = last;
-    const fold = threadFold(agent.modes);
+    const fold = threadFold(services.modes);
     const state = fold.start(id);
     for (const entry of entries.slice(0, event.seen)) fold.apply(state, entry);
     if (event.type === "reply") state.config = { ...state.config, model: event.model };
-    const step = decide(state, agent, last.at);
+    const step = decide(state, services, last.at);
     const instruction = event.type === "reply" ? event.instruction : undefined;
-    const prompt = await promptFor(
-      agent,
-      state,
-      step.do === "model" ? step : { do: "model", purpose: "step", instruction },
-    );
+    const prompt = await promptFor(services, state, step.do === "model" ? step : { instruction });
 
     const reply =
       event.type === "reply"

@@ -6,8 +6,8 @@ export const resume: Command = {
   name: "resume",
   description: "Carry on with the run that was stopped or paused",
   thread: "latest",
-  run({ desk, state, caller }) {
-    const refusal = whyNotResume(desk, state, caller);
+  run({ services, state, caller }) {
+    const refusal = whyNotResume(services, state, caller);
     return refusal ? { text: refusal } : { text: "Resuming.", events: [{ type: "resume", by: personOf(caller) }] };
   },
 };

@@ -1,6 +1,6 @@
 import type { Command } from "../src/chat/intake/command.ts";
-import { amount, usedOf } from "../src/core/loop/budget.ts";
 import { configOf } from "../src/core/ports/services.ts";
+import { amount, usedOf } from "../src/core/thread/budget.ts";
 import type { Budget } from "../src/core/thread/events.ts";
 import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/thread/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
@@ -10,12 +10,12 @@ export const status: Command = {
   name: "status",
   description: "Show the phase, steps, tokens, cost and budget left",
   thread: "latest",
-  run({ desk: { agent }, state }) {
+  run({ services, state }) {
     const run = state.run ?? state.paused?.run;
     const { watch } = state.research;
     const lines = [
       `**Phase:** ${phaseOf(state)}`,
-      `**Model:** \`${run?.fallback ?? configOf(agent, state).model}\``,
+      `**Model:** \`${run?.recovery.fallback ?? configOf(services, state).model}\``,
       run &&
         `**This run** (${run.mode}, for ${escapeMarkdown(run.owner.name)}): step ${run.steps}, ${describe(run.spent)}`,
       run && `**Budget left:** ${budgetLeft(run)}`,
@@ -38,10 +38,10 @@ function phaseOf(state: ThreadState): string {
 
 function budgetLeft(run: Run): string {
   const kinds: (keyof Budget)[] = [...(run.traits.budget ?? []), "dollars", "tokens"];
-  const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget[kind] - usedOf(run, kind), 0));
+  const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget.limits[kind] - usedOf(run, kind), 0));
   return (
     kinds
-      .filter((kind) => run.budget[kind] > 0)
+      .filter((kind) => run.budget.limits[kind] > 0)
       .map(left)
       .join(", ") || "no limit"
   );

@@ -30,7 +30,7 @@ export const watch: Command = {
     };
   },
   async run(context) {
-    const { desk, state, place, caller, argument } = context;
+    const { services, state, place, caller, argument } = context;
     const [, cancel, number] = MANAGE.exec(argument) ?? [];
     const all = await watchesBeside(context);
     if (!cancel) return { text: all.map(line).join("\n") || "Nothing is watched in this channel." };
@@ -42,15 +42,15 @@ export const watch: Command = {
     const told = { type: "notice", text: `⏰ ${caller.name} cancelled this watch.` } as const;
     const events = [{ type: "watch", place, by: personOf(caller) } as const, told];
     if (target.id === state.id) return { text: "Cancelled.", events };
-    await desk.journal.append(target.id, events);
+    await services.journal.append(target.id, events);
     return { text: `Cancelled: ${escapeMarkdown(watched.goal)}` };
   },
 };
 
 /** This channel's watches, oldest first, without those in other private threads. */
-async function watchesBeside({ desk, state, place }: CommandContext): Promise<ThreadState[]> {
-  const ids = (await desk.journal.watchedThreads(place.channel)).sort();
-  const states = await Promise.all(ids.map((id) => desk.threads.current(id)));
+async function watchesBeside({ services, state, place }: CommandContext): Promise<ThreadState[]> {
+  const ids = (await services.journal.watchedThreads(place.channel)).sort();
+  const states = await Promise.all(ids.map((id) => services.threads.current(id)));
   return states.filter(
     (one) =>
       one.research.watch && one.place?.platform === place.platform && (!one.place.privateThread || one.id === state.id),

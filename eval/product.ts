@@ -37,16 +37,16 @@ export async function inNewThread<Result>(product: Product, use: (thread: Thread
     access: OPEN_ACCESS,
     serves: () => true,
   });
-  const conversation = new Conversation(app.desk, localPlace("eval"), SENDER);
+  const conversation = new Conversation(app.services, localPlace("eval"), SENDER);
   async function request(text: string, mode: string): Promise<Event[]> {
     for await (const event of conversation.ask(text, mode)) {
       if (event.type === "approval") await conversation.decide(event.callId, event.sandboxed ? "approved" : "denied");
       if (event.type === "question") await conversation.reply("Use your own judgement.");
     }
-    return (await app.desk.journal.read(conversation.thread)).map(({ event }) => event);
+    return (await app.services.journal.read(conversation.thread)).map(({ event }) => event);
   }
   try {
-    return await use({ conversation, workspace: app.desk.agent.workspace, request });
+    return await use({ conversation, workspace: app.services.workspace, request });
   } finally {
     await app.stop();
     rmSync(DATA_DIR, { recursive: true });

@@ -54,7 +54,7 @@ export async function createAgent({ tools = [], settings: given = {} }: Options 
     tools: (builtIn) => [...builtIn, ...tools.map(toolFrom)],
   });
   function open(thread = DEFAULT_THREAD): Conversation {
-    const conversation = new Conversation(app.desk, localPlace(thread), "User");
+    const conversation = new Conversation(app.services, localPlace(thread), "User");
     served.add(conversation.thread);
     return conversation;
   }

@@ -1,7 +1,8 @@
 // The two loops that a tutorial would write. They report errors to the model, and repair nothing.
 import { z } from "zod";
 import { messageOf } from "../../src/core/errors.ts";
-import type { Call, Message, Model, ModelReply, ModelRequest } from "../../src/core/ports/model.ts";
+import type { Call, Message, ModelReply } from "../../src/core/messages.ts";
+import type { Model, ModelRequest } from "../../src/core/ports/model.ts";
 import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
 import { type Attempt, type Loop, MAX_STEPS } from "./loop.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { z } from "zod";
 import { UserError } from "../../src/core/errors.ts";
-import type { ToolSpec } from "../../src/core/ports/model.ts";
+import type { ToolSpec } from "../../src/core/messages.ts";
 import { readRows } from "../rows.ts";
 
 export const SETS = ["gsm8k", "simple", "irrelevance"] as const;

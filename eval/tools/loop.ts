@@ -1,4 +1,4 @@
-import type { Call, ModelReply } from "../../src/core/ports/model.ts";
+import type { Call, ModelReply } from "../../src/core/messages.ts";
 import type { Tool } from "../../src/core/ports/tool.ts";
 
 export const MAX_STEPS = 6;

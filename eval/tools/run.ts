@@ -2,7 +2,7 @@ import { appendFileSync, existsSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import PQueue from "p-queue";
 import { z } from "zod";
-import type { ToolSpec } from "../../src/core/ports/model.ts";
+import type { ToolSpec } from "../../src/core/messages.ts";
 import type { Tool } from "../../src/core/ports/tool.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
 import { createFairQueue } from "../../src/models/fair-queue.ts";

@@ -59,14 +59,14 @@ export interface Platform {
   readonly fileLimits?: { bytes: number; count: number };
   /** Whether events can arrive now. A socket that has gone silent counts until that is noticed. */
   connected?(): boolean;
-  readonly backlog?: Backlog;
+  readonly missed?: MissedEvents;
 }
 
 /** A channel, or a thread in one. */
-export type Spot = Pick<Place, "channel" | "thread">;
+export type ChatLocation = Pick<Place, "channel" | "thread">;
 
 /** One reading of what was missed. */
-export interface Sweep {
+export interface Scan {
   since: number;
   /** Each request goes through this, which paces it and waits out a rate limit. */
   call<Result>(request: () => Promise<Result>): Promise<Result>;
@@ -76,16 +76,16 @@ export interface Sweep {
 export const DENIALS_FIRST: Reaction[] = ["no", "down", "yes", "up", "all", "resume"];
 
 /** How a started platform hands its inbox what happened while it was not listening. */
-export interface Backlog {
+export interface MissedEvents {
   /** Grows whenever events may have been lost: at a new connection, or when one could not be handled. */
   gaps(): number;
-  /** Between requests, once a sweep has made many. */
+  /** Between requests, once a scan has made many. */
   readonly pauseMs: number;
   /** Where there may be something new, channels before their threads. `known` are the bot's conversations of late. */
-  places(sweep: Sweep, known: Spot[]): Promise<Spot[]>;
+  places(scan: Scan, known: ChatLocation[]): Promise<ChatLocation[]>;
   /** Oldest first. Returns the threads to read next. */
-  passMessages(sweep: Sweep, spot: Spot): Promise<Spot[]>;
-  passReactions(sweep: Sweep, spot: Spot, message: MessageId): Promise<void>;
+  passMessages(scan: Scan, location: ChatLocation): Promise<ChatLocation[]>;
+  passReactions(scan: Scan, location: ChatLocation, message: MessageId): Promise<void>;
 }
 
 export class PlatformError extends UserError {

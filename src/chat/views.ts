@@ -1,7 +1,6 @@
 import type { Panel } from "../core/ports/mode.ts";
-import type { FileInfo } from "../core/ports/workspace.ts";
 import type { ApprovalRequest, ResultStatus } from "../core/thread/events.ts";
-import type { Person } from "../core/thread/place.ts";
+import type { FileInfo, Person } from "../core/thread/place.ts";
 
 export interface ActionView {
   callId: string;

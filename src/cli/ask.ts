@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { UserError } from "../core/errors.ts";
-import { modeOf } from "../core/ports/mode.ts";
+import { modeOf } from "../core/thread/mode-fold.ts";
 import { modes } from "../modes/index.ts";
 import type { Settings } from "../settings/index.ts";
 import { Session } from "./session.ts";

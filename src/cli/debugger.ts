@@ -2,7 +2,7 @@ import colors from "picocolors";
 import { tokenBar } from "../chat/delivery/token-bar.ts";
 import { printable } from "../chat/terminal/screen.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Agent } from "../core/ports/services.ts";
+import type { Services } from "../core/ports/services.ts";
 import type { ModelStep, ToolsStep } from "../core/ports/step.ts";
 import { promptFor } from "../core/prompt/prompt.ts";
 import { type DriverEvent, is } from "../core/thread/events.ts";
@@ -19,7 +19,7 @@ export interface DebuggerIo {
 
 /** `chat --step`: holds the driver before and after each model call and tool. */
 export async function pauseAt(
-  agent: Agent,
+  services: Services,
   io: DebuggerIo,
   state: ThreadState,
   step: ModelStep | ToolsStep,
@@ -31,7 +31,7 @@ export async function pauseAt(
   io.print(`\n${drawLoop(phase)}\n${events ? "After" : "Before"} ${subject}.`);
 
   const prompt = (): ReturnType<typeof promptFor> =>
-    promptFor(agent, state, step.do === "model" && !events ? step : { do: "model", purpose: "step" });
+    promptFor(services, state, step.do === "model" && !events ? step : {});
   const pages: Record<string, () => Promise<string>> = {
     p: () => prompt().then(async ({ model, request }) => JSON.stringify(await model.wire(request), undefined, 2)),
     r: async () => {

@@ -2,7 +2,7 @@ import colors from "picocolors";
 import { messageOf } from "../core/errors.ts";
 import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
 import { loadSettings, type Settings } from "../settings/index.ts";
-import { attempt, type Check, type Finding, fail, ok, warn } from "./checks/check.ts";
+import { attempt, type Check, type CheckResult, fail, ok, warn } from "./checks/check.ts";
 import { lintEnvFile } from "./checks/env-file.ts";
 import { checkEmbeddings, checkMainModel, checkModel } from "./checks/model.ts";
 import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
@@ -14,7 +14,7 @@ const PART_WIDTH = 13;
 /** Checks every configured part. A failure sets the exit code; a warning does not. */
 export async function doctor(): Promise<void> {
   const counts = { ok: 0, warn: 0, fail: 0 };
-  function show(part: string, { level, text }: Finding): void {
+  function show(part: string, { level, text }: CheckResult): void {
     counts[level]++;
     const indented = text.replaceAll("\n", `\n${" ".repeat(PART_WIDTH + 6)}`);
     process.stdout.write(`${LABELS[level]} ${colors.bold(part.padEnd(PART_WIDTH))} ${indented}\n`);

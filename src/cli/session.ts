@@ -13,7 +13,7 @@ import { printable, Screen } from "../chat/terminal/screen.ts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { isContained } from "../core/loop/calls.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
-import type { Agent } from "../core/ports/services.ts";
+import type { Services } from "../core/ports/services.ts";
 import type { ApprovalRequest, Outcome } from "../core/thread/events.ts";
 import { threadIdOf } from "../core/thread/place.ts";
 import { prepareModel } from "../local-model/prepare.ts";
@@ -53,7 +53,7 @@ export class Session {
     this.#options = options;
     this.screen = screen;
     this.model = model;
-    this.conversation = new Conversation(app.desk, localPlace(options.thread), userInfo().username);
+    this.conversation = new Conversation(app.services, localPlace(options.thread), userInfo().username);
     this.keyboard = new Keyboard(join(settings.DATA_DIR, "line-history"), () => this.#onInterrupt());
     process.on("SIGINT", () => this.#onInterrupt());
   }
@@ -161,9 +161,9 @@ export class Session {
     });
   }
 
-  #pause(...point: Parameters<NonNullable<Agent["pause"]>>): Promise<void> {
+  #pause(...point: Parameters<NonNullable<Services["pause"]>>): Promise<void> {
     const io = { print: (text: string) => this.screen.print(text), read: (prompt: string) => this.#read(prompt) };
-    return this.#takeTheScreen(() => pauseAt(this.#app.desk.agent, io, ...point));
+    return this.#takeTheScreen(() => pauseAt(this.#app.services, io, ...point));
   }
 
   #read(prompt: string): Promise<string | undefined> {

@@ -5,7 +5,7 @@ import { prepareModel } from "../local-model/prepare.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { loadSettings, loadVariables, parseSettings, type Settings } from "../settings/index.ts";
 import { DEFAULT_MODEL, HOSTED, type Provider, parseModelName } from "../settings/model-names.ts";
-import { attempt, type Check, type Finding, fail } from "./checks/check.ts";
+import { attempt, type Check, type CheckResult, fail } from "./checks/check.ts";
 import { overridden } from "./checks/env-file.ts";
 import { checkModel } from "./checks/model.ts";
 import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
@@ -68,7 +68,7 @@ function agrees(message: string): Promise<boolean> {
   return answered(confirm({ message, initialValue: false }));
 }
 
-function report({ level, text }: Finding): void {
+function report({ level, text }: CheckResult): void {
   ({ ok: log.success, warn: log.warn, fail: log.error })[level](text);
 }
 
@@ -92,7 +92,7 @@ async function settle(ask: (known: Changes) => Promise<Changes>, check: Check): 
   }
 }
 
-async function tryOut(check: Check, changes: Changes): Promise<Finding & { invalid?: boolean }> {
+async function tryOut(check: Check, changes: Changes): Promise<CheckResult & { invalid?: boolean }> {
   try {
     const settings = parseSettings({ ...loadVariables(), ...changes });
     log.step("Trying it…");
@@ -140,7 +140,7 @@ async function askModel(all: Changes): Promise<Changes> {
   return { MODEL: implied ? "" : MODEL, ...changes };
 }
 
-async function checkChosenModel(settings: Settings): Promise<Finding> {
+async function checkChosenModel(settings: Settings): Promise<CheckResult> {
   return checkModel(await prepareModel(settings, "ask", log.info), settings);
 }
 

@@ -1,4 +1,4 @@
-import type { Message, ToolSpec } from "./ports/model.ts";
+import type { Message, ToolSpec } from "./messages.ts";
 
 const PER_MESSAGE = 10;
 const PER_CALL = 25;

@@ -1,8 +1,10 @@
 import { messageOf, UserError } from "../core/errors.ts";
 import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
+import { jobAt } from "../isolate/job.ts";
 import type { RawDocument, ReadDocument } from "./formats/job.ts";
 
+const DOCUMENT_JOB = jobAt<typeof import("./formats/job.ts")>("./formats/job.ts", import.meta.url);
 const TIMEOUT_MS = 30_000;
 export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`;
 
@@ -10,7 +12,7 @@ export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 **
 export async function readDocument(isolate: Isolate, raw: RawDocument, signal: AbortSignal): Promise<ReadDocument> {
   try {
     if (raw.bytes.length > MAX_FILE_BYTES) throw new Error(`${TOO_LARGE} Split it, or send the part that matters.`);
-    const { title, ...content } = await isolate.run("document", raw, { signal, timeoutMs: TIMEOUT_MS });
+    const { title, ...content } = await isolate.run(DOCUMENT_JOB, raw, { signal, timeoutMs: TIMEOUT_MS });
     return { title: title.replace(/\s+/g, " ").trim().slice(0, 150) || raw.name, ...content };
   } catch (cause) {
     signal.throwIfAborted();

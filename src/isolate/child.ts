@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../core/errors.ts";
-import { type JobReply, type JobRequest, jobs } from "./jobs.ts";
+import type { JobReply, JobRequest } from "./job.ts";
 
 function reply(message: JobReply): void {
   process.send?.(message);
@@ -8,11 +8,11 @@ function reply(message: JobReply): void {
 
 new Worker(new URL("./watchdog.js", import.meta.url), { workerData: Number(process.argv[2]) }).unref();
 
-process.on("message", async ({ job, input }: JobRequest) => {
+process.on("message", async ({ module, input }: JobRequest) => {
   try {
-    const { run } = await jobs[job]();
+    const { run } = await import(module);
     reply({ type: "loaded" });
-    reply({ type: "done", output: await run(input as never) });
+    reply({ type: "done", output: await run(input) });
   } catch (error) {
     reply({ type: "failed", message: messageOf(error) });
   }

@@ -1,12 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import PQueue from "p-queue";
-import type { JobInput, JobName, JobOutput, JobReply, JobRequest } from "./jobs.ts";
+import { builtFile, type Job, type JobReply, type JobRequest } from "./job.ts";
 
-// The built file, whether this module runs from src/ (in tests) or from dist/src/.
-const CHILD = new URL(
-  import.meta.url.endsWith(".ts") ? "../../dist/src/isolate/child.js" : "child.js",
-  import.meta.url,
-);
+const CHILD = builtFile("child.ts", import.meta.url);
 const MAX_CHILDREN = 4;
 const HEAP_MB = 256;
 const LOAD_MS = 60_000;
@@ -19,7 +15,7 @@ export interface JobLimits {
 
 /** Runs jobs in killable child processes. A child holds one job at a time, so a killed job fails alone. */
 export interface Isolate {
-  run<Job extends JobName>(job: Job, input: JobInput<Job>, limits: JobLimits): Promise<JobOutput<Job>>;
+  run<Input, Output>(job: Job<Input, Output>, input: NoInfer<Input>, limits: JobLimits): Promise<Output>;
   /** Ends every child, and fails the jobs that are running or waiting. */
   close(): void;
 }
@@ -68,9 +64,9 @@ export function createIsolate(idleMs = 60_000): Isolate {
   }
 
   return {
-    run<Job extends JobName>(job: Job, input: JobInput<Job>, limits: JobLimits): Promise<JobOutput<Job>> {
+    run<Input, Output>(job: Job<Input, Output>, input: NoInfer<Input>, limits: JobLimits): Promise<Output> {
       const signal = AbortSignal.any([limits.signal, closed.signal]);
-      return queue.add(() => runInChild({ job, input }, { ...limits, signal })) as Promise<JobOutput<Job>>;
+      return queue.add(() => runInChild({ module: job.module, input }, { ...limits, signal })) as Promise<Output>;
     },
     close(): void {
       closed.abort(new Error("The bot is shutting down."));

@@ -22,10 +22,10 @@ export function split(runs: Run[], dialect: Dialect): string[] {
 }
 
 /** Words, spaces and line breaks. Only a word that fits no piece is taken apart. */
-function atomsOf(run: Run, room: number): Run[] {
+function atomsOf(run: Run, width: number): Run[] {
   if (run.kind === "markup") return [run];
   return (run.text.match(run.kind === "code" ? /\n| +|[^\n ]+/g : /\n+| +|[^\n ]+/g) ?? [])
-    .flatMap((word) => (word.length <= room ? [word] : (word.match(CHARACTER) ?? [])))
+    .flatMap((word) => (word.length <= width ? [word] : (word.match(CHARACTER) ?? [])))
     .map((text) => ({ ...run, text }));
 }
 

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Message, ModelProfile, ModelReply, ModelRequest, Usage } from "../core/ports/model.ts";
+import type { Message, ModelReply, Usage } from "../core/messages.ts";
+import type { ModelProfile, ModelRequest } from "../core/ports/model.ts";
 
 export type Body = Record<string, unknown>;
 

@@ -1,5 +1,5 @@
+import type { Slots } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
-import type { Slots } from "../store/store.ts";
 
 export type FairQueue = <Result>(thread: ThreadId, signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;
 

@@ -1,5 +1,6 @@
 import { estimateTokenCount } from "tokenx";
-import type { ModelRequest, Usage } from "../core/ports/model.ts";
+import type { Usage } from "../core/messages.ts";
+import type { ModelRequest } from "../core/ports/model.ts";
 import type { Output } from "./adapter.ts";
 import type { Endpoint } from "./endpoint.ts";
 

@@ -3,7 +3,7 @@ import type { Settings } from "../settings/index.ts";
 import type { Adapter, Body, Output } from "./adapter.ts";
 
 /** One try, under the two timeouts. A timeout is a ModelError, which is not retried: people have waited enough. */
-export async function sendWatched(
+export async function sendWithTimeouts(
   name: string,
   adapter: Adapter,
   body: Body,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Message, type Model, ModelError, type ModelProfile, type ModelRequest } from "../core/ports/model.ts";
+import type { Message } from "../core/messages.ts";
+import { type Model, ModelError, type ModelProfile, type ModelRequest } from "../core/ports/model.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Settings } from "../settings/index.ts";
 import type { Adapter, Body, Output } from "./adapter.ts";
@@ -8,7 +9,7 @@ import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsR
 import type { FairQueue } from "./fair-queue.ts";
 import { usageOf } from "./prices.ts";
 import { replyOf } from "./reply.ts";
-import { sendWatched } from "./timeouts.ts";
+import { sendWithTimeouts } from "./timeouts.ts";
 
 const PROFILE_LIMIT_MS = 30_000;
 const LONGEST_WAIT_MS = 60_000;
@@ -94,7 +95,7 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
     while (true) {
       const body = await wire(sending);
       try {
-        return await queue(request.thread, signal, () => sendWatched(name, adapter, body, settings, signal, show));
+        return await queue(request.thread, signal, () => sendWithTimeouts(name, adapter, body, settings, signal, show));
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof ModelError) throw error;

@@ -1,11 +1,13 @@
 // One small question to the model, apart from the conversation and under a schema.
+
 import { z } from "zod";
-import type { ModelReply } from "../core/ports/model.ts";
+import type { ModelReply } from "../core/messages.ts";
 import type { ModelStep } from "../core/ports/step.ts";
+import type { Purpose } from "../core/thread/events.ts";
 
 const SYSTEM = "You are a careful researcher. Use only the sources given.";
 
-export function judgement(purpose: string, instruction: string, shape: z.ZodObject, maxTokens: number): ModelStep {
+export function judgement(purpose: Purpose, instruction: string, shape: z.ZodObject, maxTokens: number): ModelStep {
   const { $schema: _, ...schema } = z.toJSONSchema(shape);
   return {
     do: "model",

@@ -1,11 +1,18 @@
 import { z } from "zod";
-import type { ModelReply } from "../core/ports/model.ts";
+import type { ModelReply } from "../core/messages.ts";
 import { isOnSmallModel, type Rules } from "../core/ports/services.ts";
 import type { FinishStep, ModelStep, Step } from "../core/ports/step.ts";
+import type { Purpose } from "../core/thread/events.ts";
 import { type Doubt, type DriverEvent, type EventOf, is } from "../core/thread/events.ts";
 import type { Run, RunningState } from "../core/thread/state.ts";
 import { head } from "../core/tokens.ts";
 import { jsonIn, judgement } from "./judgement.ts";
+
+declare module "../core/thread/events.ts" {
+  interface Purposes {
+    report: "report" | "judge" | "repair";
+  }
+}
 
 const FORM = "Reason inside <analysis></analysis> if you need to, then write the answer inside <final></final>.";
 
@@ -67,7 +74,7 @@ export function answerOf({ text, cutOff }: ModelReply): string {
   return cutOff ? `${text}\n\n⚠️ The model reached its output limit here.` : text;
 }
 
-function write(purpose: string, instruction: string): ModelStep {
+function write(purpose: Purpose, instruction: string): ModelStep {
   return {
     do: "model",
     purpose,

@@ -1,8 +1,10 @@
 import { UserError } from "../core/errors.ts";
-import type { Image } from "../core/ports/model.ts";
+import type { Image } from "../core/messages.ts";
 import type { Isolate } from "../isolate/index.ts";
+import { jobAt } from "../isolate/job.ts";
 import { headerOf } from "./header.ts";
 
+export const PICTURE_JOB = jobAt<typeof import("./job.ts")>("./job.ts", import.meta.url);
 const MAX_MEGAPIXELS = 52;
 export const PICTURE_MS = 20_000;
 
@@ -15,7 +17,7 @@ export async function fitImage(isolate: Isolate, bytes: Uint8Array, signal: Abor
       throw new UserError(`That image has more than ${MAX_MEGAPIXELS} megapixels. Scale it down and send it again.`);
     }
     if (!header.whole) throw new UserError("That image is damaged: its end is missing. Send it again.");
-    const fitted = await isolate.run("picture", { image: bytes }, { signal, timeoutMs: PICTURE_MS });
+    const fitted = await isolate.run(PICTURE_JOB, { image: bytes }, { signal, timeoutMs: PICTURE_MS });
     return { mediaType: headerOf(fitted)?.mediaType ?? "image/png", base64: Buffer.from(fitted).toString("base64") };
   } catch (error) {
     if (error instanceof UserError || signal.aborted) throw error;

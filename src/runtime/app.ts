@@ -5,17 +5,17 @@ import { fetchAttachment } from "../chat/intake/attachments.ts";
 import { startCatchUp } from "../chat/intake/catch-up.ts";
 import { handleMessage } from "../chat/intake/messages.ts";
 import { handleReaction } from "../chat/intake/reactions.ts";
-import type { Desk } from "../chat/intake/services.ts";
+import type { ChatServices } from "../chat/intake/services.ts";
 import { handleSlash } from "../chat/intake/slash.ts";
 import type { Inbox, Platform } from "../chat/platform.ts";
 import { review } from "../citations/review.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
-import type { Agent } from "../core/ports/services.ts";
+import type { Services } from "../core/ports/services.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Tool } from "../core/ports/tool.ts";
 import { Toolbox } from "../core/ports/toolbox.ts";
 import { threadFold } from "../core/thread/fold.ts";
-import { Folds } from "../core/thread/fold-cache.ts";
+import { FoldCache } from "../core/thread/fold-cache.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { extractFrom } from "../documents/extract.ts";
 import { createIsolate, type Isolate } from "../isolate/index.ts";
@@ -26,14 +26,14 @@ import { createWorkspace } from "../sandbox/workspace.ts";
 import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
 import { type Settings, secretsOf } from "../settings/index.ts";
 import { fullModelName, isLocalModel } from "../settings/model-names.ts";
-import { keepSecretsOut, scrubber, withoutSecrets } from "../settings/secrets.ts";
+import { keepSecretsOut, redactor, withoutSecrets } from "../settings/secrets.ts";
 import { openStore } from "../store/index.ts";
 import { localQueue } from "../store/local-queue.ts";
 import type { Job, Store, StoreQueue } from "../store/store.ts";
 import { builtInTools } from "../tools/index.ts";
 import { connectMcp, type Mcp } from "../tools/mcp/index.ts";
 import type { Metrics } from "./metrics.ts";
-import { type Role, startLanes } from "./scheduler.ts";
+import { type Role, startScheduler } from "./scheduler.ts";
 
 /** Approvals are renewed when the process that hears the answers restarts, and never when a worker does. */
 const GATEWAY_START = "gateway-start";
@@ -54,12 +54,12 @@ export interface AppOptions {
   /** Only one process at a time may run under this name. */
   lock?: string;
   metrics?: Metrics;
-  pause?: Agent["pause"];
+  pause?: Services["pause"];
   log: Log;
 }
 
 export interface App {
-  desk: Desk;
+  services: ChatServices;
   /** Resolves once everything journalled so far has been shown. */
   delivered(thread: ThreadId): Promise<void>;
   stop(): Promise<void>;
@@ -81,59 +81,59 @@ export async function startApp(options: AppOptions): Promise<App> {
     const isolate = createIsolate();
     const memory = createMemory({ notes: store.notes, settings, log });
     const mcp = await connectMcp(file.mcpServers, {
-      warn: (fields, text) => log.warn(fields, scrubber(file.secrets)(text)),
+      warn: (fields, text) => log.warn(fields, redactor(file.secrets)(text)),
     });
     closers.push(isolate.close, memory.close, mcp.close);
 
-    const agent = createAgent(options, { store, file, isolate, memory, mcp });
-    const known = agent.tools.list().flatMap(({ name, group }) => [name, group]);
+    const core = createServices(options, { store, file, isolate, memory, mcp });
+    const known = core.tools.list().flatMap(({ name, group }) => [name, group]);
     for (const [channel, { tools = [] }] of file.profiles) {
       for (const name of tools)
         if (!known.includes(name)) log.warn({ channel }, `A profile lists ${name}, which is no tool or group here.`);
     }
-    const { journal, records, threads, workspace, defaults } = agent;
+    const { journal, records, workspace, defaults } = core;
     const commands = allCommands(memory);
     const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
-    const desk: Desk = { agent, allowedModels, journal, records, threads, access, commands, platforms, log };
+    const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels });
     const inbox: Inbox = {
       commands,
-      message: (message) => handleMessage(desk, message),
-      reaction: (reaction) => handleReaction(desk, reaction),
-      command: (invocation) => handleSlash(desk, invocation),
+      message: (message) => handleMessage(services, message),
+      reaction: (reaction) => handleReaction(services, reaction),
+      command: (invocation) => handleSlash(services, invocation),
     };
     const connected = role === "worker" ? [] : platforms;
     closers.push(() => Promise.allSettled(connected.map((platform) => platform.stop())));
     await Promise.all(connected.map((platform) => platform.start(inbox)));
 
-    if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, agent.startedAt);
+    if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, services.startedAt);
     let work: StoreQueue | undefined;
     function workQueue(job: Job | undefined): StoreQueue {
       // The terminal and the library drive their own threads, whatever the store.
       if (job && !role) return localQueue(job, log);
       if (!job || role !== "worker") return store.queue("work", job);
       return store.queue("work", async (thread) => {
-        agent.startedAt = (await records.get<number>(GATEWAY_START)) ?? agent.startedAt;
+        services.startedAt = (await records.get<number>(GATEWAY_START)) ?? services.startedAt;
         await job(thread);
       });
     }
 
     const { approvers } = access;
     const onError = metrics?.onPlatformError;
-    const lanes = await startLanes({
-      agent,
+    const scheduler = await startScheduler({
+      services,
       delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
       role: role ?? "all",
       serves,
       workQueue: (job) => (work = workQueue(job)),
     });
-    closers.push(lanes.close);
+    closers.push(scheduler.close);
     await work?.ready?.();
     if (role !== "worker") {
-      closers.push(startCatchUp(desk, settings.CATCH_UP_HOURS));
+      closers.push(startCatchUp(services, settings.CATCH_UP_HOURS));
       void memory.reindex();
     }
-    metrics?.watchQueues(journal);
-    return { desk, stop, delivered: lanes.delivered };
+    metrics?.measureQueues(journal);
+    return { services, stop, delivered: scheduler.delivered };
   } catch (error) {
     await stop();
     throw error;
@@ -148,15 +148,19 @@ interface Parts {
   mcp: Mcp;
 }
 
-function createAgent(
+function createServices(
   options: AppOptions,
   { store: { journal, records, slots }, file, isolate, memory, mcp }: Parts,
-): Agent {
+): Services {
   const { settings, model, sandbox, platforms, log } = options;
-  const scrub = scrubber([...secretsOf(settings), ...file.secrets]);
-  keepSecretsOut(journal, scrub);
-  const workspace = withoutSecrets(createWorkspace(settings), scrub);
-  const tools = [...builtInTools({ settings, records, isolate, workspace, memory, sandbox }), ...mcp.tools];
+  const redact = redactor([...secretsOf(settings), ...file.secrets]);
+  keepSecretsOut(journal, redact);
+  const workspace = withoutSecrets(createWorkspace(settings), redact);
+  const tools = [
+    ...builtInTools({ settings, records, isolate, workspace, memory, sandbox }),
+    ...modes.flatMap((mode) => mode.tools?.(records) ?? []),
+    ...mcp.tools,
+  ];
   const budget = {
     dollars: settings.RUN_DOLLARS,
     tokens: settings.RUN_TOKENS,
@@ -164,13 +168,13 @@ function createAgent(
     toolCalls: settings.RESEARCH_TOOL_CALLS,
     minutes: settings.RESEARCH_MINUTES,
   };
-  const agent: Agent = {
+  const services: Services = {
     journal,
     records,
     workspace,
-    scrub,
+    redact,
     log,
-    threads: new Folds(journal, threadFold(modes)),
+    threads: new FoldCache(journal, threadFold(modes)),
     models: createModels(settings, log, slots),
     fallbackModel: settings.FALLBACK_MODEL && fullModelName(settings.FALLBACK_MODEL),
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
@@ -190,7 +194,7 @@ function createAgent(
     },
     review: (state, answer, rejected) => review(records, state, answer, rejected),
     extract: extractFrom,
-    fetch: (state, attachment, signal) => fetchAttachment({ agent, platforms, isolate }, state, attachment, signal),
+    fetch: (state, attachment, signal) => fetchAttachment({ services, platforms, isolate }, state, attachment, signal),
     daily: {
       person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },
       channel: { dollars: settings.CHANNEL_DAILY_DOLLARS, tokens: settings.CHANNEL_DAILY_TOKENS },
@@ -201,5 +205,5 @@ function createAgent(
     pause: options.pause,
     onStep: options.metrics?.onStep,
   };
-  return agent;
+  return services;
 }

@@ -36,7 +36,7 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
     if (!app) throw new UserError("starting or stopping");
     const down = role !== "worker" && platforms.find((platform) => platform.connected?.() === false);
     if (down) throw new UserError(`not connected to ${down.name}`);
-    await app.desk.records.get("ready");
+    await app.services.records.get("ready");
   }
   const slackEvents =
     role === "worker" ? undefined : platforms.find((platform) => platform.handleRequest)?.handleRequest;

@@ -1,10 +1,10 @@
 import PQueue from "p-queue";
-import { interrupted } from "../core/loop/calls.ts";
-import type { Agent } from "../core/ports/services.ts";
+import type { Services } from "../core/ports/services.ts";
 import type { ThreadId } from "../core/thread/place.ts";
+import { interrupted } from "../core/thread/results.ts";
 
 /** Crashes in a row, at one and the same step. A run can meet several workers that die of other causes. */
-const PARK_AFTER = { alone: 3, inCluster: 8 };
+const GIVE_UP_AFTER = { alone: 3, inCluster: 8 };
 const REASON =
   "I crashed several times at this step, so I have set this run aside to keep the other threads going. `resume` tries it again, and `clear` starts afresh.";
 
@@ -12,12 +12,12 @@ type Drive = (thread: ThreadId) => Promise<void>;
 
 /**
  * Notes each run that is picked up midway, and removes the note when its driver returns. A note that is still there
- * means that the process died. Such threads take their next step one at a time, so that only the cause is parked.
+ * means that the process died. Such threads take their next step one at a time, so that only the one that causes the crash is paused.
  */
-export function parkingCrashers(
-  { journal, records, threads, log }: Agent,
+export function withCrashLoopGuard(
+  { journal, records, threads, log }: Services,
   drive: Drive,
-  where: keyof typeof PARK_AFTER,
+  where: keyof typeof GIVE_UP_AFTER,
 ): Drive {
   const suspects = new PQueue({ concurrency: 1 });
 
@@ -37,8 +37,8 @@ export function parkingCrashers(
     const note = await records.get<{ step: string; crashes: number }>(`${thread}:crashes`);
     const crashes = note?.step === step ? note.crashes + 1 : 0;
     if (crashes === 0) return noted(thread, step, crashes);
-    if (crashes >= PARK_AFTER[where]) {
-      log.error({ thread, run: run.id }, "parked a run that keeps crashing the process");
+    if (crashes >= GIVE_UP_AFTER[where]) {
+      log.error({ thread, run: run.id }, "paused a run that keeps crashing the process");
       await journal.commit(
         thread,
         [...run.open.map(interrupted), { type: "finished", outcome: "failed", reason: REASON }],

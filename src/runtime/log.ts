@@ -3,13 +3,13 @@ import { pino } from "pino";
 import { messageOf, UserError } from "../core/errors.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Settings } from "../settings/index.ts";
-import { scrubber } from "../settings/secrets.ts";
+import { redactor } from "../settings/secrets.ts";
 
 const LEVEL_COLORS = { debug: colors.dim, info: colors.green, warn: colors.yellow, error: colors.red };
 
 /** JSON lines on stderr, or one readable line each when that is a terminal. */
 export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>, secrets: string[] = []): Log {
-  const scrub = scrubber(secrets);
+  const redact = redactor(secrets);
   const describe = (error: unknown): unknown =>
     error instanceof Error && !(error instanceof UserError) && level === "debug" ? error.stack : messageOf(error);
   return pino(
@@ -21,7 +21,7 @@ export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>, secrets: st
       // Only the message: an SDK's error object can hold the request, and with it a token.
       serializers: { err: describe },
     },
-    { write: (line) => process.stderr.write(process.stderr.isTTY ? readable(scrub(line)) : scrub(line)) },
+    { write: (line) => process.stderr.write(process.stderr.isTTY ? readable(redact(line)) : redact(line)) },
   );
 }
 

@@ -1,12 +1,12 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Agent } from "../core/ports/services.ts";
+import type { Services } from "../core/ports/services.ts";
 import type { Journal } from "../core/ports/store.ts";
 
 export interface Metrics {
   registry: Registry;
-  onStep: NonNullable<Agent["onStep"]>;
+  onStep: NonNullable<Services["onStep"]>;
   onPlatformError(platform: string, kind: string): void;
-  watchQueues(journal: Journal): void;
+  measureQueues(journal: Journal): void;
 }
 
 export function createMetrics(): Metrics {
@@ -41,12 +41,12 @@ export function createMetrics(): Metrics {
       }
     },
     onPlatformError: (platform, kind) => errors.inc({ platform, kind }),
-    watchQueues(journal) {
+    measureQueues(journal) {
       new Gauge({
         ...named("queue_depth", "Threads with work to do, or events to deliver.", "lane"),
         async collect() {
-          for (const lane of ["work", "delivery"] as const)
-            this.set({ lane }, (await journal.due(lane, Date.now())).length);
+          for (const consumer of ["work", "delivery"] as const)
+            this.set({ lane: consumer }, (await journal.due(consumer, Date.now())).length);
         },
       });
     },

@@ -2,11 +2,11 @@ import { EventEmitter, once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery } from "../chat/delivery/delivery.ts";
 import { Driver } from "../core/loop/driver.ts";
-import type { Agent } from "../core/ports/services.ts";
-import type { Lane, Queue } from "../core/ports/store.ts";
+import type { Services } from "../core/ports/services.ts";
+import type { Consumer, Queue } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { localQueue } from "../store/local-queue.ts";
-import { parkingCrashers } from "./crash-loop.ts";
+import { withCrashLoopGuard } from "./crash-loop.ts";
 
 /** How often the journal is asked what is due. That is how timers fire, and lost wakes are made up for. */
 const POLL_MS = 1000;
@@ -18,8 +18,8 @@ const BETWEEN_PASSES_MS = 100;
 /** A gateway holds the platforms' connections and delivers. A worker drives threads. */
 export type Role = "all" | "gateway" | "worker";
 
-interface LaneOptions {
-  agent: Agent;
+interface SchedulerOptions {
+  services: Services;
   delivery: Delivery;
   role: Role;
   /** The queue through which threads reach whichever process has the job. */
@@ -27,7 +27,7 @@ interface LaneOptions {
   serves(thread: ThreadId): boolean;
 }
 
-export interface Lanes {
+export interface Scheduler {
   /** Resolves once everything journalled so far has been shown. */
   delivered(thread: ThreadId): Promise<void>;
   /** Lets running tools finish, and their results be shown. */
@@ -35,15 +35,21 @@ export interface Lanes {
 }
 
 /** Wakes the driver and delivery for each thread that has something new, or is due. */
-export async function startLanes({ agent, delivery, role, serves, workQueue }: LaneOptions): Promise<Lanes> {
-  const { journal, threads, log } = agent;
-  const driver = new Driver(agent);
+export async function startScheduler({
+  services,
+  delivery,
+  role,
+  serves,
+  workQueue,
+}: SchedulerOptions): Promise<Scheduler> {
+  const { journal, threads, log } = services;
+  const driver = new Driver(services);
   const passes = new EventEmitter().setMaxListeners(0);
   const queues = {
     work: workQueue(
       role === "gateway"
         ? undefined
-        : parkingCrashers(agent, (thread) => driver.drive(thread), role === "worker" ? "inCluster" : "alone"),
+        : withCrashLoopGuard(services, (thread) => driver.drive(thread), role === "worker" ? "inCluster" : "alone"),
     ),
     // Delivery stays in this process, beside the platforms' rate limits.
     delivery: localQueue(deliver, log),
@@ -54,11 +60,11 @@ export async function startLanes({ agent, delivery, role, serves, workQueue }: L
     await sleep(BETWEEN_PASSES_MS);
   }
 
-  function wake(lane: Lane, thread: ThreadId): void {
+  function wake(consumer: Consumer, thread: ThreadId): void {
     if (!serves(thread)) return;
-    if (lane === "work")
+    if (consumer === "work")
       driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));
-    if (role !== "worker") queues[lane].wake(thread);
+    if (role !== "worker") queues[consumer].wake(thread);
   }
 
   /** For each thread that is due, how many polls in a row had found it so before. */
@@ -66,11 +72,11 @@ export async function startLanes({ agent, delivery, role, serves, workQueue }: L
 
   async function poll(): Promise<void> {
     try {
-      for (const lane of ["work", "delivery"] as const) {
-        const due = await journal.due(lane, Date.now());
-        const before = polls[lane];
-        polls[lane] = new Map(due.map((thread) => [thread, (before.get(thread) ?? -1) + 1]));
-        for (const [thread, count] of polls[lane]) if (count % POLLS_A_WAKE === 0) wake(lane, thread);
+      for (const consumer of ["work", "delivery"] as const) {
+        const due = await journal.due(consumer, Date.now());
+        const before = polls[consumer];
+        polls[consumer] = new Map(due.map((thread) => [thread, (before.get(thread) ?? -1) + 1]));
+        for (const [thread, count] of polls[consumer]) if (count % POLLS_A_WAKE === 0) wake(consumer, thread);
       }
     } catch (err) {
       log.error({ err }, "cannot read the journal");

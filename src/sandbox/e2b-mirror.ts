@@ -1,8 +1,8 @@
 // Keeps a remote machine's folder and the host's workspace alike. Packages, caches and dotfiles stay where they are.
 import type { Sandbox as Machine } from "e2b";
 import { UserError } from "../core/errors.ts";
-import { type FileInfo, MAX_FILE_BYTES } from "../core/ports/workspace.ts";
-import type { ThreadId } from "../core/thread/place.ts";
+import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
+import type { FileInfo, ThreadId } from "../core/thread/place.ts";
 import { type HostWorkspace, MAX_LISTED, PACKAGE_FOLDERS } from "./workspace.ts";
 
 /** Within the home folder, which is where E2B takes a relative path to start. */

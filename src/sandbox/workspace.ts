@@ -4,8 +4,8 @@ import { lstat, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { UserError } from "../core/errors.ts";
-import { type FileInfo, MAX_FILE_BYTES, type Workspace } from "../core/ports/workspace.ts";
-import type { ThreadId } from "../core/thread/place.ts";
+import { MAX_FILE_BYTES, type Workspace } from "../core/ports/workspace.ts";
+import type { FileInfo, ThreadId } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
 import { bytesUsed, codeOf, footprint, inFolder, walk } from "./folders.ts";
 

@@ -5,9 +5,9 @@ import type { Workspace } from "../core/ports/workspace.ts";
 export const SHORTEST_SECRET = 10;
 
 /** Gives JSON data back with every secret in it hidden. */
-export type Scrub = <Data>(data: Data) => Data;
+export type Redact = <Data>(data: Data) => Data;
 
-export function scrubber(secrets: string[]): Scrub {
+export function redactor(secrets: string[]): Redact {
   const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
   const spellings = hidden.map((secret) => JSON.stringify(secret).slice(1, -1));
   const hide = (text: string): string => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
@@ -20,18 +20,18 @@ export function scrubber(secrets: string[]): Scrub {
 }
 
 /** The thread, the model, `inspect` and `export` all read the journal, so what never enters it reaches none of them. */
-export function keepSecretsOut(journal: Journal, scrub: Scrub): void {
+export function keepSecretsOut(journal: Journal, redact: Redact): void {
   const [append, commit] = [journal.append.bind(journal), journal.commit.bind(journal)];
-  journal.append = (thread, events, unless) => append(thread, scrub(events), unless);
-  journal.commit = (thread, events, seen) => commit(thread, scrub(events), seen);
+  journal.append = (thread, events, unless) => append(thread, redact(events), unless);
+  journal.commit = (thread, events, seen) => commit(thread, redact(events), seen);
 }
 
 /** A workspace's files are posted in the thread without passing through the journal. */
-export function withoutSecrets(workspace: Workspace, scrub: Scrub): Workspace {
+export function withoutSecrets(workspace: Workspace, redact: Redact): Workspace {
   return {
     ...workspace,
     // Latin-1 gives every byte back as it was, so a file with no secret is unchanged.
     read: async (thread, path) =>
-      Buffer.from(scrub(Buffer.from(await workspace.read(thread, path)).toString("latin1")), "latin1"),
+      Buffer.from(redact(Buffer.from(await workspace.read(thread, path)).toString("latin1")), "latin1"),
   };
 }

@@ -1,7 +1,6 @@
-import type { Hint, Journal, Lane } from "../core/ports/store.ts";
+import type { Consumer, Hint, Journal } from "../core/ports/store.ts";
 import type { Entry, Event, InboundEvent, Payer } from "../core/thread/events.ts";
 import type { ThreadId } from "../core/thread/place.ts";
-import { columnsOf } from "./columns.ts";
 import { placeholders, type Sql } from "./sql.ts";
 
 const POSTGRES_DUPLICATE_KEY = "23505";
@@ -41,17 +40,20 @@ export class SqlJournal implements Journal {
     return this.#insert(thread, events, true, "seq > CAST(?3 AS BIGINT) AND by_driver = 1", seen);
   }
 
-  async settle(lane: Lane, thread: ThreadId, seen: number, next?: number): Promise<void> {
+  async settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void> {
     await this.#sql(
-      `UPDATE threads SET ${lane} = ?3 WHERE id = ?1 AND ${lane} IS DISTINCT FROM ?3 AND ${this.#nothingAfter}`,
+      `UPDATE threads SET ${consumer} = ?3 WHERE id = ?1 AND ${consumer} IS DISTINCT FROM ?3 AND ${this.#nothingAfter}`,
       thread,
       seen,
       next === undefined ? null : Math.ceil(next),
     );
   }
 
-  async due(lane: Lane, now: number): Promise<ThreadId[]> {
-    const rows = await this.#sql<{ id: string }>(`SELECT id FROM threads WHERE ${lane} <= ?1 ORDER BY ${lane}`, now);
+  async due(consumer: Consumer, now: number): Promise<ThreadId[]> {
+    const rows = await this.#sql<{ id: string }>(
+      `SELECT id FROM threads WHERE ${consumer} <= ?1 ORDER BY ${consumer}`,
+      now,
+    );
     return rows.map(({ id }) => id);
   }
 
@@ -144,4 +146,14 @@ export class SqlJournal implements Journal {
     const first = Math.min(...rows.map(({ seq }) => seq));
     return events.map((event, index) => ({ seq: first + index, at, event }));
   }
+}
+
+/** An event's type, id, person, channel, tokens, cost and JSON: the columns that the journal's queries use. */
+export function columnsOf(event: Event): unknown[] {
+  const payer = "payer" in event ? event.payer : undefined;
+  const usage = "usage" in event ? event.usage : undefined;
+  const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : payer?.person;
+  const channel = "place" in event ? event.place.channel : payer?.channel;
+  const columns = [event.type, "id" in event ? event.id : null, person, channel, usage && usage.input + usage.output];
+  return [...columns, usage?.cost, JSON.stringify(event)].map((value) => value ?? null);
 }

@@ -51,7 +51,7 @@ export async function purgeThreads(
       );
     });
   }
-  await store.scrub();
+  await store.vacuum();
 }
 
 /** Appends as a driver does, so that a run in progress loses its next commit. Gives the marker's position. */

@@ -1,12 +1,9 @@
 import type { Notes } from "../core/ports/notes.ts";
-import type { Journal, Log, Queue, Records } from "../core/ports/store.ts";
+import type { Journal, Log, Queue, Records, Slots } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import type { Sql } from "./sql.ts";
 
 export type Job = (thread: ThreadId) => Promise<void>;
-
-/** Runs the job once it has one of a fixed number of places, which all processes share. */
-export type Slots = <Result>(signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;
 
 export interface StoreQueue extends Queue {
   /** A queue whose first connection fails never recovers, so start-up has to wait for this. */
@@ -35,5 +32,5 @@ export interface Store {
   /** Sees one moment's data, and writes everything or nothing. */
   transaction(work: (sql: Sql) => Promise<void>): Promise<void>;
   /** Rids the database's files of what was deleted, as far as it can. */
-  scrub(): Promise<void>;
+  vacuum(): Promise<void>;
 }

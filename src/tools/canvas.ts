@@ -3,7 +3,7 @@ import type { Records } from "../core/ports/store.ts";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { fileName, number } from "../pictures/fields.ts";
-import { PICTURE_MS } from "../pictures/fit.ts";
+import { PICTURE_JOB, PICTURE_MS } from "../pictures/fit.ts";
 import { parseOperation, shownOperation } from "../pictures/operations.ts";
 import type { Drawing } from "../pictures/paint.ts";
 
@@ -19,7 +19,7 @@ export function canvasTools(isolate: Isolate, records: Records): Tool[] {
   const save = (thread: string, all: Map<string, Drawing>): Promise<unknown> =>
     records.set(`${thread}:canvases`, [...all]);
   const render = (drawing: Drawing, signal: AbortSignal): Promise<Uint8Array> =>
-    isolate.run("picture", { drawing }, { signal, timeoutMs: PICTURE_MS });
+    isolate.run(PICTURE_JOB, { drawing }, { signal, timeoutMs: PICTURE_MS });
 
   function find(all: Map<string, Drawing>, name: string): Drawing {
     const drawing = all.get(keyOf(name));

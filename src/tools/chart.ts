@@ -2,7 +2,7 @@ import { z } from "zod";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { fileName, number, numberIn } from "../pictures/fields.ts";
-import { PICTURE_MS } from "../pictures/fit.ts";
+import { PICTURE_JOB, PICTURE_MS } from "../pictures/fit.ts";
 import type { Plot } from "../pictures/plot.ts";
 
 const MAX_LABELS = { bar: 100, line: 5000, scatter: 5000, pie: 12 };
@@ -27,7 +27,7 @@ export function chartTool(isolate: Isolate): Tool {
     effect: "repeatable",
     async run(args, { signal }) {
       const plot = plotOf(args);
-      const png = await isolate.run("picture", { plot }, { signal, timeoutMs: PICTURE_MS });
+      const png = await isolate.run(PICTURE_JOB, { plot }, { signal, timeoutMs: PICTURE_MS });
       const name = fileName(plot.title, `${plot.type}-chart`);
       return { text: `Posted the chart as ${name}.`, output: name, picture: { name, png } };
     },

@@ -38,7 +38,7 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
     description: "Read a workspace file: text, CSV, PDF, docx or xlsx. If long, give keywords to find.",
     schema: z.object({ path: z.string(), find: z.string().optional() }),
     effect: "none",
-    async run({ path, find }, { state, signal, room, focus, cite }) {
+    async run({ path, find }, { state, signal, maxTokens, focus, cite }) {
       const name = attachmentMeant(path, state.sources) ?? posix.normalize(path);
       const bytes = await workspace.read(state.id, name).catch(async (error: unknown) => {
         const paths = (await workspace.list(state.id)).map((file) => file.path);
@@ -56,7 +56,7 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
       const { text } = document;
       if (focus) await cite({ address: name, title: name, text });
       const heading = source ? `[${source.number}] ${name}\n` : "";
-      const found = find?.trim() ? findIn(document, find, room - FIND_OVERHEAD) : undefined;
+      const found = find?.trim() ? findIn(document, find, maxTokens - FIND_OVERHEAD) : undefined;
       const body = found?.text ?? (text.trim() ? text : "(The file is empty.)");
       return { text: heading + body, output: found?.passages ?? text };
     },

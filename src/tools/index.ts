@@ -4,7 +4,6 @@ import type { Tool } from "../core/ports/tool.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../memory/index.ts";
-import { researchTools } from "../modes/research/index.ts";
 import type { Settings } from "../settings/index.ts";
 import { createPageReader } from "../web/page.ts";
 import { createSearch, searchSourcesOf } from "../web/search/index.ts";
@@ -47,6 +46,5 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     chartTool(isolate),
     ...memoryTools(memory),
     ...canvasTools(isolate, records),
-    ...researchTools(records),
   ];
 }

@@ -12,12 +12,12 @@ export function readMoreTool(records: Records): Tool {
     effect: "none",
     helps: ({ transcript, summary }) =>
       summary !== undefined || transcript.some(({ message }) => message.text.includes("call read_more with id")),
-    async run({ id, from }, { state, room }) {
+    async run({ id, from }, { state, maxTokens }) {
       const whole = await records.get<string>(wholeKey(state.id, id));
       if (whole === undefined)
         throw new Error(`nothing is stored as "${id}". Use the id from the note about what was left out.`);
       if (from < 0 || from >= whole.length) throw new Error(`from must be between 0 and ${whole.length - 1}.`);
-      const part = head(whole.slice(from), room - 40);
+      const part = head(whole.slice(from), maxTokens - 40);
       const next = Math.floor(from) + part.length;
       return {
         text: `${part}\n[${next < whole.length ? `It goes on: from ${next} of ${whole.length}.` : "That is the end."}]`,

@@ -16,9 +16,9 @@ export function readPageTool(options: PageReaderOptions): Tool {
   const { records } = options;
   const readPage = createPageReader(options);
 
-  /** The room differs from call to call, so later parts are cut to the first one's size, or text would be skipped. */
-  async function partOf(text: string, part: number, room: number, key: string): Promise<string> {
-    const size = (part > 1 && (await records.get<number>(`${key}:part`))) || room;
+  /** The limit differs from call to call, so later parts are cut to the first one's size, or text would be skipped. */
+  async function partOf(text: string, part: number, maxTokens: number, key: string): Promise<string> {
+    const size = (part > 1 && (await records.get<number>(`${key}:part`))) || maxTokens;
     const parts = split(text, size);
     if (part > parts.length) throw new Error(`There is no part ${part}. The last is ${parts.length}.`);
     await records.set(`${key}:part`, size);
@@ -44,13 +44,13 @@ export function readPageTool(options: PageReaderOptions): Tool {
       if (!readPrivate || links.get(linkKey(command)) === "outside") return undefined;
       return { command, language: "text", sandboxed: true, network: "guarded" };
     },
-    async run({ url, find, part = 1 }, { state, signal, room, cite }) {
+    async run({ url, find, part = 1 }, { state, signal, maxTokens, cite }) {
       const address = addressOf(url);
       if (!address) throw new Error(NO_ADDRESS);
       const page = await readPage(state.id, address, signal);
       const title = `[${await cite(page)}] ${page.title}`;
       const heading = page.title === page.address ? title : `${title}\n${page.address}`;
-      const left = Math.max(room - tokensIn(heading) - HINT_TOKENS, LEAST_TOKENS);
+      const left = Math.max(maxTokens - tokensIn(heading) - HINT_TOKENS, LEAST_TOKENS);
       const nth = Math.max(Math.floor(part), 1);
       const display = `${heading}${nth > 1 ? ` (part ${nth})` : ""}`;
       if (nth === 1 && find?.trim()) {

@@ -9,7 +9,7 @@ import { followLeads, type ResultPage, readResults } from "../web/results.ts";
 import { type Search, SOURCE_HINTS } from "../web/search/index.ts";
 
 const PAGES_READ = 8;
-/** The passages take this share of the result's room, within these bounds in tokens. */
+/** The passages take this share of the tokens that the result may take, within these bounds in tokens. */
 const PASSAGES = { share: 0.4, least: 500, most: 2400 };
 const TOKENS_A_PAGE = 130;
 const WANTS_LENGTH =
@@ -26,7 +26,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
     schema,
     parameters: z.toJSONSchema(sources.length > 1 ? shown : schema.pick({ query: true }), { io: "input" }),
     effect: "none",
-    async run({ query, source }, { state, signal, room, small, focus, cite }) {
+    async run({ query, source }, { state, signal, maxTokens, small, focus, cite }) {
       const results = await search(query, signal, source || undefined);
       if (results.length === 0) return { text: "No results. Try other words.", origin: "web" };
       // A query often leaves out part of what was asked.
@@ -51,7 +51,10 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
         );
       }
 
-      const tokens = Math.min(Math.max(room * PASSAGES.share, Math.min(PASSAGES.least, room / 2)), PASSAGES.most);
+      const tokens = Math.min(
+        Math.max(maxTokens * PASSAGES.share, Math.min(PASSAGES.least, maxTokens / 2)),
+        PASSAGES.most,
+      );
       const best = selectEvidence(pages, question, {
         tokens,
         margin: small ? TIGHT_MARGIN : undefined,
@@ -64,7 +67,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
         extracts.push({ source, sentences: page.sentences });
         entries.push(entryOf(source, page, page.sentences.map(({ text }) => text).join(" ")));
       }
-      // For a capable model, and where the passages leave room, the other results follow as the engine gave them.
+      // For a capable model, and where the passages leave space, the other results follow as the engine gave them.
       for (const { url, snippet, title, date } of results) {
         const other = { address: url, title, text: snippet, date };
         const fits = !small && tokensIn([...entries, entryOf(0, other, snippet)].join("\n\n")) < tokens;

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startCatchUp } from "../../src/chat/intake/catch-up.ts";
-import type { Desk } from "../../src/chat/intake/services.ts";
+import type { ChatServices } from "../../src/chat/intake/services.ts";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
 import type { ChatStandIn } from "../stand-ins/chat.ts";
 import { eventually } from "../stand-ins/loopback.ts";
@@ -20,8 +20,8 @@ async function returning(chat: ChatStandIn) {
   const key = `catch-up:${chat.name}`;
   const lastUp = Date.now() - HOUR_MS;
   await records.set(key, lastUp);
-  Object.assign(platform.backlog ?? {}, { pauseMs: 0 });
-  const desk = { journal, records, log, platforms: [platform], agent: { approvalMs: 0 } } as unknown as Desk;
+  Object.assign(platform.missed ?? {}, { pauseMs: 0 });
+  const services = { journal, records, log, platforms: [platform], approvalMs: 0 } as unknown as ChatServices;
   let stop = () => {};
   onTestFinished(async () => {
     stop();
@@ -32,7 +32,7 @@ async function returning(chat: ChatStandIn) {
     ...world,
     lastUp,
     begin(hours = 24) {
-      stop = startCatchUp(desk, hours, 1);
+      stop = startCatchUp(services, hours, 1);
     },
     forget: () => records.delete(key),
     cursor: () => records.get<number>(key),
@@ -86,7 +86,7 @@ describe.each(PLATFORMS)("catching up on %s", (_, start) => {
     await forget();
     begin();
     await eventually("a cursor", cursor);
-    Object.assign(platform.backlog ?? {}, { gaps: () => 99 });
+    Object.assign(platform.missed ?? {}, { gaps: () => 99 });
     await caughtUp();
     expect(texts()).toEqual([]);
   });
@@ -142,8 +142,8 @@ describe("the cursor", () => {
       return ticks < diesAt + 113;
     };
     const clock = vi.spyOn(Date, "now").mockImplementation(() => now);
-    const platforms = [{ name: "any", connected, backlog: { gaps: () => 1 } }];
-    const stop = startCatchUp({ records, platforms } as unknown as Desk, 24, 0);
+    const platforms = [{ name: "any", connected, missed: { gaps: () => 1 } }];
+    const stop = startCatchUp({ records, platforms } as unknown as ChatServices, 24, 0);
     await expect.poll(() => ticks, { timeout: 60_000 }).toBeGreaterThan(diesAt + 400);
     stop();
     clock.mockRestore();

@@ -29,10 +29,10 @@ describe.each(PLATFORMS)("direct messages on %s", (name, start) => {
   it("lets nobody in while it cannot tell who they are, and notes the gap", async () => {
     const { chat, platform, messages } = await connect(await start());
     await chat.command("ana", "history");
-    const gaps = platform.backlog?.gaps() ?? 0;
+    const gaps = platform.missed?.gaps() ?? 0;
     chat.inject({ on: "any", kind: name === "Discord" ? "forbidden" : "500", times: 9 });
     chat.say("ben", "hello", direct);
-    await eventually("a gap", () => (platform.backlog?.gaps() ?? 0) > gaps);
+    await eventually("a gap", () => (platform.missed?.gaps() ?? 0) > gaps);
     await platform.stop();
     expect(messages).toEqual([]);
   });

@@ -8,18 +8,18 @@ const texts = fc.array(word, { maxLength: 300, size: "max" }).map((words) => wor
 const rooms = fc.integer({ min: 50, max: 600 });
 
 it("splits any text into whole characters that fit, and loses nothing", () => {
-  const holds = (text: string, room: number) => {
-    const pieces = split(text, room);
+  const holds = (text: string, maxTokens: number) => {
+    const pieces = split(text, maxTokens);
     expect(pieces.join("")).toBe(text);
-    expect(pieces.filter((piece) => tokensIn(piece) > room || /\p{Surrogate}/u.test(piece))).toEqual([]);
+    expect(pieces.filter((piece) => tokensIn(piece) > maxTokens || /\p{Surrogate}/u.test(piece))).toEqual([]);
   };
   fc.assert(fc.property(texts, rooms, holds), { seed: 1 });
 });
 
-it("gives only verbatim passages, within the room", () => {
-  const holds = (text: string, room: number) => {
-    const found = bestPassages(text, "moon 潮汐", room);
-    expect(tokensIn(found)).toBeLessThanOrEqual(room);
+it("gives only verbatim passages, within the limit", () => {
+  const holds = (text: string, maxTokens: number) => {
+    const found = bestPassages(text, "moon 潮汐", maxTokens);
+    expect(tokensIn(found)).toBeLessThanOrEqual(maxTokens);
     for (const passage of found.split(GAP)) expect(text).toContain(passage);
     if (text.includes("潮汐")) expect(found).not.toBe("");
   };

@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { afterEach, describe, expect, it } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
+import { CALCULATE_JOB } from "../../src/tools/calculate/index.ts";
 import { needs } from "../needs.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 
@@ -16,26 +17,26 @@ afterEach(() => {
 function startBot(script: string) {
   const module = new URL("../../dist/src/isolate/index.js", import.meta.url);
   const start = `const isolate = (await import("${module}")).createIsolate(1e9);
-    const run = (input) => isolate.run("calculate", input, { signal: new AbortController().signal, timeoutMs: 60000 });`;
+    const run = (input) => isolate.run(${JSON.stringify(CALCULATE_JOB)}, input, { signal: new AbortController().signal, timeoutMs: 60000 });`;
   return spawn(process.execPath, ["--input-type=module", "-e", start + script]);
 }
 
 it("answers other jobs while one runs away, and stops that one on abort", async () => {
   const stop = new AbortController();
-  const runaway = isolate.run("calculate", ENDLESS, { ...limits, signal: stop.signal });
-  const answers = await Promise.all([1, 2, 3, 4, 5].map((n) => isolate.run("calculate", `${n}*2`, limits)));
+  const runaway = isolate.run(CALCULATE_JOB, ENDLESS, { ...limits, signal: stop.signal });
+  const answers = await Promise.all([1, 2, 3, 4, 5].map((n) => isolate.run(CALCULATE_JOB, `${n}*2`, limits)));
   expect(answers).toEqual(["2", "4", "6", "8", "10"]);
   stop.abort(new Error("stopped by a person"));
   await expect(runaway).rejects.toThrow("stopped by a person");
 });
 
 it("fails a job that exhausts memory, and runs the next", async () => {
-  await expect(isolate.run("calculate", "ones(3e7)", limits)).rejects.toThrow("memory");
-  expect(await isolate.run("calculate", "1+1", limits)).toBe("2");
+  await expect(isolate.run(CALCULATE_JOB, "ones(3e7)", limits)).rejects.toThrow("memory");
+  expect(await isolate.run(CALCULATE_JOB, "1+1", limits)).toBe("2");
 });
 
 it("fails running jobs when it is closed", async () => {
-  const running = isolate.run("calculate", ENDLESS, limits);
+  const running = isolate.run(CALCULATE_JOB, ENDLESS, limits);
   isolate.close();
   await expect(running).rejects.toThrow("shutting down");
 });
@@ -51,7 +52,7 @@ describe("its child", () => {
   it("starts on demand and ends when idle", async () => {
     isolate = createIsolate(1000);
     await eventually("earlier children to end", () => !hasChild(process.pid));
-    await isolate.run("calculate", "1", limits);
+    await isolate.run(CALCULATE_JOB, "1", limits);
     expect(hasChild(process.pid)).toBe(true);
     await eventually("the child to end", () => !hasChild(process.pid));
   });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Message } from "../../src/core/ports/model.ts";
+import type { Message } from "../../src/core/messages.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { MODEL_KEY, type Reply } from "../stand-ins/model.ts";
 import {

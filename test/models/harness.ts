@@ -1,5 +1,6 @@
 import { expect, onTestFinished } from "vitest";
-import type { Message, ModelError, ModelReply, ModelRequest } from "../../src/core/ports/model.ts";
+import type { Message, ModelReply } from "../../src/core/messages.ts";
+import type { ModelError, ModelRequest } from "../../src/core/ports/model.ts";
 import { createModels } from "../../src/models/index.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { type ModelOptions, type ModelStandIn, type Reply, startModel } from "../stand-ins/model.ts";

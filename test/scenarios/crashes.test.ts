@@ -149,7 +149,7 @@ describe.each(PLATFORMS)("kill -9 on %s", (platform) => {
 describe("the process", () => {
   needsBubblewrap();
 
-  it("parks a thread that keeps crashing it, and only that one", { timeout: 240_000 }, async () => {
+  it("pauses a thread that keeps crashing it, and only that one", { timeout: 240_000 }, async () => {
     const world = await createWorld("slack");
     const { chat, model, sees } = world;
     const cured = gate();
@@ -167,7 +167,7 @@ describe("the process", () => {
     while (!world.transcript(poison.thread).includes("set this run aside")) {
       if (bot.child.signalCode) bot = world.restart();
       await world.explained(
-        eventually("a crash or parking", () => bot.child.signalCode || world.transcript(poison.thread)),
+        eventually("a crash or a pause", () => bot.child.signalCode || world.transcript(poison.thread)),
         poison.thread,
       );
       expect(crashes).toBeLessThanOrEqual(4);

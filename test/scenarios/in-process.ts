@@ -73,7 +73,7 @@ export async function startAgent(options: WorldOptions = {}) {
 
   /** Types a line and waits until all is shown. `text` is the answer, the failure or the command's reply. */
   async function send(line: string, thread = "main") {
-    const conversation = new Conversation(app.desk, localPlace(thread), "Ana");
+    const conversation = new Conversation(app.services, localPlace(thread), "Ana");
     const outcome = { text: "", file: "" };
     const events = conversation.say(line, ({ text, files = [] }) => {
       Object.assign(outcome, { text, file: files.map(({ bytes }) => Buffer.from(bytes).toString()).join("") });
@@ -97,7 +97,7 @@ export async function startAgent(options: WorldOptions = {}) {
     /** Types a line without waiting for the run to end. Gives a command's reply. */
     async interject(text: string) {
       let reply = "";
-      await handleMessage(app.desk, {
+      await handleMessage(app.services, {
         id: crypto.randomUUID(),
         place: localPlace("main"),
         author: { id: "local", name: "Ana", roles: [] },

@@ -37,7 +37,7 @@ it("starts an attachment with its source number, and hands on the bare text", as
 
 it("finds passages in a PDF, and says which page each is on", async () => {
   files.set("tides.pdf", pdf(["The harbour is old.", "Boats come in.", "The spring range is 11 metres."]));
-  const { text } = await read.run({ path: "tides.pdf", find: "spring range" }, { ...context, room: 500 });
+  const { text } = await read.run({ path: "tides.pdf", find: "spring range" }, { ...context, maxTokens: 500 });
   expect(text).toMatch(/^\[Page 3\]\nThe spring range is 11 metres\.\n/);
 });
 

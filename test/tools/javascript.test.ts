@@ -1,6 +1,6 @@
 import { afterAll, expect, it } from "vitest";
 import { createIsolate } from "../../src/isolate/index.ts";
-import { javascriptTool } from "../../src/tools/javascript/index.ts";
+import { JAVASCRIPT_JOB, javascriptTool } from "../../src/tools/javascript/index.ts";
 import { call } from "../pictures/harness.ts";
 
 const isolate = createIsolate();
@@ -52,7 +52,7 @@ it.each([
 it("stops an endless script at its time limit", async () => {
   const limits = { signal: new AbortController().signal, timeoutMs: 60_000 };
   for (const code of ["for (;;) try { for (;;); } catch {}", "for (;;) await 0"]) {
-    expect((await isolate.run("javascript", { code, timeoutMs: 200 }, limits)).error).toMatch(/more than 0.2 s/);
+    expect((await isolate.run(JAVASCRIPT_JOB, { code, timeoutMs: 200 }, limits)).error).toMatch(/more than 0.2 s/);
   }
 });
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import type { Call } from "../../src/core/ports/model.ts";
+import type { Call } from "../../src/core/messages.ts";
 import type { Tool, ToolContext } from "../../src/core/ports/tool.ts";
 import type { DriverEvent } from "../../src/core/thread/events.ts";
 import { pythonTools } from "../../src/tools/python/index.ts";

@@ -55,11 +55,15 @@ const toolWith = (TAVILY_API_KEY?: string) => {
   return readPageTool({ isolate, records, settings, extractUrl: tavily.url });
 };
 
-async function read(path: string, args = {}, { room = 500, key = "", id = "t", stop = new AbortController() } = {}) {
+async function read(
+  path: string,
+  args = {},
+  { maxTokens = 500, key = "", id = "t", stop = new AbortController() } = {},
+) {
   const state = thread({ id });
-  const { cite, events } = citing({ records, scrub: (data) => data }, state);
+  const { cite, events } = citing({ records, redact: (data) => data }, state);
   const url = path.startsWith("/") ? site.url + path : path;
-  return { ...(await toolWith(key).run({ url, ...args }, { state, room, cite, signal: stop.signal })), events };
+  return { ...(await toolWith(key).run({ url, ...args }, { state, maxTokens, cite, signal: stop.signal })), events };
 }
 
 beforeEach(async () => {
@@ -94,16 +98,16 @@ it("gives the passages that match, and keeps the whole page as the source", asyn
 });
 
 it("never answers find with the whole of a page that would fit, and numbers a PDF's pages", async () => {
-  expect((await read("/long", { find: "narwhals" }, { room: 8000 })).text).not.toContain(LONG[0]);
-  expect((await read("/long", { find: "walrus" }, { room: 8000 })).text).not.toContain(LONG[100]);
+  expect((await read("/long", { find: "narwhals" }, { maxTokens: 8000 })).text).not.toContain(LONG[0]);
+  expect((await read("/long", { find: "walrus" }, { maxTokens: 8000 })).text).not.toContain(LONG[100]);
   expect((await read("/paper", { find: "water" })).text).toContain("[Page 1]\nHigh water");
 });
 
-it("gives a long page in parts that skip nothing, even when the room grows", async () => {
+it("gives a long page in parts that skip nothing, even when the limit grows", async () => {
   const parts = [(await read("/long")).text];
   while (!parts.at(-1)?.endsWith("The end.]")) {
     expect(parts.at(-1)).toContain(`call again with part ${parts.length + 1}`);
-    parts.push((await read("/long", { part: parts.length + 1 }, { room: 900 })).text);
+    parts.push((await read("/long", { part: parts.length + 1 }, { maxTokens: 900 })).text);
   }
   expect(parts.join("").match(/Entry .*/g)).toEqual(LONG);
   expect(Math.max(...parts.map(tokensIn))).toBeLessThanOrEqual(500);

@@ -2,17 +2,17 @@ import { configOf, type Rules } from "../../core/ports/services.ts";
 import type { Hint, Journal, Log, Records } from "../../core/ports/store.ts";
 import type { Workspace } from "../../core/ports/workspace.ts";
 import type { StepDisplay } from "../../core/thread/events.ts";
-import { Folds } from "../../core/thread/fold-cache.ts";
+import { FoldCache } from "../../core/thread/fold-cache.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
-import { buttonsOf, type Reactable, reactableKey } from "../intake/reactions.ts";
 import { type Destination, type MessageId, type Platform, PlatformError } from "../platform.ts";
 import type { View } from "../views.ts";
 import { waysToPost } from "./compose.ts";
 import { liveReplies, replyFor, viewOf } from "./grouping.ts";
 import { Outbox, type Reply } from "./outbox.ts";
-import type { Board, Item } from "./timeline.ts";
-import { boardFold } from "./timeline-fold.ts";
+import { buttonsOf, type Reactable, reactableKey } from "./reactables.ts";
+import type { Item, Timeline } from "./timeline.ts";
+import { timelineFold } from "./timeline-fold.ts";
 
 const WORKING_SIGNAL_MS = 7000;
 /** A thread that the bot cannot write to is tried now and then for a day, in case a permission comes back. */
@@ -34,7 +34,7 @@ export interface DeliveryOptions {
 /** One pass over one thread. */
 interface Pass {
   thread: ThreadId;
-  board: Board;
+  timeline: Timeline;
   platform: Platform;
   to: Destination;
   outbox: Outbox;
@@ -44,13 +44,13 @@ interface Pass {
 /** Follows the journal and shows it in the chat. It never holds the agent up. */
 export class Delivery {
   readonly #options: DeliveryOptions;
-  readonly #boards: Folds<Board>;
+  readonly #timelines: FoldCache<Timeline>;
   readonly #drafts = new Map<ThreadId, Draft>();
   readonly #signalledAt = new Map<ThreadId, number>();
 
   constructor(options: DeliveryOptions) {
     this.#options = options;
-    this.#boards = new Folds(options.journal, boardFold);
+    this.#timelines = new FoldCache(options.journal, timelineFold);
   }
 
   draft(draft: Draft): void {
@@ -59,21 +59,21 @@ export class Delivery {
 
   /** Returns the position that it reached, or rejects to be tried again. Every part of a pass is safe to repeat. */
   async deliver(thread: ThreadId): Promise<number> {
-    const board = await this.#boards.current(thread);
-    await this.#pass(thread, board);
-    return board.seq;
+    const timeline = await this.#timelines.current(thread);
+    await this.#pass(thread, timeline);
+    return timeline.seq;
   }
 
-  async #pass(thread: ThreadId, board: Board): Promise<void> {
+  async #pass(thread: ThreadId, timeline: Timeline): Promise<void> {
     const { journal, records, platforms } = this.#options;
-    const { place, run } = board.state;
+    const { place, run } = timeline.state;
     const platform = platforms.find(({ name }) => name === place?.platform);
-    if (!place || !platform) return journal.settle("delivery", thread, board.seq);
+    if (!place || !platform) return journal.settle("delivery", thread, timeline.seq);
 
-    const to = { ...place, title: board.title };
-    const { steps } = configOf(this.#options, board.state);
-    const pass = { thread, board, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
-    const working = isBusy(board.state) && !run?.open.some(awaitsDecision) && !awaitsReply(board.state);
+    const to = { ...place, title: timeline.title };
+    const { steps } = configOf(this.#options, timeline.state);
+    const pass = { thread, timeline, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
+    const working = isBusy(timeline.state) && !run?.open.some(awaitsDecision) && !awaitsReply(timeline.state);
     try {
       if (working) this.#signalWorking(pass, true);
       await this.#showChanges(pass);
@@ -86,35 +86,35 @@ export class Delivery {
     // A working thread stays due, and those wakes keep its indicator alive.
     if (working) return;
     this.#signalWorking(pass, false);
-    await journal.settle("delivery", thread, board.seq);
+    await journal.settle("delivery", thread, timeline.seq);
   }
 
-  #unshown({ board, outbox, steps }: Pass): Item[] {
+  #unshown({ timeline, outbox, steps }: Pass): Item[] {
     const hidden = (item: Item): boolean => item.step !== undefined && steps === "off";
-    return [...board.items.values()].filter((item) => item.changed > outbox.ledger.through && !hidden(item));
+    return [...timeline.items.values()].filter((item) => item.changed > outbox.ledger.through && !hidden(item));
   }
 
   async #showChanges(pass: Pass): Promise<void> {
-    const { board, outbox } = pass;
+    const { timeline, outbox } = pass;
     const items = this.#unshown(pass);
     const shown = new Set<string>();
     for (const [index, item] of items.entries()) {
       if (shown.has(item.key)) continue;
-      const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, board, pass.steps);
+      const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, timeline, pass.steps);
       for (const key of reply.items) shown.add(key);
-      const view = viewOf(reply, board) ?? item.view;
+      const view = viewOf(reply, timeline) ?? item.view;
       const message = await this.#show(pass, reply, view);
       if (message) await this.#addButtons(pass, view, message);
       if (view.kind === "answer" || view.kind === "approval") await this.#removeDraft(pass);
     }
     if (items.length > 0) {
-      outbox.ledger.through = board.seq;
-      outbox.ledger.replies = liveReplies(outbox.ledger, board);
+      outbox.ledger.through = timeline.seq;
+      outbox.ledger.replies = liveReplies(outbox.ledger, timeline);
       await outbox.save();
     }
     // Forgetting what cannot change makes a pass cost the same at any step.
     const kept = new Set(outbox.ledger.replies.flatMap((reply) => reply.items));
-    for (const key of board.items.keys()) if (!kept.has(key)) board.items.delete(key);
+    for (const key of timeline.items.keys()) if (!kept.has(key)) timeline.items.delete(key);
   }
 
   /** Returns the reply's last message, unless the platform refused even to take it as a file. */
@@ -150,12 +150,12 @@ export class Delivery {
   }
 
   async #showDraft(pass: Pass): Promise<void> {
-    const { thread, board, outbox } = pass;
+    const { thread, timeline, outbox } = pass;
     const draft = this.#drafts.get(thread);
-    if (!draft?.text.trim() || draft.after < board.draftsFrom) {
+    if (!draft?.text.trim() || draft.after < timeline.draftsFrom) {
       this.#drafts.delete(thread);
       // An answer is journalled just after its reply. The draft stays until then, so the thread is never blank.
-      const last = board.state.run?.log.at(-1);
+      const last = timeline.state.run?.log.at(-1);
       return last?.type === "reply" && last.calls.length === 0 ? undefined : this.#removeDraft(pass);
     }
     outbox.ledger.draft ??= { items: [], pieces: [] };
@@ -180,14 +180,14 @@ export class Delivery {
   }
 
   async #waitForAccess(pass: Pass, error: PlatformError): Promise<void> {
-    const { thread, board } = pass;
+    const { thread, timeline } = pass;
     const { journal, log } = this.#options;
     log.warn({ thread }, error.message);
     const waited = Date.now() - (this.#unshown(pass)[0]?.at ?? Date.now());
-    if (waited > CLOSED.stopRunMs && board.state.run && !board.state.run.stoppedBy) {
+    if (waited > CLOSED.stopRunMs && timeline.state.run && !timeline.state.run.stoppedBy) {
       await journal.append(thread, [{ type: "stop", by: { id: "", name: "the bot, which could not write here" } }]);
     }
     const next = Date.now() + Math.max(CLOSED.retryMs, waited / 4);
-    await journal.settle("delivery", thread, board.seq, waited < CLOSED.giveUpMs ? next : undefined);
+    await journal.settle("delivery", thread, timeline.seq, waited < CLOSED.giveUpMs ? next : undefined);
   }
 }

@@ -1,5 +1,6 @@
-import type { Entry, Event } from "../../core/thread/events.ts";
+import type { Entry, Event, ModeEvent } from "../../core/thread/events.ts";
 import { codeBlock, escapeMarkdown } from "../../markdown/text.ts";
+import { modes } from "../../modes/index.ts";
 
 /** A thread's whole journal, for programs or for people. */
 export function exportThread(entries: Entry[], format: "md" | "jsonl"): string {
@@ -32,17 +33,35 @@ function describe(event: Event, at: Date): string {
       return `${event.verdict === "denied" ? "Denied" : "Approved"} by ${escapeMarkdown(event.by.name)}.`;
     case "cycle":
       return `### Cycle ${event.number}`;
-    case "vote":
-      return escapeMarkdown(
-        `${event.by.name} ${event.disputed ? "disputes" : "confirms"} finding #${event.finding}. ${event.reason ?? ""}`,
-      );
     case "clear":
       return `Cleared by ${escapeMarkdown(event.by.name)}.`;
     case "notice":
       return escapeMarkdown(event.text);
     case "finished":
       return escapeMarkdown(event.reason ?? "");
-    default:
+    case "command":
+    case "posted":
+    case "stop":
+    case "resume":
+    case "purged":
+    case "configured":
+    case "run":
+    case "approval":
+    case "started":
+    case "unanswered":
+    case "restarted":
+    case "review":
+    case "compaction":
+    case "clipped":
+    case "overflow":
+    case "fallback":
+    case "offered":
+    case "note":
+    case "source":
+    case "attached":
+    case "files":
       return "";
+    default:
+      return escapeMarkdown(modes.map((mode) => mode.describe?.(event satisfies ModeEvent) ?? "").join(""));
   }
 }

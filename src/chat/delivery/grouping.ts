@@ -2,7 +2,7 @@ import type { StepDisplay } from "../../core/thread/events.ts";
 import type { View } from "../views.ts";
 import type { Ledger, Reply } from "./outbox.ts";
 import { render } from "./render.ts";
-import type { Board, Item } from "./timeline.ts";
+import type { Item, Timeline } from "./timeline.ts";
 
 const OWN_REPLY_STEPS = 8;
 /** A step that has waited this long is behind a rate limit or an outage. */
@@ -11,8 +11,8 @@ const BEHIND_MS = 5000;
 const SHARED_CHARS = 1500;
 
 /** What a reply shows: one item, or several steps. */
-export function viewOf(reply: Reply, board: Board): View | undefined {
-  const views = reply.items.flatMap((key) => board.items.get(key)?.view ?? []);
+export function viewOf(reply: Reply, timeline: Timeline): View | undefined {
+  const views = reply.items.flatMap((key) => timeline.items.get(key)?.view ?? []);
   if (!reply.steps) return views[0];
   return { kind: "steps", steps: views.flatMap((view) => (view.kind === "steps" ? view.steps : [])) };
 }
@@ -21,7 +21,7 @@ export function viewOf(reply: Reply, board: Board): View | undefined {
 export function replyFor(
   [item, ...behind]: [Item, ...Item[]],
   ledger: Ledger,
-  board: Board,
+  timeline: Timeline,
   display: StepDisplay,
 ): Reply {
   const covers = ({ key }: Item): Reply | undefined => ledger.replies.find((reply) => reply.items.includes(key));
@@ -29,33 +29,33 @@ export function replyFor(
   if (existing) return existing;
   if (!item.step) return add(ledger, { items: [item.key], pieces: [] });
 
-  const { stretch, number, cycle } = item.step;
+  const { group, number, cycle } = item.step;
   const shared =
     cycle !== undefined || display === "card" || number > OWN_REPLY_STEPS || Date.now() - item.at > BEHIND_MS;
   const latest = ledger.replies.findLast((reply) => reply.steps);
   let reply =
-    shared && latest?.steps?.shared && latest.steps.stretch === stretch && fits(latest, item, board) && latest;
+    shared && latest?.steps?.shared && latest.steps.stretch === group && fits(latest, item, timeline) && latest;
   if (!reply) {
     // The streamed text was this step's thought, so its message becomes the step.
-    reply = add(ledger, { items: [], pieces: ledger.draft?.pieces ?? [], steps: { stretch, shared } });
+    reply = add(ledger, { items: [], pieces: ledger.draft?.pieces ?? [], steps: { stretch: group, shared } });
     ledger.draft = undefined;
   }
   reply.items.push(item.key);
   for (const next of shared ? behind : []) {
-    if (next.step?.stretch !== stretch || covers(next) || !fits(reply, next, board)) break;
+    if (next.step?.group !== group || covers(next) || !fits(reply, next, timeline)) break;
     reply.items.push(next.key);
   }
   return reply;
 }
 
 /** The replies that may still change. */
-export function liveReplies({ replies }: Ledger, board: Board): Reply[] {
+export function liveReplies({ replies }: Ledger, timeline: Timeline): Reply[] {
   const latest = replies.findLast((reply) => reply.steps);
-  const takesSteps = latest?.steps?.shared && board.state.run && latest.steps.stretch === board.stretch.id;
-  return replies.filter((reply) => (takesSteps && reply === latest) || mayChange(viewOf(reply, board), board));
+  const takesSteps = latest?.steps?.shared && timeline.state.run && latest.steps.stretch === timeline.group.id;
+  return replies.filter((reply) => (takesSteps && reply === latest) || mayChange(viewOf(reply, timeline), timeline));
 }
 
-function mayChange(view: View | undefined, { state, clearedAt }: Board): boolean {
+function mayChange(view: View | undefined, { state, clearedAt }: Timeline): boolean {
   if (view?.kind === "approval") return state.run?.open.some(({ call }) => call.id === view.callId) ?? false;
   if (view?.kind === "panel" && view.lasts === "thread") return view.id > clearedAt;
   if (view?.kind === "panel") return [state.run, state.paused?.run].some((run) => run && run.id === view.lasts);
@@ -68,8 +68,8 @@ function add(ledger: Ledger, reply: Reply): Reply {
   return reply;
 }
 
-function fits(reply: Reply, item: Item, board: Board): boolean {
+function fits(reply: Reply, item: Item, timeline: Timeline): boolean {
   if (item.step?.cycle) return true;
-  const view = viewOf({ ...reply, items: [...reply.items, item.key] }, board);
+  const view = viewOf({ ...reply, items: [...reply.items, item.key] }, timeline);
   return view !== undefined && render(view).markdown.length <= SHARED_CHARS;
 }

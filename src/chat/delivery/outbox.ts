@@ -11,11 +11,11 @@ interface Piece {
   triedAt?: number;
 }
 
-/** One reply in the thread: the board items that it covers, in as many messages as it needs. */
+/** One reply in the thread: the timeline items that it covers, in as many messages as it needs. */
 export interface Reply {
   items: string[];
   pieces: Piece[];
-  /** For steps: their stretch, and whether later ones may join them. */
+  /** For steps: their group's id, under the name that stored ledgers give it, and whether later ones may join them. */
   steps?: { stretch: number; shared: boolean };
 }
 

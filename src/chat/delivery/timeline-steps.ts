@@ -1,10 +1,10 @@
 // Shows a run's steps, and the approval requests among them.
 
-import type { Call } from "../../core/ports/model.ts";
+import type { Call } from "../../core/messages.ts";
 import type { Entry, EventOf } from "../../core/thread/events.ts";
 import { awaitsDecision, openCall, type Run } from "../../core/thread/state.ts";
 import type { ActionView, ApprovalView } from "../views.ts";
-import { type Board, put } from "./timeline.ts";
+import { put, type Timeline } from "./timeline.ts";
 
 const VERDICTS = {
   approved: "✅ Approved by",
@@ -12,14 +12,14 @@ const VERDICTS = {
   denied: "❌ Denied by",
 };
 
-export function showSteps(board: Board, run: Run, entry: Entry): void {
+export function showSteps(timeline: Timeline, run: Run, entry: Entry): void {
   const { event } = entry;
-  if (event.type === "reply" || event.type === "calls") showStep(board, run, entry, event);
-  const open = "callId" in event ? openCall(board.state, event.callId) : undefined;
+  if (event.type === "reply" || event.type === "calls") showStep(timeline, run, entry, event);
+  const open = "callId" in event ? openCall(timeline.state, event.callId) : undefined;
   if (!open) return;
   if (event.type === "approval") {
     const { callId, request } = event;
-    put(board, entry, `approval:${callId}`, {
+    put(timeline, entry, `approval:${callId}`, {
       kind: "approval",
       callId,
       tool: open.call.name,
@@ -28,12 +28,12 @@ export function showSteps(board: Board, run: Run, entry: Entry): void {
     });
   }
   if (event.type === "decision" && awaitsDecision(open)) {
-    closeApproval(board, entry, event.callId, `${VERDICTS[event.verdict]} ${event.by.name}`);
+    closeApproval(timeline, entry, event.callId, `${VERDICTS[event.verdict]} ${event.by.name}`);
   }
-  if (event.type === "result") showResult(board, entry, event);
+  if (event.type === "result") showResult(timeline, entry, event);
 }
 
-function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
+function showStep(timeline: Timeline, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
   // A scheduled run speaks only when it has news.
   if (run.message === undefined) return;
   const reply = event.type === "reply" ? event : undefined;
@@ -48,35 +48,39 @@ function showStep(board: Board, run: Run, entry: Entry, event: EventOf<"reply" |
   const beside =
     event.calls.length || (reply && !reply.problem && run.traits.thinksIn?.includes(reply.purpose)) ? event.text : "";
   const written = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
-  const { id, cycle } = board.stretch;
+  const { id, cycle } = timeline.group;
   // Over many cycles, a small model says the same thing turn after turn.
-  const thought = board.announced.has(written) ? "" : written;
-  if (cycle) board.announced.add(written);
+  const thought = timeline.announced.has(written) ? "" : written;
+  if (cycle) timeline.announced.add(written);
   if (!thought && actions.length === 0) return;
   const step = { id: entry.seq, thought, actions, cycle };
   put(
-    board,
+    timeline,
     entry,
     `step:${entry.seq}`,
     { kind: "steps", steps: [step] },
-    { stretch: id, number: ++board.stretch.steps, cycle },
+    { group: id, number: ++timeline.group.steps, cycle },
   );
 }
 
-export function showResult(board: Board, entry: Entry, { callId, status, text, display }: EventOf<"result">): void {
-  for (const item of board.items.values()) {
+export function showResult(
+  timeline: Timeline,
+  entry: Entry,
+  { callId, status, text, display }: EventOf<"result">,
+): void {
+  for (const item of timeline.items.values()) {
     const action = item.view.kind === "steps" && item.view.steps[0]?.actions.find((one) => one.callId === callId);
     if (!action) continue;
     action.result = { status, preview: display ?? text };
     item.changed = entry.seq;
   }
-  if (status === "expired") closeApproval(board, entry, callId, "⌛ Expired, so it did not run");
-  else if (awaitsDecision(openCall(board.state, callId)))
-    closeApproval(board, entry, callId, "⏹️ Cancelled, so it did not run");
+  if (status === "expired") closeApproval(timeline, entry, callId, "⌛ Expired, so it did not run");
+  else if (awaitsDecision(openCall(timeline.state, callId)))
+    closeApproval(timeline, entry, callId, "⏹️ Cancelled, so it did not run");
 }
 
-function closeApproval(board: Board, entry: Entry, callId: string, outcome: string): void {
-  const item = board.items.get(`approval:${callId}`);
+function closeApproval(timeline: Timeline, entry: Entry, callId: string, outcome: string): void {
+  const item = timeline.items.get(`approval:${callId}`);
   if (!item) return;
   (item.view as ApprovalView).outcome = outcome;
   item.changed = entry.seq;

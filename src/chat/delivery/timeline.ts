@@ -9,12 +9,12 @@ export interface Item {
   at: number;
   /** The position of the last event that changed it. */
   changed: number;
-  /** For a step: its stretch, and its number there. */
-  step?: { stretch: number; number: number; cycle?: number };
+  /** For a step: the id of its group, and its number there. */
+  step?: { group: number; number: number; cycle?: number };
 }
 
 /** What a thread's journal looks like to people. */
-export interface Board {
+export interface Timeline {
   seq: number;
   state: ThreadState;
   title: string;
@@ -23,12 +23,12 @@ export interface Board {
   /** Drafts that began before this position are over. */
   draftsFrom: number;
   clearedAt: number;
-  /** The current run, or cycle of one, and what it has shown so far. Only its steps may share a reply. */
-  stretch: { id: number; cycle?: number; steps: number };
+  /** The steps of the current run, or of its current cycle. Only steps of one group may share a reply. */
+  group: { id: number; cycle?: number; steps: number };
   /** What this run has said about the prompt's upkeep, and its cycles' thoughts. Once is enough. */
   announced: Set<string>;
 }
 
-export function put(board: Board, { seq, at }: Entry, key: string, view: View, step?: Item["step"]): void {
-  board.items.set(key, { key, view, at, changed: seq, step });
+export function put(timeline: Timeline, { seq, at }: Entry, key: string, view: View, step?: Item["step"]): void {
+  timeline.items.set(key, { key, view, at, changed: seq, step });
 }

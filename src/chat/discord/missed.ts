@@ -6,7 +6,7 @@ import {
   Routes,
   SnowflakeUtil,
 } from "discord.js";
-import { type Backlog, DENIALS_FIRST, PlatformError, type Spot, type Sweep } from "../platform.ts";
+import { type ChatLocation, DENIALS_FIRST, type MissedEvents, PlatformError, type Scan } from "../platform.ts";
 import { once } from "./errors.ts";
 import { isFromPerson } from "./history.ts";
 import { addressesBot, passMessage, type Session } from "./inbound.ts";
@@ -15,23 +15,23 @@ import { firstIdAt, memberOf, partsOf, reactionOf } from "./names.ts";
 const PAGE_SIZE = 100;
 const WEEK_MS = 7 * 86_400_000;
 
-export function createBacklog(session: () => Session, gaps: Backlog["gaps"]): Backlog {
-  function get<Value>({ call }: Sweep, route: RouteLike, query?: URLSearchParams): Promise<Value> {
+export function createMissedEvents(session: () => Session, gaps: MissedEvents["gaps"]): MissedEvents {
+  function get<Value>({ call }: Scan, route: RouteLike, query?: URLSearchParams): Promise<Value> {
     const request = (): Promise<unknown> => session().client.rest.get(route, { query });
     return call(() => once("View Channel and Read Message History", request)) as Promise<Value>;
   }
 
   /** Messages or users, by rising id. */
-  async function* after<Item extends { id: string }>(sweep: Sweep, route: RouteLike, id: string): AsyncGenerator<Item> {
+  async function* after<Item extends { id: string }>(scan: Scan, route: RouteLike, id: string): AsyncGenerator<Item> {
     for (let last: string | undefined = id; last; ) {
-      const page: Item[] = await get(sweep, route, new URLSearchParams({ after: last, limit: String(PAGE_SIZE) }));
+      const page: Item[] = await get(scan, route, new URLSearchParams({ after: last, limit: String(PAGE_SIZE) }));
       yield* page.sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
       last = page[PAGE_SIZE - 1]?.id;
     }
   }
 
   /** Absent for a DM. */
-  async function serverOf({ call }: Sweep, { channel }: Spot): Promise<string | undefined> {
+  async function serverOf({ call }: Scan, { channel }: ChatLocation): Promise<string | undefined> {
     const { channels } = session().client;
     const found =
       channels.cache.get(channel) ?? (await call(() => once("View Channel", () => channels.fetch(channel))));
@@ -53,40 +53,40 @@ export function createBacklog(session: () => Session, gaps: Backlog["gaps"]): Ba
         ...guild.channels.cache.filter((each) => hasNews(each, since)).values(),
       ]);
       // Discord lists neither a bot's DMs nor archived threads, so only those in the journal can be read.
-      const inServer = ({ channel }: Spot): boolean => channels.cache.get(channel)?.isDMBased() === false;
+      const inServer = ({ channel }: ChatLocation): boolean => channels.cache.get(channel)?.isDMBased() === false;
       const isArchived = (id: string): boolean =>
         !channels.cache.has(id) && SnowflakeUtil.timestampFrom(id) > since - WEEK_MS;
       return [
         ...changed.flatMap((each) => (each.isThread() ? [] : { channel: each.id })),
         ...changed.flatMap((each) => (each.isThread() ? { channel: each.parentId ?? each.id, thread: each.id } : [])),
-        ...known.filter((spot) => !spot.thread && !inServer(spot)),
-        ...known.filter((spot) => spot.thread && inServer(spot) && isArchived(spot.thread)),
+        ...known.filter((location) => !location.thread && !inServer(location)),
+        ...known.filter((location) => location.thread && inServer(location) && isArchived(location.thread)),
       ];
     },
-    async passMessages(sweep, spot) {
+    async passMessages(scan, location) {
       const { client, members } = session();
-      const guild_id = await serverOf(sweep, spot);
-      const route = Routes.channelMessages(spot.thread ?? spot.channel);
-      const opened: Spot[] = [];
-      for await (const fetched of after<APIMessage>(sweep, route, firstIdAt(sweep.since))) {
+      const guild_id = await serverOf(scan, location);
+      const route = Routes.channelMessages(location.thread ?? location.channel);
+      const opened: ChatLocation[] = [];
+      for await (const fetched of after<APIMessage>(scan, route, firstIdAt(scan.since))) {
         const message = { ...fetched, guild_id };
-        if (!isFromPerson(message) || !(spot.thread || addressesBot(client, message))) continue;
+        if (!isFromPerson(message) || !(location.thread || addressesBot(client, message))) continue;
         // A fetched message does not say which roles its author holds.
         const member = guild_id ? await members.find(guild_id, message.author.id) : undefined;
         if (member || !guild_id) await passMessage(session(), { ...message, member });
-        if (!spot.thread && client.channels.cache.has(message.id)) opened.push({ ...spot, thread: message.id });
+        if (!location.thread && client.channels.cache.has(message.id)) opened.push({ ...location, thread: message.id });
       }
       return opened;
     },
-    async passReactions(sweep, spot, message) {
+    async passReactions(scan, location, message) {
       const { inbox, members } = session();
-      const server = await serverOf(sweep, spot);
-      const { reactions = [] } = await get<APIMessage>(sweep, Routes.channelMessage(...partsOf(message)));
+      const server = await serverOf(scan, location);
+      const { reactions = [] } = await get<APIMessage>(scan, Routes.channelMessage(...partsOf(message)));
       const byOthers = reactions.filter(({ count, me }) => count > Number(me)).map(({ emoji }) => emoji.name ?? "");
       for (const reaction of DENIALS_FIRST) {
         for (const emoji of byOthers.filter((each) => reactionOf(each) === reaction)) {
           const route = Routes.channelMessageReaction(...partsOf(message), encodeURIComponent(emoji));
-          for await (const user of after<APIUser>(sweep, route, "0")) {
+          for await (const user of after<APIUser>(scan, route, "0")) {
             if (user.bot) continue;
             const member = server ? await members.find(server, user.id) : undefined;
             const belongs = server ? member : await members.mayWriteDirect(user.id);

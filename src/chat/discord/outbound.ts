@@ -1,9 +1,9 @@
 import { type APIMessage, type Client, RESTJSONErrorCodes as Code, MessageFlags, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import type { Destination, MessageId, Platform, Post } from "../platform.ts";
 import { hasCode, once } from "./errors.ts";
 import { EMOJI, firstIdAt, messageId, partsOf } from "./names.ts";
-import { createPace } from "./pace.ts";
 import { contentOf, payload, sentOnce } from "./payload.ts";
 import { threadOpener } from "./threads.ts";
 
@@ -89,5 +89,25 @@ export function createOutbound(client: Client): Outbound {
         await rest.post(Routes.channelTyping(channel));
       });
     },
+  };
+}
+
+/** Just under Discord's 50 calls a second. The SDK keeps to that too, but lets no call overtake another. */
+const RATE = { interval: 45, intervalCap: 2 };
+const PRIORITY = { reaction: 2, awaited: 1, routine: 0 };
+
+export interface Pace {
+  /** Resolves when a call of this kind may go. */
+  turn(kind: keyof typeof PRIORITY): Promise<void>;
+  /** More than a second's calls are waiting. */
+  behind(): boolean;
+}
+
+/** On a busy bot, 👀 goes ahead of answers, and answers ahead of steps. */
+export function createPace(): Pace {
+  const queue = new PQueue(RATE);
+  return {
+    turn: (kind) => queue.add(() => {}, { priority: PRIORITY[kind] }),
+    behind: () => queue.size * RATE.interval > 1000 * RATE.intervalCap,
   };
 }

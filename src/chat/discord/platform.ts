@@ -10,7 +10,7 @@ import { listen, type Session } from "./inbound.ts";
 import { waitForLogin } from "./logins.ts";
 import { layoutForDiscord } from "./markup.ts";
 import { createMembers } from "./members.ts";
-import { createBacklog } from "./missed.ts";
+import { createMissedEvents } from "./missed.ts";
 import { nameOf } from "./names.ts";
 import { createOutbound } from "./outbound.ts";
 
@@ -97,7 +97,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
       return client.destroy();
     },
     connected: () => client.isReady() && client.ws.shards.every(({ status }) => status === Status.Ready),
-    backlog: createBacklog(
+    missed: createMissedEvents(
       () => session,
       () => gaps,
     ),

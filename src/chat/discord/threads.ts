@@ -2,7 +2,7 @@ import { type Client, RESTJSONErrorCodes as Code, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import { type Destination, PlatformError } from "../platform.ts";
 import { hasCode, platformError } from "./errors.ts";
-import type { Pace } from "./pace.ts";
+import type { Pace } from "./outbound.ts";
 
 const LONGEST_NAME = 100;
 const PLAIN_NAME = "Question";

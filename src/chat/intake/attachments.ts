@@ -1,16 +1,16 @@
 import { posix } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { citing } from "../../core/loop/cite.ts";
-import type { Agent } from "../../core/ports/services.ts";
-import { type FileInfo, MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
+import type { Services } from "../../core/ports/services.ts";
+import { MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
 import type { DriverEvent } from "../../core/thread/events.ts";
-import type { Attachment } from "../../core/thread/place.ts";
+import type { Attachment, FileInfo } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
 import { readDocument } from "../../documents/read.ts";
 import type { Isolate } from "../../isolate/index.ts";
 import { fitImage } from "../../pictures/fit.ts";
-import { sizeOf } from "../delivery/uploads.ts";
+import { sizeOf } from "../delivery/compose.ts";
 import type { Platform } from "../platform.ts";
 
 /** The model is shown how a file starts, which is often enough to work on it. */
@@ -18,7 +18,7 @@ const PREVIEW_TOKENS = 250;
 const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
 
 interface Parts {
-  agent: Agent;
+  services: Services;
   platforms: Platform[];
   isolate: Isolate;
 }
@@ -43,7 +43,7 @@ export async function fetchAttachment(
     const platform = parts.platforms.find(({ name }) => name === state.place?.platform);
     const bytes = await platform?.download?.(attachment, signal);
     if (!bytes) throw new Error("Files cannot be fetched from here.");
-    file = await parts.agent.workspace.write(state.id, freeName(attachment.name, state), bytes);
+    file = await parts.services.workspace.write(state.id, freeName(attachment.name, state), bytes);
     const introduce = PICTURE.test(file.path) ? showPicture : showText;
     return [{ type: "attached", file }, ...events, ...(await introduce(parts, state, file.path, bytes, signal))];
   } catch (error) {
@@ -59,14 +59,14 @@ export async function fetchAttachment(
 }
 
 async function showText(
-  { agent, isolate }: Parts,
+  { services, isolate }: Parts,
   state: ThreadState,
   path: string,
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
-  const text = agent.scrub((await readDocument(isolate, { name: path, bytes }, signal)).text);
-  const { cite, events } = citing(agent, state);
+  const text = services.redact((await readDocument(isolate, { name: path, bytes }, signal)).text);
+  const { cite, events } = citing(services, state);
   const number = await cite({ address: path, title: path, text });
   const start = head(text, PREVIEW_TOKENS);
   const rest = start === text ? "" : `\n[It goes on, to ${text.length} characters. read_file gives all of it.]`;
@@ -77,14 +77,14 @@ async function showText(
 }
 
 async function showPicture(
-  { agent, isolate }: Parts,
+  { services, isolate }: Parts,
   state: ThreadState,
   path: string,
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
   const image = `${state.id}:image:${state.seq}`;
-  await agent.records.set(image, await fitImage(isolate, bytes, signal));
+  await services.records.set(image, await fitImage(isolate, bytes, signal));
   return [{ type: "note", text: `[The picture ${path} was attached. If you cannot see it, say so.]`, image }];
 }
 

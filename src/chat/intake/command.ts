@@ -1,14 +1,17 @@
-import type { Usage } from "../../core/ports/model.ts";
+import { UserError } from "../../core/errors.ts";
+import type { Usage } from "../../core/messages.ts";
 import type { InboundEvent } from "../../core/thread/events.ts";
 import type { Person, Place } from "../../core/thread/place.ts";
+import { threadIdOf } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
-import type { CommandInfo, CommandReply, Member } from "../platform.ts";
-import type { Desk } from "./services.ts";
+import type { CommandInfo, CommandReply, Invocation, Member } from "../platform.ts";
+import { personOf } from "./access.ts";
+import type { ChatServices } from "./services.ts";
 
 const INLINE_CHARS = 1700;
 
 export interface CommandContext {
-  desk: Desk;
+  services: ChatServices;
   state: ThreadState;
   /** Where it was used. */
   place: Place;
@@ -58,4 +61,35 @@ export function parseCommand(
 export function usageOf({ name, argument }: CommandInfo): string {
   const word = argument?.name.toUpperCase();
   return argument ? `${name} ${argument.required ? word : `[${word}]`}` : name;
+}
+
+/** Runs a command on the thread at `place`. Gives nothing when this use was already handled. */
+export async function runCommand(
+  services: ChatServices,
+  command: Command,
+  { id, argument, caller, place }: Pick<Invocation, "id" | "argument" | "caller" | "place">,
+): Promise<CommandResult | undefined> {
+  const state = await services.threads.current(threadIdOf(place));
+  if (await services.journal.holds(state.id, id)) return undefined;
+  const by = personOf(caller);
+  const result: CommandResult =
+    command.run && (argument || !command.argument?.required)
+      ? await explained(
+          services,
+          async () => command.run?.({ services, state, place, caller, argument }) ?? { text: "" },
+        )
+      : { text: `That needs more: \`/${usageOf(command)}\`` };
+  const paid = result.usage && { usage: result.usage, payer: { person: by.id, channel: place.channel } };
+  const events = [{ type: "command", id, place, name: command.name, by, ...paid } as const, ...(result.events ?? [])];
+  return (await services.journal.append(state.id, events, id)) ? result : undefined;
+}
+
+async function explained(services: ChatServices, run: () => Promise<CommandResult>): Promise<CommandResult> {
+  try {
+    return await run();
+  } catch (error) {
+    // A model's failure quotes its provider.
+    if (error instanceof UserError) return { text: services.redact(error.message) };
+    throw error;
+  }
 }

@@ -1,14 +1,13 @@
 import { UserError } from "../../core/errors.ts";
-import { modeOf } from "../../core/ports/mode.ts";
 import type { EventOf, InboundEvent } from "../../core/thread/events.ts";
+import { modeOf } from "../../core/thread/mode-fold.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
 import { awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
 import { modes } from "../../modes/index.ts";
 import type { Incoming } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
-import { parseCommand, type RunRequest } from "./command.ts";
-import { runCommand } from "./run-command.ts";
-import type { Desk } from "./services.ts";
+import { parseCommand, type RunRequest, runCommand } from "./command.ts";
+import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
 const LIMITS = { characters: 100_000, attachments: 10, waiting: 20 };
@@ -16,29 +15,29 @@ const NEEDS_MENTION =
   "There is more than one of you here now, so mention me when you want me to act. I still read everything.";
 
 /** Decides whether a message is a command, a request or only context, and journals it once. */
-export async function handleMessage(desk: Desk, message: Incoming): Promise<void> {
+export async function handleMessage(services: ChatServices, message: Incoming): Promise<void> {
   const { author, place } = message;
-  if (!mayUse(desk.access, author, place)) return;
-  const state = await desk.threads.current(threadIdOf(place));
+  if (!mayUse(services.access, author, place)) return;
+  const state = await services.threads.current(threadIdOf(place));
   if (!state.joined && !message.toBot) return;
 
   const addressed = message.toBot || awaitsReply(state) || (state.people.size === 1 && state.people.has(author.id));
-  const use = addressed ? parseCommand(desk.agent.scrub(message.text), desk.commands) : undefined;
-  if (!use) return accept(desk, state, message, { addressed });
+  const use = addressed ? parseCommand(services.redact(message.text), services.commands) : undefined;
+  if (!use) return accept(services, state, message, { addressed });
   let { command } = use;
   try {
     const request = use.argument ? command.request?.(use.argument, personOf(author), place) : undefined;
-    if (request) return accept(desk, state, { ...message, text: request.text }, { ...request, addressed });
+    if (request) return accept(services, state, { ...message, text: request.text }, { ...request, addressed });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     command = { ...command, run: () => ({ text: error.message }) };
   }
 
-  const running = runCommand(desk, command, { id: message.id, argument: use.argument, caller: author, place })
+  const running = runCommand(services, command, { id: message.id, argument: use.argument, caller: author, place })
     // A change is announced in the thread, which is answer enough there.
     .then((reply) => (reply && !reply.events?.length ? message.respond(reply) : undefined));
   if (!command.slow || place.platform === "terminal") return running;
-  running.catch((err: unknown) => desk.log.error({ thread: state.id, err }, `${command.name} failed`));
+  running.catch((err: unknown) => services.log.error({ thread: state.id, err }, `${command.name} failed`));
 }
 
 interface Reception extends Partial<Pick<RunRequest, "mode" | "events">> {
@@ -48,7 +47,7 @@ interface Reception extends Partial<Pick<RunRequest, "mode" | "events">> {
 }
 
 export async function accept(
-  desk: Desk,
+  services: ChatServices,
   state: ThreadState,
   message: Omit<Incoming, "respond" | "toBot">,
   { addressed, mode, events: extra = [], unmarked }: Reception,
@@ -64,11 +63,11 @@ export async function accept(
     addressed: false,
   });
 
-  const earlier = state.joined ? [] : await readEarlier(desk, message);
+  const earlier = state.joined ? [] : await readEarlier(services, message);
   const ownRun = !modeOf(modes, mode).traits.conversational;
   const tooMuch = overLimit(state, message, addressed);
   const refusal =
-    tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(desk, author.id) : undefined);
+    tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(services, author.id) : undefined);
   const notices = [
     refusal,
     !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. `stop` cancels both.",
@@ -82,10 +81,10 @@ export async function accept(
       : { ...toEvent(message), addressed: addressed && !refusal, mode },
     ...notices.flatMap((text) => (text ? [{ type: "notice", text } as const] : [])),
   ];
-  const fresh = await desk.journal.append(state.id, events, id);
+  const fresh = await services.journal.append(state.id, events, id);
   if (!fresh || !addressed || refusal || unmarked) return;
-  const platform = desk.platforms.find(({ name }) => name === place.platform);
-  platform?.react(id, "seen").catch((err: unknown) => desk.log.warn({ thread: state.id, err }, "could not add 👀"));
+  const platform = services.platforms.find(({ name }) => name === place.platform);
+  platform?.react(id, "seen").catch((err: unknown) => services.log.warn({ thread: state.id, err }, "could not add 👀"));
 }
 
 function overLimit(
@@ -104,18 +103,18 @@ function overLimit(
 
 /** The question still gets its answer when the thread's past cannot be read. */
 async function readEarlier(
-  desk: Desk,
+  services: ChatServices,
   { id, place, earlier }: Pick<Incoming, "id" | "place" | "earlier">,
 ): ReturnType<Incoming["earlier"]> {
   try {
-    return (await earlier()).filter((past) => past.id !== id && mayUse(desk.access, past.author, place));
+    return (await earlier()).filter((past) => past.id !== id && mayUse(services.access, past.author, place));
   } catch (err) {
-    desk.log.warn({ thread: threadIdOf(place), err }, "could not read the thread's earlier messages");
+    services.log.warn({ thread: threadIdOf(place), err }, "could not read the thread's earlier messages");
     return [];
   }
 }
 
-async function overRunLimit({ journal, access }: Desk, person: string): Promise<string | undefined> {
+async function overRunLimit({ journal, access }: ChatServices, person: string): Promise<string | undefined> {
   const starts = await journal.runsSince(person, Date.now() - HOUR_MS);
   const blocking = starts[starts.length - access.runsPerHour];
   if (blocking === undefined) return undefined;

@@ -5,40 +5,44 @@ import { shorten } from "../delivery/render.ts";
 import type { CommandReply, Invocation } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import type { Command, RunRequest } from "./command.ts";
+import { runCommand } from "./command.ts";
 import { accept } from "./messages.ts";
-import { runCommand } from "./run-command.ts";
-import type { Desk } from "./services.ts";
+import type { ChatServices } from "./services.ts";
 
 const DAY_MS = 86_400_000;
 
 /** `/agent NAME`: works out which thread is meant, and runs the command there. */
-export async function handleSlash(desk: Desk, given: Invocation): Promise<CommandReply> {
+export async function handleSlash(services: ChatServices, given: Invocation): Promise<CommandReply> {
   // The argument is announced, or sent to the model, before it ever meets the journal.
-  const use = { ...given, argument: desk.agent.scrub(given.argument) };
+  const use = { ...given, argument: services.redact(given.argument) };
   try {
-    if (!mayUse(desk.access, use.caller, use.place))
+    if (!mayUse(services.access, use.caller, use.place))
       throw new UserError("I am not enabled for you here. Ask the bot's operator.");
-    const command = desk.commands.find(({ name }) => name === (use.name.toLowerCase() || "help"));
+    const command = services.commands.find(({ name }) => name === (use.name.toLowerCase() || "help"));
     if (!command) throw new UserError(`There is no such command. \`/agent help\` lists them.`);
     const request = use.argument ? command.request?.(use.argument, personOf(use.caller), use.place) : undefined;
-    if (request) return await startRun(desk, use, request);
+    if (request) return await startRun(services, use, request);
 
     const guessing =
       (command.thread === "latest" || command.thread === "certain") && !use.place.thread && !use.threadless;
-    const place = guessing ? await guessThread(desk, use, command) : use.place;
-    const reply = (await runCommand(desk, command, { ...use, place })) ?? { text: "That was already done." };
+    const place = guessing ? await guessThread(services, use, command) : use.place;
+    const reply = (await runCommand(services, command, { ...use, place })) ?? { text: "That was already done." };
     return {
       files: reply.files,
       text: guessing ? `In your latest thread, ${use.linkTo(place)}\n\n${reply.text}` : reply.text,
     };
   } catch (error) {
     if (error instanceof UserError) return { text: error.message };
-    desk.log.error({ err: error }, `/agent ${use.name} failed`);
-    return { text: `That failed: ${escapeMarkdown(desk.agent.scrub(messageOf(error)))}` };
+    services.log.error({ err: error }, `/agent ${use.name} failed`);
+    return { text: `That failed: ${escapeMarkdown(services.redact(messageOf(error)))}` };
   }
 }
 
-async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }: RunRequest): Promise<CommandReply> {
+async function startRun(
+  services: ChatServices,
+  use: Invocation,
+  { text, mode, events = [] }: RunRequest,
+): Promise<CommandReply> {
   const request = { id: use.id, place: use.place, author: use.caller, text, earlier: async () => [] };
   // Only the caller sees a slash command, so the others need to be shown the request.
   const shown = `${use.caller.name} (/agent ${use.name}): ${shorten(use.argument, 1500)}`;
@@ -47,9 +51,9 @@ async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }
     const { id, thread } = await use.announce(escapeMarkdown(shown));
     Object.assign(request, { id, place: { ...use.place, thread } });
   }
-  const state = await desk.threads.current(threadIdOf(request.place));
+  const state = await services.threads.current(threadIdOf(request.place));
   const told = opens ? events : [{ type: "notice", text: shown } as const, ...events];
-  await accept(desk, state, request, { addressed: true, mode, events: told, unmarked: !opens });
+  await accept(services, state, request, { addressed: true, mode, events: told, unmarked: !opens });
   return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 
@@ -57,7 +61,7 @@ async function startRun(desk: Desk, use: Invocation, { text, mode, events = [] }
  * The caller's latest thread in the channel, unless it is private: they may have left it.
  * A `certain` command refuses to choose between several of today's.
  */
-async function guessThread({ journal, threads }: Desk, use: Invocation, command: Command): Promise<Place> {
+async function guessThread({ journal, threads }: ChatServices, use: Invocation, command: Command): Promise<Place> {
   const recent = await journal.threadsOf(use.caller.id, use.place.channel, 10);
   const today = recent.filter(({ at }) => Date.now() - at < DAY_MS);
   const candidates = command.thread === "certain" && today.length > 1 ? today : recent.slice(0, 1);

@@ -1,6 +1,6 @@
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
-import type { Spot, Sweep } from "../platform.ts";
+import type { ChatLocation, Scan } from "../platform.ts";
 import { fail } from "./errors.ts";
 
 const text = z.string().nullish();
@@ -26,7 +26,7 @@ export async function readPages(
   client: webApi.WebClient,
   method: string,
   query: object,
-  call: Sweep["call"] = (request) => request(),
+  call: Scan["call"] = (request) => request(),
 ): Promise<unknown[]> {
   const pages: unknown[] = [];
   let cursor: string | undefined;
@@ -41,9 +41,9 @@ export async function readPages(
 /** The messages of a place between two timestamps, oldest first. Slack adds a thread's first one whatever the range. */
 export async function readMessages(
   client: webApi.WebClient,
-  { channel, thread }: Spot,
+  { channel, thread }: ChatLocation,
   range: { oldest?: string; latest?: string },
-  call?: Sweep["call"],
+  call?: Scan["call"],
 ): Promise<Message[]> {
   const method = thread ? "conversations.replies" : "conversations.history";
   const pages = await readPages(client, method, { channel, ts: thread, include_all_metadata: true, ...range }, call);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Backlog, DENIALS_FIRST, type Spot } from "../platform.ts";
+import { type ChatLocation, DENIALS_FIRST, type MissedEvents } from "../platform.ts";
 import { fail } from "./errors.ts";
 import { type Message, readMessages, readPages } from "./history.ts";
 import { locate, reactionNamed } from "./ids.ts";
@@ -11,7 +11,7 @@ const THREAD_AGE_SECONDS = 30 * 86_400;
 
 const channelsPage = z.object({ channels: z.array(z.object({ id: z.string() })) });
 
-export function createBacklog(session: () => Session, gaps: Backlog["gaps"]): Backlog {
+export function createMissedEvents(session: () => Session, gaps: MissedEvents["gaps"]): MissedEvents {
   return {
     gaps,
     // Slack allows about 50 reads a minute.
@@ -30,7 +30,7 @@ export function createBacklog(session: () => Session, gaps: Backlog["gaps"]): Ba
       const isNew = (ts?: string): boolean => Number(ts) >= since / 1000;
       const isFirst = ({ ts, thread_ts = ts }: Message): boolean => thread_ts === ts;
       const oldest = (since / 1000 - (thread ? 1 : THREAD_AGE_SECONDS)).toFixed(6);
-      const threads: Spot[] = [];
+      const threads: ChatLocation[] = [];
       for (const message of await readMessages(session().client, { channel, thread }, { oldest }, call)) {
         // A thread repeats its first message, and a channel repeats replies that were also sent to it.
         if (isFirst(message) === Boolean(thread)) continue;

@@ -7,7 +7,7 @@ import { type FileData, type MessageId, type Platform, PlatformError, type Post 
 import { attempt, fail } from "./errors.ts";
 import { type Message, readMessages } from "./history.ts";
 import { EMOJI, locate, messageId } from "./ids.ts";
-import { withInertLinks } from "./inert-links.ts";
+import { withInertLinks } from "./markup.ts";
 
 export const NO_UNFURLS = { unfurl_links: false, unfurl_media: false } as const;
 const EDIT_LIMIT = 4000;

@@ -10,7 +10,7 @@ import { createDirectory, isGroupId } from "./directory.ts";
 import { download } from "./files.ts";
 import { onMessage, onReaction } from "./inbound.ts";
 import { layoutForSlack } from "./markup.ts";
-import { createBacklog } from "./missed.ts";
+import { createMissedEvents } from "./missed.ts";
 import { createOutbound } from "./outbound.ts";
 import type { Session } from "./session.ts";
 import { onCommand } from "./slash-command.ts";
@@ -90,7 +90,7 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
     download: (attachment, signal) => download(settings, attachment, signal),
     fileLimits: { bytes: 25 * 2 ** 20, count: 10 },
     connected: () => connection?.isOpen() ?? false,
-    backlog: createBacklog(
+    missed: createMissedEvents(
       () => session,
       () => gaps,
     ),

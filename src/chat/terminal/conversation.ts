@@ -4,7 +4,7 @@ import { type Place, type ThreadId, threadIdOf } from "../../core/thread/place.t
 import { personOf } from "../intake/access.ts";
 import { accept, handleMessage } from "../intake/messages.ts";
 import { decideApproval } from "../intake/reactions.ts";
-import type { Desk } from "../intake/services.ts";
+import type { ChatServices } from "../intake/services.ts";
 import type { CommandReply, Incoming, Member } from "../platform.ts";
 import { type AgentEvent, follow } from "./follow.ts";
 
@@ -15,53 +15,59 @@ export function localPlace(name: string): Place {
 /** One person's thread from inside this process: the terminal's, or a program's. */
 export class Conversation {
   readonly thread: ThreadId;
-  readonly #desk: Desk;
+  readonly #services: ChatServices;
   readonly #place: Place;
   readonly #member: Member;
 
-  constructor(desk: Desk, place: Place, name: string) {
+  constructor(services: ChatServices, place: Place, name: string) {
     this.thread = threadIdOf(place);
-    this.#desk = desk;
+    this.#services = services;
     this.#place = place;
     this.#member = { id: "local", name, roles: [] };
   }
 
   /** Sends a request, which is never taken for a command, and yields what happens. */
   async *ask(text: string, mode: string): AsyncGenerator<AgentEvent> {
-    const state = await this.#desk.threads.current(this.thread);
+    const state = await this.#services.threads.current(this.thread);
     const before = state.seq;
-    await accept(this.#desk, state, this.#message(text), { addressed: true, mode });
-    yield* follow(this.#desk, this.thread, before);
+    await accept(this.#services, state, this.#message(text), { addressed: true, mode });
+    yield* follow(this.#services, this.thread, before);
   }
 
   /** The same for a line as typed in a chat, which may be a command. */
   async *say(text: string, onReply: (reply: CommandReply) => void): AsyncGenerator<AgentEvent> {
-    const { seq } = await this.#desk.threads.current(this.thread);
+    const { seq } = await this.#services.threads.current(this.thread);
     await this.interject(text, onReply);
-    yield* follow(this.#desk, this.thread, seq);
+    yield* follow(this.#services, this.thread, seq);
   }
 
   /** Sends a line while a run is already being followed. */
   interject(text: string, onReply: (reply: CommandReply) => void): Promise<void> {
-    return handleMessage(this.#desk, { ...this.#message(text), toBot: true, respond: async (reply) => onReply(reply) });
+    return handleMessage(this.#services, {
+      ...this.#message(text),
+      toBot: true,
+      respond: async (reply) => onReply(reply),
+    });
   }
 
   /** Yields the rest of a run that a restart interrupted, if there is one. */
   async *resume(): AsyncGenerator<AgentEvent> {
-    yield* follow(this.#desk, this.thread, (await this.#desk.threads.current(this.thread)).seq);
+    yield* follow(this.#services, this.thread, (await this.#services.threads.current(this.thread)).seq);
   }
 
   decide(callId: string, verdict: Verdict): Promise<void> {
-    return decideApproval(this.#desk, { thread: this.thread, callId }, verdict, this.#member);
+    return decideApproval(this.#services, { thread: this.thread, callId }, verdict, this.#member);
   }
 
   /** Answers a question that the run has asked. */
   async reply(text: string): Promise<void> {
-    await accept(this.#desk, await this.#desk.threads.current(this.thread), this.#message(text), { addressed: true });
+    await accept(this.#services, await this.#services.threads.current(this.thread), this.#message(text), {
+      addressed: true,
+    });
   }
 
   async stop(): Promise<void> {
-    await this.#desk.journal.append(this.thread, [{ type: "stop", by: personOf(this.#member) }]);
+    await this.#services.journal.append(this.thread, [{ type: "stop", by: personOf(this.#member) }]);
   }
 
   #message(text: string): Omit<Incoming, "respond" | "toBot"> {

@@ -1,8 +1,9 @@
+import type { ModeEvent } from "../../core/thread/events.ts";
 import { type ApprovalRequest, type Event, is, type Outcome, type ResultStatus } from "../../core/thread/events.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
 import { upkeepNotice } from "../delivery/timeline-fold.ts";
-import type { Desk } from "../intake/services.ts";
+import type { ChatServices } from "../intake/services.ts";
 
 /** What a run does, for programs. */
 export type AgentEvent =
@@ -19,7 +20,11 @@ export type AgentEvent =
   | { type: "error"; outcome: Outcome; message: string };
 
 /** Yields what happens after a position, until the thread has nothing left to do. */
-export async function* follow({ journal, threads }: Desk, thread: ThreadId, after: number): AsyncGenerator<AgentEvent> {
+export async function* follow(
+  { journal, threads }: ChatServices,
+  thread: ThreadId,
+  after: number,
+): AsyncGenerator<AgentEvent> {
   let wake = (): void => {};
   const unsubscribe = journal.subscribe((hint) => hint.type === "appended" && hint.thread === thread && wake());
   try {
@@ -71,9 +76,36 @@ function agentEvents(event: Event): AgentEvent[] {
       return [{ type: "notice", text: event.text }];
     case "finished":
       return event.reason ? [{ type: "error", outcome: event.outcome, message: event.reason }] : [];
-    default: {
+    case "attached":
+    case "fallback":
+    case "clipped":
+    case "compaction": {
       const text = event.type === "attached" ? event.problem : upkeepNotice(event);
       return text ? [{ type: "notice", text }] : [];
     }
+    case "message":
+    case "command":
+    case "decision":
+    case "posted":
+    case "stop":
+    case "resume":
+    case "clear":
+    case "purged":
+    case "configured":
+    case "run":
+    case "started":
+    case "cycle":
+    case "unanswered":
+    case "restarted":
+    case "review":
+    case "overflow":
+    case "offered":
+    case "note":
+    case "source":
+    case "files":
+      return [];
+    default:
+      event satisfies ModeEvent;
+      return [];
   }
 }

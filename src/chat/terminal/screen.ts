@@ -29,9 +29,9 @@ export class Screen {
       const elapsed = Date.now() - since;
       const head = `${FRAMES[Math.floor(elapsed / 100) % FRAMES.length]} ${Math.floor(elapsed / 1000)}s `;
       // Half the width, since a character may take two columns, and a wrapped line cannot be wiped.
-      const room = Math.max(1, Math.floor((process.stderr.columns - head.length) / 2));
+      const width = Math.max(1, Math.floor((process.stderr.columns - head.length) / 2));
       this.#wipe();
-      process.stderr.write(colors.cyan(head) + colors.dim(this.#status.slice(-room) || "Ctrl-C stops the run"));
+      process.stderr.write(colors.cyan(head) + colors.dim(this.#status.slice(-width) || "Ctrl-C stops the run"));
     }, 100);
   }
 

@@ -1,14 +1,14 @@
 import { statSync } from "node:fs";
 import { parse } from "dotenv";
 import { ENV_FILE, operatorEnvironment, readEnvFile, settingsSchema } from "../../settings/index.ts";
-import { type Finding, warn } from "./check.ts";
+import { type CheckResult, warn } from "./check.ts";
 
 const SETTINGS = Object.keys(settingsSchema.shape);
 const READ_BY_COMPOSE = ["COMPOSE_PROFILES", "POSTGRES_PASSWORD"];
 const SIMILAR = 0.6;
 
 /** What is legal in `.env` but probably not meant. `alsoUsed` names variables that the config file reads. No value is shown. */
-export function lintEnvFile(alsoUsed: string[]): Finding[] {
+export function lintEnvFile(alsoUsed: string[]): CheckResult[] {
   const text = readEnvFile();
   const values = parse(text);
   const problems: string[] = [];

@@ -3,7 +3,7 @@ import { HUB_MODELS, importedName } from "../../local-model/catalogue.ts";
 import { createModels } from "../../models/index.ts";
 import type { Settings } from "../../settings/index.ts";
 import { chooseModel, fullModelName } from "../../settings/model-names.ts";
-import { type Finding, fail, ok, quiet, warn } from "./check.ts";
+import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 
 /** Enough for a local model to load on a slow machine. */
 const WAIT_SECONDS = 180;
@@ -24,7 +24,7 @@ const PROBE: ModelRequest = {
 };
 
 /** Makes one small request, which a hosted provider bills. */
-export async function checkModel(name: string, settings: Settings): Promise<Finding> {
+export async function checkModel(name: string, settings: Settings): Promise<CheckResult> {
   const waitSeconds = Math.min(settings.MODEL_FIRST_TOKEN_SECONDS, WAIT_SECONDS);
   const model = createModels({ ...settings, MODEL_RETRIES: 0, MODEL_FIRST_TOKEN_SECONDS: waitSeconds }, quiet)(name);
   const { calls } = await model.complete(PROBE, new AbortController().signal, () => {});
@@ -40,7 +40,7 @@ export async function checkModel(name: string, settings: Settings): Promise<Find
 }
 
 /** Unlike start-up, this installs, starts and downloads nothing. */
-export async function checkMainModel(settings: Settings): Promise<Finding> {
+export async function checkMainModel(settings: Settings): Promise<CheckResult> {
   const { name, configured } = chooseModel(settings);
   if (configured) return checkModel(name, settings);
   const models = createModels({ ...settings, MODEL_RETRIES: 0 }, quiet);
@@ -53,7 +53,7 @@ export async function checkMainModel(settings: Settings): Promise<Finding> {
   return fail(`MODEL is not set, and no Ollama at ${settings.OLLAMA_HOST} has ${name}. Run \`threadwright setup\`.`);
 }
 
-export async function checkEmbeddings(name: string, settings: Settings): Promise<Finding> {
+export async function checkEmbeddings(name: string, settings: Settings): Promise<CheckResult> {
   const { embed } = await import("../../models/embeddings.ts");
   const [vector] = await embed(fullModelName(name), settings, ["tide"], AbortSignal.timeout(WAIT_SECONDS * 1000));
   return ok(`${fullModelName(name)} gives vectors of ${vector?.length} numbers.`);

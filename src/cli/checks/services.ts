@@ -10,14 +10,14 @@ import { openStore } from "../../store/index.ts";
 import { enginesOf } from "../../web/search/engines.ts";
 import { SearchError } from "../../web/search/gather.ts";
 import { createSearch, type SearchEndpoints, searchSourcesOf } from "../../web/search/index.ts";
-import { withTimeout } from "../../web/search/timeout.ts";
-import { type Finding, fail, ok, quiet, warn } from "./check.ts";
+import { withTimeout } from "../../web/search/route.ts";
+import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 
 const { signal } = new AbortController();
 const QUERY = "ocean tides";
 
 /** Tries each source, and each configured engine by itself, since a fallback would hide its failure. */
-export async function checkSearch(settings: Settings, endpoints: SearchEndpoints = {}): Promise<Finding> {
+export async function checkSearch(settings: Settings, endpoints: SearchEndpoints = {}): Promise<CheckResult> {
   const isolate = createIsolate();
   const search = createSearch(settings, isolate, endpoints);
   const engines = enginesOf(settings, endpoints);
@@ -37,7 +37,7 @@ export async function checkSearch(settings: Settings, endpoints: SearchEndpoints
   return findings.every(({ level }) => level === "fail") ? fail(text) : warn(text);
 }
 
-async function judgeSearch(name: string, searching: Promise<unknown[]>, fix: string): Promise<Finding> {
+async function judgeSearch(name: string, searching: Promise<unknown[]>, fix: string): Promise<CheckResult> {
   try {
     const results = await searching;
     return results.length > 0 ? ok(`${name} answers.`) : warn(`${name} found nothing for a common query. Check it.`);
@@ -47,7 +47,7 @@ async function judgeSearch(name: string, searching: Promise<unknown[]>, fix: str
   }
 }
 
-export async function checkSandbox(settings: Settings): Promise<Finding> {
+export async function checkSandbox(settings: Settings): Promise<CheckResult> {
   const onChat = settings.DISCORD_TOKEN || settings.SLACK_BOT_TOKEN;
   if (settings.SANDBOX === "host" && onChat && settings.APPROVERS.length === 0) {
     return fail("SANDBOX=host would let anyone approve their own commands here. Set APPROVERS to people you trust.");
@@ -67,7 +67,7 @@ export async function checkSandbox(settings: Settings): Promise<Finding> {
   }
 }
 
-export async function checkStorage(settings: Settings): Promise<Finding> {
+export async function checkStorage(settings: Settings): Promise<CheckResult> {
   const store = await openStore(settings, { log: quiet });
   try {
     await store.records.set("doctor", true);
@@ -78,7 +78,7 @@ export async function checkStorage(settings: Settings): Promise<Finding> {
   return ok(`${settings.DATABASE_URL ? "PostgreSQL" : `SQLite in ${resolve(settings.DATA_DIR)}`} can be written.`);
 }
 
-export async function checkMcpServer(server: McpServer): Promise<Finding> {
+export async function checkMcpServer(server: McpServer): Promise<CheckResult> {
   const connection = new (await import("../../tools/mcp/connection.ts")).McpConnection(server);
   try {
     const names = (await connection.list()).map(({ name }) => name);

@@ -1,42 +1,43 @@
 import { messageOf } from "../errors.ts";
-import { type Call, ModelError, type ModelReply } from "../ports/model.ts";
-import { type Agent, configOf } from "../ports/services.ts";
+import type { Call, ModelReply } from "../messages.ts";
+import { ModelError } from "../ports/model.ts";
+import { configOf, type Services } from "../ports/services.ts";
 import type { ModelStep } from "../ports/step.ts";
 import { compact } from "../prompt/compaction.ts";
 import { type Prompt, promptFor } from "../prompt/prompt.ts";
 import type { DriverEvent } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
 import { tokensIn } from "../tokens.ts";
-import { overDailyBudget } from "./budget.ts";
+import { overDailyBudget } from "./daily-budget.ts";
 import { streamDraft } from "./draft.ts";
 
-const SMALLEST_ROOM = 250;
+const SMALLEST_HISTORY = 250;
 /** After an overflow the history is halved, but not below this. */
-const ROOM_AFTER_OVERFLOW = 1000;
+const LIMIT_AFTER_OVERFLOW = 1000;
 
 /**
  * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
  * Gives nothing when the call was cancelled.
  */
 export async function askModel(
-  agent: Agent,
+  services: Services,
   state: ThreadState,
   step: ModelStep,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
   const payer = { person: state.run?.owner.id ?? "", channel: state.place?.channel ?? "" };
-  const spent = await overDailyBudget(agent.journal, agent.daily, payer);
+  const spent = await overDailyBudget(services.journal, services.daily, payer);
   if (spent) return [{ type: "finished", outcome: "paused", reason: spent }];
 
-  const draft = streamDraft(agent.journal, state);
+  const draft = streamDraft(services.journal, state);
   let prompt: Prompt | undefined;
   try {
-    prompt = await promptFor(agent, state, step);
-    const { model, estimate, history, room, window } = prompt;
-    if (history > room || state.run?.overflow === "reported") {
-      const smaller = room >= SMALLEST_ROOM && (await compact(agent, state, prompt, signal));
+    prompt = await promptFor(services, state, step);
+    const { model, estimate, history, historyLimit, window } = prompt;
+    if (history > historyLimit || state.run?.recovery.overflow === "reported") {
+      const smaller = historyLimit >= SMALLEST_HISTORY && (await compact(services, state, prompt, signal));
       if (smaller) return [smaller.type === "compaction" ? { ...smaller, payer } : smaller];
-      if (history > room)
+      if (history > historyLimit)
         throw new ModelError(
           "permanent",
           `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
@@ -51,14 +52,14 @@ export async function askModel(
       transient: step.transient,
       seen: prompt.seen,
       estimate,
-      room,
+      room: historyLimit,
       payer,
     };
     return [{ type: "reply", model: model.name, ...asked, ...reply, calls }];
   } catch (error) {
     if (signal.aborted) return [];
-    agent.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
-    return [afterFailure(agent, state, error, prompt)];
+    services.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
+    return [afterFailure(services, state, error, prompt)];
   } finally {
     draft.end();
   }
@@ -86,14 +87,19 @@ async function complete(
 }
 
 /** The model's own adapter has already retried what was temporary. */
-function afterFailure(agent: Agent, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
+function afterFailure(services: Services, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
   const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
-  if (error instanceof ModelError && error.kind === "overflow" && prompt && state.run?.room !== ROOM_AFTER_OVERFLOW) {
-    const room = Math.floor(Math.min(prompt.history, prompt.room) / 2);
-    return { type: "overflow", room: Math.max(room, ROOM_AFTER_OVERFLOW) };
+  if (
+    error instanceof ModelError &&
+    error.kind === "overflow" &&
+    prompt &&
+    state.run?.recovery.historyLimit !== LIMIT_AFTER_OVERFLOW
+  ) {
+    const historyLimit = Math.floor(Math.min(prompt.history, prompt.historyLimit) / 2);
+    return { type: "overflow", room: Math.max(historyLimit, LIMIT_AFTER_OVERFLOW) };
   }
-  const model = agent.fallbackModel;
-  if (model && !state.run?.fallback && model !== configOf(agent, state).model)
+  const model = services.fallbackModel;
+  if (model && !state.run?.recovery.fallback && model !== configOf(services, state).model)
     return { type: "fallback", model, reason };
   return { type: "finished", outcome: "failed", reason, seen: prompt?.seen };
 }

@@ -1,19 +1,8 @@
-import type { Call } from "../ports/model.ts";
 import { configOf, type Rules } from "../ports/services.ts";
 import { type ReadyCall, record, type Step } from "../ports/step.ts";
-import type { ApprovalRequest, EventOf, ResultStatus } from "../thread/events.ts";
+import type { ApprovalRequest } from "../thread/events.ts";
+import { callKey, failure, interrupted } from "../thread/results.ts";
 import type { OpenCall, RunningState } from "../thread/state.ts";
-
-export function failure(call: Call, status: ResultStatus, message: string): EventOf<"result"> {
-  return { type: "result", callId: call.id, status, text: `Error from ${call.name}: ${message}`, display: message };
-}
-
-/** The result of a call that a stop or a crash cut short. */
-export function interrupted({ call, started }: OpenCall): EventOf<"result"> {
-  return started
-    ? failure(call, "unknown", "the bot restarted while this ran, so its outcome is unknown. It was not run again.")
-    : failure(call, "stopped", "the run was stopped first.");
-}
 
 /** What to do about the first open call. Nothing that needs approval gets past here without it. */
 export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, now: number): Step {
@@ -54,8 +43,10 @@ export function isContained({ sandboxed, network }: ApprovalRequest): boolean {
 
 function requestFor({ call, tool, args }: ReadyCall, state: RunningState): ApprovalRequest | undefined {
   const request = tool.approval?.(args, state);
-  if (request) return state.run.trust === "all" && isContained(request) ? undefined : request;
-  if (state.run.trust !== "doubt" || tool.effect !== "once") return undefined;
+  const { trust, unknown } = state.run;
+  const mayHaveRun = unknown.has(callKey(call));
+  if (request) return trust === "all" && isContained(request) && !mayHaveRun ? undefined : request;
+  if (tool.effect !== "once" || (trust !== "doubt" && !mayHaveRun)) return undefined;
   return { command: JSON.stringify(call.args, undefined, 2), language: "json", sandboxed: false, network: "open" };
 }
 

@@ -1,4 +1,4 @@
-import type { Agent } from "../ports/services.ts";
+import type { Services } from "../ports/services.ts";
 import type { ToolContext } from "../ports/tool.ts";
 import type { EventOf } from "../thread/events.ts";
 import { linkKey } from "../thread/links.ts";
@@ -6,7 +6,7 @@ import type { ThreadState } from "../thread/state.ts";
 
 /** Numbers the sources of one step, whose calls may run side by side. `events` are to be journalled with it. */
 export function citing(
-  { records, scrub }: Pick<Agent, "records" | "scrub">,
+  { records, redact }: Pick<Services, "records" | "redact">,
   state: ThreadState,
 ): Pick<ToolContext, "cite"> & { events: EventOf<"source">[] } {
   const events: EventOf<"source">[] = [];
@@ -18,7 +18,7 @@ export function citing(
       const wanted = linkKey(address);
       const known = state.sources.find((source) => linkKey(source.address) === wanted);
       if (known?.keys.includes(key)) return known.number;
-      await records.set(key, scrub(text));
+      await records.set(key, redact(text));
       const number =
         (known ?? events.find((event) => linkKey(event.address) === wanted))?.number ??
         Math.max(state.sources.length, ...events.map((event) => event.number)) + 1;

@@ -1,9 +1,10 @@
-import { modeOf } from "../ports/mode.ts";
 import { configOf, type Rules } from "../ports/services.ts";
 import { type ModelStep, record, type Step } from "../ports/step.ts";
-import { awaitsReply, isRunning, type Run, type ThreadState } from "../thread/state.ts";
-import { overRunBudget } from "./budget.ts";
-import { interrupted, stepForCall } from "./calls.ts";
+import { overRunBudget } from "../thread/budget.ts";
+import { modeOf } from "../thread/mode-fold.ts";
+import { interrupted } from "../thread/results.ts";
+import { awaitsReply, isRunning, type Recovery, type ThreadState } from "../thread/state.ts";
+import { stepForCall } from "./calls.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
 
@@ -26,13 +27,15 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
   if (step.do !== "model") return step;
   if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
   const reason = overRunBudget(run, ["dollars", "tokens"]);
-  return reason ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) } : corrected(step, run);
+  return reason
+    ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) }
+    : corrected(step, run.recovery);
 }
 
 /** Starts a run for the oldest request, or one that is scheduled. However many times were missed, that is one run. */
 function begin(state: ThreadState, rules: Rules, now: number): Step {
   const { budget, mode: opening } = configOf(rules, state);
-  const { seq, request } = state.waiting.find((heard) => heard.request) ?? state.backlog[0] ?? {};
+  const { seq, request } = state.waiting.find((pending) => pending.request) ?? state.backlog[0] ?? {};
   if (request) {
     const mode = request.mode ?? ((state.spent.modelCalls === 0 && opening) || rules.modes[0].names[0]);
     return record({ type: "run", message: seq, mode, owner: request.author, budget });
@@ -43,9 +46,9 @@ function begin(state: ThreadState, rules: Rules, now: number): Step {
 }
 
 /** A mode never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
-function corrected(step: ModelStep, { badReplies, misfires }: Run): Step {
+function corrected(step: ModelStep, { badReplies, failures }: Recovery): Step {
   const problem = badReplies.at(-1)?.problem;
-  const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || misfires > 1);
+  const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || failures > 1);
   if (!problem) return { ...step, constrained };
   if (badReplies.length > BAD_REPLIES_ALLOWED) {
     const reason = `The model gave ${badReplies.length} replies in a row that I could not use. Ask again in other words, or try a larger model.`;

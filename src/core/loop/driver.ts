@@ -1,4 +1,4 @@
-import type { Agent } from "../ports/services.ts";
+import type { Services } from "../ports/services.ts";
 import type { Step } from "../ports/step.ts";
 import type { DriverEvent } from "../thread/events.ts";
 import type { ThreadId } from "../thread/place.ts";
@@ -10,23 +10,24 @@ import { runTools } from "./run-tool.ts";
 
 /** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
 export class Driver {
-  readonly #agent: Agent;
+  readonly #services: Services;
   readonly #effects = new Map<ThreadId, { step: Step; run?: number; controller: AbortController }>();
+  readonly #upSince = Date.now();
   #closing = false;
 
-  constructor(agent: Agent) {
-    this.#agent = agent;
+  constructor(services: Services) {
+    this.#services = services;
   }
 
   /** Takes steps until the thread has to wait, or another driver has taken it over. */
   async drive(thread: ThreadId): Promise<void> {
-    const { journal, threads, log, pause, onStep } = this.#agent;
+    const { journal, threads, log, pause, onStep } = this.#services;
     const state = await threads.current(thread);
     let seen = state.seq;
 
     const commit = async (events: DriverEvent[]): Promise<boolean> => {
       if (events.length === 0) return true;
-      const written = await journal.commit(thread, events, seen);
+      const written = await journal.commit(thread, [...this.#restartOf(state), ...events], seen);
       if (!written) return false;
       seen = written.at(-1)?.seq ?? seen;
       await threads.advance(thread, state, written);
@@ -34,7 +35,7 @@ export class Driver {
     };
 
     while (!this.#closing) {
-      const step = decide(state, this.#agent, Date.now());
+      const step = decide(state, this.#services, Date.now());
       if (step.do === "wait") return journal.settle("work", thread, state.seq, step.until);
       log.debug({ thread, run: state.run?.id }, `step: ${step.do}`);
 
@@ -62,7 +63,7 @@ export class Driver {
 
   /** Reads a busy thread's tail, which is how `stop` and `clear` reach it in the middle of a step. */
   async check(thread: ThreadId): Promise<void> {
-    if (this.#effects.has(thread)) this.#abortIfStopped(await this.#agent.threads.current(thread));
+    if (this.#effects.has(thread)) this.#abortIfStopped(await this.#services.threads.current(thread));
   }
 
   /** Takes no further step. Model calls are dropped, to be made again; tools get to finish. */
@@ -74,16 +75,22 @@ export class Driver {
   async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<DriverEvent[]> {
     switch (step.do) {
       case "model":
-        return askModel(this.#agent, state, step, signal);
+        return askModel(this.#services, state, step, signal);
       case "tools":
-        return runTools(this.#agent, state, step.calls, signal);
+        return runTools(this.#services, state, step.calls, signal);
       case "fetch":
-        return this.#agent.fetch(state, step.attachment, signal);
+        return this.#services.fetch(state, step.attachment, signal);
       case "record":
         return step.events;
       case "finish":
-        return finish(this.#agent, state, step);
+        return finish(this.#services, state, step);
     }
+  }
+
+  /** Keeps the time that the bot was down out of a run's minutes. */
+  #restartOf({ run }: ThreadState): DriverEvent[] {
+    const timed = run?.traits.budget?.includes("minutes");
+    return run && timed && run.spent.clockedAt < this.#upSince ? [{ type: "restarted", upSince: this.#upSince }] : [];
   }
 
   #abortIfStopped(state: ThreadState): void {

@@ -1,20 +1,20 @@
-import type { Agent } from "../ports/services.ts";
+import type { Services } from "../ports/services.ts";
 import type { FinishStep } from "../ports/step.ts";
-import type { FileInfo } from "../ports/workspace.ts";
 import type { DriverEvent } from "../thread/events.ts";
+import type { FileInfo } from "../thread/place.ts";
 import { hasUnseenRequest, type ThreadState } from "../thread/state.ts";
 
 /**
  * Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen.
  * After any other run, a request that had no reply starts a run of its own.
  */
-export async function finish(agent: Agent, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
+export async function finish(services: Services, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
   const { answer, outcome, reason, repairable, composed } = step;
   const events: DriverEvent[] = [];
   if (answer !== undefined) {
-    const { text, problems, doubts } = await agent.review(state, answer, step.rejected);
+    const { text, problems, doubts } = await services.review(state, answer, step.rejected);
     if (repairable && problems.length + doubts.length > 0) return [{ type: "review", problems, doubts }];
-    const files = await changedFiles(agent, state);
+    const files = await changedFiles(services, state);
     events.push({ type: "answer", text, composed, ...(files.length > 0 && { files }) });
   }
   const goesOn = !outcome || (outcome === "answered" && state.run?.traits.conversational && hasUnseenRequest(state));
@@ -22,7 +22,7 @@ export async function finish(agent: Agent, state: ThreadState, step: FinishStep)
   return goesOn ? events : [...events, { type: "finished", outcome, reason, requeue }];
 }
 
-async function changedFiles({ workspace, log }: Agent, { id, files }: ThreadState): Promise<FileInfo[]> {
+async function changedFiles({ workspace, log }: Services, { id, files }: ThreadState): Promise<FileInfo[]> {
   try {
     const all = await workspace.list(id);
     return all.filter(

@@ -1,55 +1,55 @@
 import { messageOf } from "../errors.ts";
-import type { Image } from "../ports/model.ts";
-import { type Agent, isOnSmallModel } from "../ports/services.ts";
+import type { Image } from "../messages.ts";
+import { isOnSmallModel, type Services } from "../ports/services.ts";
 import type { ReadyCall } from "../ports/step.ts";
 import type { ToolContext, ToolResult } from "../ports/tool.ts";
+import { OUTPUT_CHARS } from "../ports/tool.ts";
 import { excerpt } from "../prompt/excerpt.ts";
 import type { DriverEvent, EventOf, SourceExtract } from "../thread/events.ts";
+import { failure } from "../thread/results.ts";
 import { openCall, type ThreadState } from "../thread/state.ts";
 import { head } from "../tokens.ts";
-import { failure } from "./calls.ts";
 import { citing } from "./cite.ts";
 
-/** One reply's results share this part of the history's room, within these bounds in tokens. */
+/** One reply's results share this part of the history limit, within these bounds in tokens. */
 const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
-/** The most that one step can hand to another. */
-export const OUTPUT_CHARS = 50_000;
 
 type Outcome = [EventOf<"result">, ...DriverEvent[]];
 
 /** Always gives each call a result: a tool's failure is an observation. */
 export async function runTools(
-  agent: Agent,
+  services: Services,
   state: ThreadState,
   calls: ReadyCall[],
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
-  const share = (state.room * RESULTS.share) / (state.run?.open.length || 1);
-  const room = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
-  const small = isOnSmallModel(agent, state);
-  const { cite, events: sources } = citing(agent, state);
+  const share = (state.historyLimit * RESULTS.share) / (state.run?.open.length || 1);
+  const maxTokens = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
+  const small = isOnSmallModel(services, state);
+  const { cite, events: sources } = citing(services, state);
   const outcomes = calls.map(async (ready) => {
     const focus = openCall(state, ready.call.id)?.focus;
     const extracts: SourceExtract[] = [];
     const citeAndExtract: typeof cite = async (source) => {
       const number = await cite(source);
-      if (focus) extracts.push({ source: number, sentences: agent.extract(agent.scrub(source.text), focus.question) });
+      if (focus)
+        extracts.push({ source: number, sentences: services.extract(services.redact(source.text), focus.question) });
       return number;
     };
-    const [result, ...events] = await runTool(agent, ready, {
+    const [result, ...events] = await runTool(services, ready, {
       state,
       signal,
-      room,
+      maxTokens,
       small,
       focus,
       cite: citeAndExtract,
     });
     if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
     // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
-    result.text = agent.scrub(result.text);
+    result.text = services.redact(result.text);
     const whole = result.output ?? result.text;
-    result.text = await excerpt(agent.records, state.id, result.callId, result.text, room);
+    result.text = await excerpt(services.records, state.id, result.callId, result.text, maxTokens);
     result.output =
       state.run?.traits.keepsOutput && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
     result.display &&= result.display.slice(0, DISPLAY_CHARS);
@@ -59,13 +59,13 @@ export async function runTools(
   return [...sources, ...events];
 }
 
-async function runTool(agent: Agent, { call, tool, args }: ReadyCall, context: ToolContext): Promise<Outcome> {
+async function runTool(services: Services, { call, tool, args }: ReadyCall, context: ToolContext): Promise<Outcome> {
   const { signal, state } = context;
   try {
     signal.throwIfAborted();
     const { failed, picture, events = [], ...shown } = await tool.run(args, context);
     signal.throwIfAborted();
-    const posted = picture ? await post(agent, state, call.id, picture) : [];
+    const posted = picture ? await post(services, state, call.id, picture) : [];
     return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", ...shown }, ...events, ...posted];
   } catch (error) {
     if (signal.aborted) return [failure(call, "stopped", "the run was stopped before this finished.")];
@@ -74,7 +74,7 @@ async function runTool(agent: Agent, { call, tool, args }: ReadyCall, context: T
 }
 
 async function post(
-  { workspace, records }: Agent,
+  { workspace, records }: Services,
   { id }: ThreadState,
   callId: string,
   { name, png, forModel }: NonNullable<ToolResult["picture"]>,

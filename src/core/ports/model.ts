@@ -1,36 +1,6 @@
 import { UserError } from "../errors.ts";
+import type { JsonSchema, Message, ModelReply, ToolSpec } from "../messages.ts";
 import type { ThreadId } from "../thread/place.ts";
-
-export interface Call {
-  id: string;
-  name: string;
-  args: Record<string, unknown>;
-}
-
-export interface Image {
-  mediaType: string;
-  base64: string;
-}
-
-/** JSON that one provider needs back with an assistant turn (reasoning, signatures). Other providers ignore it. */
-export interface Opaque {
-  /** `provider/name` of the model that wrote it. */
-  model: string;
-  data: unknown;
-}
-
-export type Message =
-  | { role: "user"; text: string; images?: Image[] }
-  | { role: "assistant"; text: string; calls: Call[]; opaque?: Opaque }
-  | { role: "tool"; callId: string; name: string; text: string };
-
-export type JsonSchema = Record<string, unknown>;
-
-export interface ToolSpec {
-  name: string;
-  description: string;
-  parameters: JsonSchema;
-}
 
 /** Turns need not alternate, but each call is followed at once by its result. Treat a request as read-only. */
 export interface ModelRequest {
@@ -51,36 +21,6 @@ export interface ModelRequest {
   stop?: string[];
   maxTokens?: number;
   temperature?: number;
-}
-
-export interface Usage {
-  /** The whole prompt, cached tokens included. */
-  input: number;
-  output: number;
-  cached?: number;
-  /** In US dollars. Absent when the price is unknown. */
-  cost?: number;
-}
-
-export interface ModelReply {
-  /** The answer, or the thought beside the calls. Never reasoning, labels or call syntax. */
-  text: string;
-  reasoning?: string;
-  /** An id may be empty or repeated; the driver makes them unique. */
-  calls: Call[];
-  /** Set when the reply cannot be used. It then has no calls. */
-  problem?: {
-    /** What to tell the model, specific to its mistake. */
-    correction: string;
-    /** The server kept the model's output to itself, so a correction would not help. */
-    swallowed?: boolean;
-  };
-  /** What the model wrote, when that differs from `text`. */
-  raw?: string;
-  /** The reply reached the output limit. */
-  cutOff?: boolean;
-  opaque?: Opaque;
-  usage: Usage;
 }
 
 export interface ModelProfile {

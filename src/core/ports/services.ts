@@ -1,6 +1,5 @@
-import type { DailyBudgets } from "../loop/budget.ts";
-import type { Budget, Doubt, DriverEvent, ExtractSentence, ThreadConfig } from "../thread/events.ts";
-import type { Folds } from "../thread/fold-cache.ts";
+import type { Budget, Doubt, DriverEvent, ExtractSentence, Payer, ThreadConfig } from "../thread/events.ts";
+import type { FoldCache } from "../thread/fold-cache.ts";
 import type { Attachment, Place } from "../thread/place.ts";
 import type { ThreadState } from "../thread/state.ts";
 import type { Modes } from "./mode.ts";
@@ -35,10 +34,10 @@ export interface Rules {
 }
 
 /** What performing a step depends on. */
-export interface Agent extends Rules {
+export interface Services extends Rules {
   journal: Journal;
   records: Records;
-  threads: Folds<ThreadState>;
+  threads: FoldCache<ThreadState>;
   workspace: Workspace;
   daily: DailyBudgets;
   /** Checks an answer's citations, claims and links. Gives it back marked, with its sources. */
@@ -52,7 +51,7 @@ export interface Agent extends Rules {
   /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
   /** Hides the operator's secrets in JSON data. */
-  scrub<Data>(data: Data): Data;
+  redact<Data>(data: Data): Data;
   models(name: string): Model;
   fallbackModel?: string;
   compactionPrompt?: string;
@@ -72,5 +71,8 @@ export function isOn(rules: Rules, state: ThreadState, tool: string): boolean {
 }
 
 export function isOnSmallModel(rules: Rules, state: ThreadState): boolean {
-  return rules.isSmall(state.run?.fallback ?? configOf(rules, state).model);
+  return rules.isSmall(state.run?.recovery.fallback ?? configOf(rules, state).model);
 }
+
+/** What each person and each channel may spend in a UTC day. Zero means no limit. */
+export type DailyBudgets = Record<keyof Payer, Pick<Budget, "dollars" | "tokens">>;

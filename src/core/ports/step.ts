@@ -1,12 +1,13 @@
-import type { DriverEvent, Outcome } from "../thread/events.ts";
+import type { Call, ModelReply } from "../messages.ts";
+import type { DriverEvent, Outcome, Purpose } from "../thread/events.ts";
 import type { Attachment } from "../thread/place.ts";
-import type { Call, ModelReply, ModelRequest } from "./model.ts";
+import type { ModelRequest } from "./model.ts";
 import type { Tool } from "./tool.ts";
 
 export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constrained" | "schema"> {
   do: "model";
   /** Journalled with the reply, so that the mode knows what it is looking at. */
-  purpose: string;
+  purpose: Purpose;
   /** Said to the model after everything else. */
   instruction?: string;
   /** A small model is shown no tools when it may call none, unless it is worth more not to read a long history again. */

@@ -2,14 +2,14 @@ import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "../thread
 import type { ThreadId } from "../thread/place.ts";
 
 /** The two readers that follow every journal: the driver and delivery. */
-export type Lane = "work" | "delivery";
+export type Consumer = "work" | "delivery";
 
 /** Hints are lossy. `draft` is the text streamed so far by the model call that began at position `after`. */
 export type Hint =
   | { type: "appended"; thread: ThreadId; inbound: boolean }
   | { type: "draft"; thread: ThreadId; after: number; text: string };
 
-/** Each append is atomic, makes the thread due on both lanes, and sends a hint. */
+/** Each append is atomic, makes the thread due for both consumers, and sends a hint. */
 export interface Journal {
   read(thread: ThreadId, after?: number): Promise<Entry[]>;
   /** Whether the thread holds an event with this id, or did before it was purged. */
@@ -18,10 +18,10 @@ export interface Journal {
   append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
   /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
   commit(thread: ThreadId, events: (DriverEvent | EventOf<"purged">)[], seen: number): Promise<Entry[] | undefined>;
-  /** Says when the lane must next look at the thread, if ever. Ignored when there are entries after `seen`. */
-  settle(lane: Lane, thread: ThreadId, seen: number, next?: number): Promise<void>;
+  /** Says when the consumer must next look at the thread, if ever. Ignored when there are entries after `seen`. */
+  settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void>;
   /** Threads with work to do or events to deliver, oldest first. May repeat one that is already running. */
-  due(lane: Lane, now: number): Promise<ThreadId[]>;
+  due(consumer: Consumer, now: number): Promise<ThreadId[]>;
   /** The threads of a channel in which a person wrote, latest first. */
   threadsOf(person: string, channel: string, limit: number): Promise<{ thread: ThreadId; at: number }[]>;
   /** When each of the runs that a person started since then began, oldest first. */
@@ -59,3 +59,6 @@ export interface Log {
   warn: LogLine;
   error: LogLine;
 }
+
+/** Runs the job once it has one of a fixed number of places, which all processes share. */
+export type Slots = <Result>(signal: AbortSignal, job: () => Promise<Result>) => Promise<Result>;

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import type { JsonSchema, ToolSpec } from "../messages.ts";
 import type { ApprovalRequest, DriverEvent, Focus, SourceExtract } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
-import type { JsonSchema, ToolSpec } from "./model.ts";
 
 export interface ToolResult {
   /** What the model reads. */
@@ -27,7 +27,7 @@ export interface ToolContext {
   /** Fires when the run is stopped. */
   signal: AbortSignal;
   /** Tokens that the result may take. Of a longer one, the model sees a part and can ask for more. */
-  room: number;
+  maxTokens: number;
   /** The model is a small one, for which a tool should do more by itself. */
   small?: boolean;
   /** Set when code made the call, and will read only what the tool cites. */
@@ -69,3 +69,6 @@ export function specOf({ name, description, schema, parameters: given }: Tool): 
   const { $schema: _, ...parameters } = given ?? z.toJSONSchema(schema, { io: "input" });
   return { name, description, parameters };
 }
+
+/** The most that one step can hand to another. */
+export const OUTPUT_CHARS = 50_000;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Call, ToolSpec } from "./model.ts";
+import type { Call, ToolSpec } from "../messages.ts";
 import type { ReadyCall } from "./step.ts";
 import { defineTool, specOf, type Tool } from "./tool.ts";
 

@@ -1,15 +1,7 @@
-import type { ThreadId } from "../thread/place.ts";
+import type { FileInfo, ThreadId } from "../thread/place.ts";
 
 /** The largest file that is taken in, read or handed back. */
 export const MAX_FILE_BYTES = 25 * 1024 * 1024;
-
-export interface FileInfo {
-  /** Relative to the workspace, with forward slashes. */
-  path: string;
-  size: number;
-  /** Milliseconds since 1970. */
-  modified: number;
-}
 
 /** Each thread's lasting folder. No path or symlink leads out of it. A refusal is a UserError. */
 export interface Workspace {

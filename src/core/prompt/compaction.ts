@@ -1,6 +1,6 @@
 import { messageOf } from "../errors.ts";
 import { ModelError } from "../ports/model.ts";
-import type { Agent } from "../ports/services.ts";
+import type { Services } from "../ports/services.ts";
 import type { DriverEvent, EventOf } from "../thread/events.ts";
 import type { ThreadState, Turn } from "../thread/state.ts";
 import { head, tokensIn, tokensOf } from "../tokens.ts";
@@ -13,13 +13,13 @@ const DEFAULT_PROMPT = [
   "Leave out chatter and dead ends. Write only the summary.",
 ].join(" ");
 
-/** Shares of the room that the history has. */
+/** Shares of the history limit. */
 const SHARE = { oneMessage: 0.7, recentTurns: 0.35, summary: 0.15, summarisedAtOnce: 0.75 };
 const LONGEST_SUMMARY = 2000;
 
 /** Makes the history smaller by one step. Gives nothing when there is no way to. */
 export async function compact(
-  agent: Agent,
+  services: Services,
   state: ThreadState,
   prompt: Prompt,
   signal: AbortSignal,
@@ -28,48 +28,49 @@ export async function compact(
   const largest = turns
     .filter(({ message }) => message.text)
     .sort((a, b) => tokensIn(b.message.text) - tokensIn(a.message.text))[0];
-  const oversized = largest && tokensIn(largest.message.text) > prompt.room * SHARE.oneMessage;
-  const covered = oldestTurns(turns, prompt.room);
-  if (!oversized && covered.length > 0) return summarise(agent, state, covered, prompt, signal);
-  if (!largest) return turns.length ? summarise(agent, state, turns, prompt, signal) : undefined;
+  const oversized = largest && tokensIn(largest.message.text) > prompt.historyLimit * SHARE.oneMessage;
+  const covered = oldestTurns(turns, prompt.historyLimit);
+  if (!oversized && covered.length > 0) return summarise(services, state, covered, prompt, signal);
+  if (!largest) return turns.length ? summarise(services, state, turns, prompt, signal) : undefined;
 
   const { seq, message } = largest;
   const seen = state.seq;
-  const tokens = Math.min(prompt.room * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
-  const text = await excerpt(agent.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
+  const tokens = Math.min(prompt.historyLimit * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
+  const text = await excerpt(services.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
   if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
   // What is left is calls' arguments, which cannot be clipped.
-  return prompt.history > prompt.room ? summarise(agent, state, turns, prompt, signal) : undefined;
+  return prompt.history > prompt.historyLimit ? summarise(services, state, turns, prompt, signal) : undefined;
 }
 
 /** As many of the oldest turns as one call can summarise, leaving the recent ones. A call stays with its results. */
-function oldestTurns(turns: Turn[], room: number): Turn[] {
+function oldestTurns(turns: Turn[], historyLimit: number): Turn[] {
   let left = tokensOf(turns.map(({ message }) => message));
   let taken = 0;
   let cut = 0;
   for (const [index, turn] of turns.entries()) {
     const mayCut = index > 0 && turn.message.role !== "tool" && turn.seq !== turns[index - 1]?.seq;
-    if (mayCut && cut > 0 && taken > room * SHARE.summarisedAtOnce) break;
+    if (mayCut && cut > 0 && taken > historyLimit * SHARE.summarisedAtOnce) break;
     if (mayCut) cut = index;
-    if (mayCut && left <= room * SHARE.recentTurns) break;
+    if (mayCut && left <= historyLimit * SHARE.recentTurns) break;
     taken += tokensOf([turn.message]);
     left -= tokensOf([turn.message]);
   }
   // The latest exchange stays whole, unless it cannot fit however much else goes.
   const latest = turns.slice(cut);
-  const unshrinkable = tokensOf(latest.map(({ message }) => ({ ...message, text: "" }))) > room * SHARE.oneMessage;
+  const unshrinkable =
+    tokensOf(latest.map(({ message }) => ({ ...message, text: "" }))) > historyLimit * SHARE.oneMessage;
   return cut === 0 && unshrinkable ? turns : turns.slice(0, cut);
 }
 
 async function summarise(
-  agent: Agent,
+  services: Services,
   state: ThreadState,
   covered: Turn[],
-  { model, room }: Prompt,
+  { model, historyLimit }: Prompt,
   signal: AbortSignal,
 ): Promise<DriverEvent> {
   const earlier = state.summary?.text ?? "";
-  const maxTokens = Math.floor(Math.min(room * SHARE.summary, LONGEST_SUMMARY));
+  const maxTokens = Math.floor(Math.min(historyLimit * SHARE.summary, LONGEST_SUMMARY));
   const event: Omit<EventOf<"compaction">, "summary"> = {
     type: "compaction",
     seen: state.seq,
@@ -77,15 +78,15 @@ async function summarise(
   };
   const part = covered.map(({ message }) => `${message.role}: ${textOf(message)}`).join("\n\n");
   const fitted = await excerpt(
-    agent.records,
+    services.records,
     state.id,
     `m${event.through}`,
     part,
-    room * (SHARE.summarisedAtOnce + 0.05),
+    historyLimit * (SHARE.summarisedAtOnce + 0.05),
   );
   const text = `Summary so far:\n${earlier || "(none)"}\n\nNew part:\n${fitted}\n\nWrite the new summary, in at most ${Math.floor(maxTokens / 2)} words.`;
   try {
-    const system = agent.compactionPrompt ?? DEFAULT_PROMPT;
+    const system = services.compactionPrompt ?? DEFAULT_PROMPT;
     const reply = await model.complete(
       { thread: state.id, system, messages: [{ role: "user", text }], tools: [], maxTokens },
       signal,
@@ -102,8 +103,8 @@ async function summarise(
     signal.throwIfAborted();
     // Dropping is the last resort: a smaller part, or the fallback model, may still give a summary.
     const kind = error instanceof ModelError ? error.kind : undefined;
-    if (kind === "overflow" && room > 1000) throw error;
-    if (kind === "temporary" && agent.fallbackModel && model.name !== agent.fallbackModel) throw error;
+    if (kind === "overflow" && historyLimit > 1000) throw error;
+    if (kind === "temporary" && services.fallbackModel && model.name !== services.fallbackModel) throw error;
     const note = "(Some older messages were dropped without a summary.)";
     return {
       ...event,

@@ -1,5 +1,6 @@
-import type { Image, Message, Model, ModelRequest } from "../ports/model.ts";
-import { type Agent, configOf } from "../ports/services.ts";
+import type { Image, Message } from "../messages.ts";
+import type { Model, ModelRequest } from "../ports/model.ts";
+import { configOf, type Services } from "../ports/services.ts";
 import type { ModelStep } from "../ports/step.ts";
 import type { Records } from "../ports/store.ts";
 import type { Tool } from "../ports/tool.ts";
@@ -47,7 +48,7 @@ export interface Prompt {
   /** Estimated tokens: of the whole request, of its history, and the most that the history may take. */
   estimate: number;
   history: number;
-  room: number;
+  historyLimit: number;
 }
 
 function helpsNow({ group, helps }: Tool, state: ThreadState): boolean {
@@ -55,27 +56,33 @@ function helpsNow({ group, helps }: Tool, state: ThreadState): boolean {
 }
 
 /** The same state and step always give the same request, which is how `inspect` rebuilds one. */
-export async function promptFor(agent: Agent, state: ThreadState, step: ModelStep): Promise<Prompt> {
-  const config = configOf(agent, state);
-  const model = agent.models(state.run?.fallback ?? config.model);
+export async function promptFor(
+  services: Services,
+  state: ThreadState,
+  step: Omit<ModelStep, "do" | "purpose">,
+): Promise<Prompt> {
+  const config = configOf(services, state);
+  const model = services.models(state.run?.recovery.fallback ?? config.model);
   const { window, small, vision } = await model.profile();
   const { standalone } = step;
   const all = standalone ? [] : [...state.transcript, ...state.waiting];
   const { turns, opening } = small ? withFewBylines(all) : { turns: all };
-  const system = [standalone?.system ?? systemPrompt(small, state.place, agent.modes), opening, config.instructions]
+  const system = [standalone?.system ?? systemPrompt(small, state.place, services.modes), opening, config.instructions]
     .filter(Boolean)
     .join("\n\n");
   const helps = (tool: Tool): boolean =>
     (step.toolChoice !== "none" || step.keepsPrefix === true) && helpsNow(tool, state);
-  const { tools, unlisted } = standalone ? NO_TOOLS : agent.tools.offer(config.tools, small ? helps : undefined);
+  const { tools, unlisted } = standalone ? NO_TOOLS : services.tools.offer(config.tools, small ? helps : undefined);
   const seen = state.seq;
-  const messages = vision ? await withPictures(agent.records, turns) : turns.map(({ message }) => message);
+  const messages = vision ? await withPictures(services.records, turns) : turns.map(({ message }) => message);
   const history = tokensOf(messages);
   if (step.instruction) messages.push({ role: "user", text: step.instruction });
 
   const fixed = tokensIn(system) + tokensOf(tools) + tokensIn(step.instruction ?? "");
   const limit = Math.min(window - Math.min(window / 5, LARGEST_REPLY_RESERVE), LARGEST_PROMPT);
-  const room = Math.floor(Math.min(limit / state.tokenScale - fixed, state.run?.room ?? limit));
+  const historyLimit = Math.floor(
+    Math.min(limit / state.tokenScale - fixed, state.run?.recovery.historyLimit ?? limit),
+  );
   const { toolChoice, constrained, schema } = step;
   const { temperature } = config;
   const request = {
@@ -90,5 +97,5 @@ export async function promptFor(agent: Agent, state: ThreadState, step: ModelSte
     temperature,
     maxTokens: standalone?.maxTokens,
   };
-  return { model, request, seen, window, estimate: fixed + history, history, room };
+  return { model, request, seen, window, estimate: fixed + history, history, historyLimit };
 }

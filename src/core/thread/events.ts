@@ -1,6 +1,5 @@
-import type { Call, Message, ModelReply, Usage } from "../ports/model.ts";
-import type { FileInfo } from "../ports/workspace.ts";
-import type { Attachment, Person, Place } from "./place.ts";
+import type { Call, Message, ModelReply, Usage } from "../messages.ts";
+import type { Attachment, FileInfo, Person, Place } from "./place.ts";
 
 export type StepDisplay = "replies" | "card" | "off";
 
@@ -67,20 +66,28 @@ export interface Payer {
   channel: string;
 }
 
-/** A mode adds its own events to these two, under its name, with `declare module`. */
-export interface InboundEvents {
-  core: ThreadEvent;
-}
-export interface DriverEvents {
-  core: RunEvent | PromptEvent | KnowledgeEvent;
-}
+// A mode adds to these three interfaces, under its own name, with `declare module`.
+// biome-ignore-start lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface InboundEvents {}
+export interface DriverEvents {}
+/** What its model calls can be for. */
+export interface Purposes {}
+// biome-ignore-end lint/suspicious/noEmptyInterface: only an interface can be added to
 
-/** What people did, and what delivery did. Appended unconditionally. */
-export type InboundEvent = InboundEvents[keyof InboundEvents];
-/** What the agent did. Appended by the thread's one driver. */
-export type DriverEvent = DriverEvents[keyof DriverEvents];
+export type Purpose = Purposes[keyof Purposes];
 
-type ThreadEvent =
+/** What people did, and what delivery did. These are appended unconditionally. */
+export type InboundEvent = ThreadEvent | InboundEvents[keyof InboundEvents];
+/** What the agent did. These are appended by the thread's one driver. */
+export type DriverEvent = RunEvent | PromptEvent | MaterialEvent | DriverEvents[keyof DriverEvents];
+/**
+ * An event that belongs to a mode. Each switch over events ends in `event satisfies ModeEvent`, so that the compiler
+ * names every place that has to handle a new event of the core's.
+ */
+export type ModeEvent = InboundEvents[keyof InboundEvents] | DriverEvents[keyof DriverEvents];
+
+/** What happens to a thread from outside. */
+export type ThreadEvent =
   /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
   | {
       type: "message";
@@ -108,7 +115,7 @@ type ThreadEvent =
 
 /** How a model call was made. */
 interface Asked {
-  purpose: string;
+  purpose: Purpose;
   model: string;
   /** The last position in the prompt. */
   seen: number;
@@ -116,8 +123,9 @@ interface Asked {
   instruction?: string;
   /** Neither the instruction nor the reply joins the history. */
   transient?: boolean;
-  /** Tokens: the request's size by our estimate, and the most that its history could take. */
+  /** The request's size in tokens, by our estimate. */
   estimate: number;
+  /** The history limit: the most tokens that the request's history could take. */
   room: number;
   payer?: Payer;
 }
@@ -146,6 +154,8 @@ type RunEvent =
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
   | { type: "said"; text: string; asks: boolean }
   | { type: "unanswered" }
+  /** A process that started at `upSince` has taken the run over. The time before that was not spent on it. */
+  | { type: "restarted"; upSince: number }
   /** What the citation check found wrong with, or could not decide about, an answer that was held back. */
   | { type: "review"; problems: string[]; doubts?: Doubt[] }
   /** `composed`: code put it together, so it is not yet in the model's history. */
@@ -170,7 +180,7 @@ type PromptEvent =
     }
   /** One message was too large by itself, and gives way to an excerpt. */
   | { type: "clipped"; seen: number; turn: number; role: Message["role"]; text: string }
-  /** The provider found the prompt too long, so for the rest of the run the history gets this room. */
+  /** The provider found the prompt too long, so for the rest of the run `room` is the history limit. */
   | { type: "overflow"; room: number }
   | { type: "fallback"; model: string; reason: string }
   /** A group of tools is on offer from now on. */
@@ -178,8 +188,8 @@ type PromptEvent =
   /** Told to the model. `image` is the key of a record. */
   | { type: "note"; text: string; image?: string };
 
-/** What the thread has gathered. */
-type KnowledgeEvent =
+/** The sources and files that the thread gathers. */
+type MaterialEvent =
   /** `key` is that of the record with its text. A source that is read again gains a text. */
   | { type: "source"; number: number; address: string; title: string; key: string; date?: string }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */

@@ -1,4 +1,3 @@
-import type { Journal } from "../ports/store.ts";
 import type { Entry } from "./events.ts";
 import type { ThreadId } from "./place.ts";
 
@@ -9,8 +8,12 @@ export interface Fold<State> {
   apply(state: State, entry: Entry): void;
 }
 
+interface Journal {
+  read(thread: ThreadId, after: number): Promise<Entry[]>;
+}
+
 /** Keeps recent threads' folded states, so that bringing one up to date reads only its journal's tail. */
-export class Folds<State extends { seq: number }> {
+export class FoldCache<State extends { seq: number }> {
   readonly #states = new Map<ThreadId, State>();
   readonly #journal: Journal;
   readonly #fold: Fold<State>;

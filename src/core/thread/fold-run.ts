@@ -1,12 +1,14 @@
 // How the driver's events move a run along.
-import { extended } from "../loop/budget.ts";
-import { interrupted } from "../loop/calls.ts";
-import { type Modes, modeOf } from "../ports/mode.ts";
+
+import { extended } from "./budget.ts";
 import { spoken } from "./byline.ts";
-import type { DriverEvent, EventOf } from "./events.ts";
-import { gatherResult } from "./gathered.ts";
+import type { DriverEvent, Event, EventOf, ModeEvent, ThreadEvent } from "./events.ts";
+import { gatherFiles, gatherResult, gatherSource } from "./gathered.ts";
+import type { ModeList } from "./mode-fold.ts";
+import { modeOf } from "./mode-fold.ts";
+import { callKey, interrupted, settled } from "./results.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
-import { addAnswer, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
+import { addAnswer, addInModelsName, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
 const UNANSWERED = "Nobody replied in time. Go on with your best assumption, and tell the team what it is.";
 
@@ -15,7 +17,7 @@ export function startRun(
   { message, mode, owner, budget }: EventOf<"run">,
   id: number,
   at: number,
-  modes: Modes,
+  modes: ModeList,
 ): void {
   const { traits, scheduled } = modeOf(modes, mode);
   const asked = [...state.waiting, ...state.backlog].find(({ seq }) => seq === message);
@@ -27,10 +29,8 @@ export function startRun(
   else admit(state, message);
   if (asked && state.backlog.includes(asked))
     state.transcript.push({ seq: asked.seq, message: asked.message, byline: asked.byline });
-  state.backlog = state.backlog.filter((heard) => heard !== asked);
+  state.backlog = state.backlog.filter((pending) => pending !== asked);
   if (state.paused?.run.traits.conversational || state.paused?.run.mode === mode) state.paused = undefined;
-  const progress = { steps: 0, log: [], badReplies: [], misfires: 0, open: [], queued: [], repeats: 0, resumedFrom: 0 };
-  const spending = { grant: budget, budget, spent: nothingSpent(), elapsedMs: 0, clockedAt: at };
   state.run = {
     id,
     message,
@@ -38,33 +38,46 @@ export function startRun(
     traits,
     owner,
     task,
-    results: new Map(),
+    steps: 0,
+    log: [],
+    resumedFrom: 0,
+    open: [],
+    queued: [],
+    repeats: { results: new Map(), inARow: 0 },
+    recovery: { badReplies: [], failures: 0 },
+    unknown: new Set(),
     interruptions: [],
-    ...progress,
-    ...spending,
+    budget: { granted: budget, limits: budget },
+    spent: { ...nothingSpent(), ms: 0, clockedAt: at },
   };
 }
 
 export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: number, at: number): void {
   if (state.run || !state.paused) return;
   const { run, outcome } = state.paused;
-  const setAside = {
-    stoppedBy: undefined,
+  state.run = {
+    ...run,
+    resumedFrom: run.log.length,
+    repeats: { ...run.repeats, inARow: 0 },
+    recovery: { badReplies: [], failures: 0, historyLimit: run.recovery.historyLimit },
     trust: run.trust === "doubt" ? run.trust : undefined,
     askedAt: undefined,
     interruptions: [],
+    budget: outcome === "paused" ? { ...run.budget, limits: extended(run) } : run.budget,
+    spent: { ...run.spent, clockedAt: at },
+    stoppedBy: undefined,
   };
-  const recovered = { fallback: undefined, overflow: undefined, badReplies: [], misfires: 0, repeats: 0 };
-  const budget = outcome === "paused" ? extended(run) : run.budget;
-  state.run = { ...run, ...setAside, ...recovered, budget, clockedAt: at, resumedFrom: run.log.length };
   state.paused = undefined;
   addNote(state, seq, `[${by.name} resumed the work.] Carry on with: ${run.task.slice(0, 500)}`);
 }
 
-export function applyToRun(state: RunningState, event: DriverEvent, seq: number, at: number, modes: Modes): void {
+type WithinRun = Exclude<Event, ThreadEvent | EventOf<"run">>;
+
+export function applyToRun(state: RunningState, event: WithinRun, seq: number, at: number, modes: ModeList): void {
   const { run } = state;
-  run.elapsedMs += at - run.clockedAt;
-  run.clockedAt = at;
+  const { spent, recovery } = run;
+  spent.ms += at - (event.type === "restarted" ? Math.min(event.upSince, at) : spent.clockedAt);
+  spent.clockedAt = at;
   switch (event.type) {
     case "reply":
       applyReply(state, event, seq);
@@ -73,13 +86,13 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
     case "clipped":
       if (event.type === "clipped") clip(state, event);
       else summarise(state, event, seq, modes);
-      run.overflow &&= "compacted";
+      recovery.overflow &&= "compacted";
       return;
     case "overflow":
-      Object.assign(run, { overflow: "reported", room: event.room });
+      Object.assign(recovery, { overflow: "reported", historyLimit: event.room });
       return;
     case "fallback":
-      Object.assign(run, { fallback: event.model, overflow: undefined, room: undefined });
+      Object.assign(recovery, { fallback: event.model, overflow: undefined, historyLimit: undefined });
       return;
     case "offered":
       if (!state.groups.includes(event.group)) state.groups.push(event.group);
@@ -88,25 +101,58 @@ export function applyToRun(state: RunningState, event: DriverEvent, seq: number,
       addNote(state, seq, event.text, event.image);
       return;
     case "source":
+      gatherSource(state, event);
       return;
     case "attached":
       state.unfetched.shift();
+      gatherFiles(state, event.file && [event.file]);
+      state.readPrivate ||= event.file !== undefined;
       return;
     case "unanswered":
       run.askedAt = undefined;
       addNote(state, seq, UNANSWERED);
       return;
+    case "restarted":
+      return;
     case "finished":
       endRun(state, event, seq);
       return;
+    case "result":
+      applyResult(state, event, seq);
+      return;
+    // The events from here on join the run's log, as results and usable replies do.
+    case "calls":
+      run.queued.push(event);
+      openNextCalls(state, seq);
+      break;
+    case "approval":
+    case "started": {
+      const change = event.type === "started" ? { started: true } : { approval: { seq, request: event.request } };
+      Object.assign(openCall(state, event.callId) ?? {}, change);
+      break;
+    }
+    case "said":
+      if (event.asks && !hasUnseenRequest(state)) run.askedAt = at;
+      break;
+    case "cycle":
+      run.repeats = { results: new Map(), inARow: 0 };
+      break;
+    case "answer":
+    case "files":
+      gatherFiles(state, event.files);
+      if (event.type === "answer" && event.composed) addAnswer(state, event.text, seq);
+      break;
+    case "review":
+      break;
     default:
-      applyToLog(state, event, seq, at);
+      event satisfies ModeEvent;
   }
+  run.log.push(event as DriverEvent);
 }
 
 function endRun(state: RunningState, { outcome, requeue }: EventOf<"finished">, seq: number): void {
   const { run } = state;
-  if (requeue) state.backlog.unshift(...run.interruptions.filter((heard) => !state.waiting.includes(heard)));
+  if (requeue) state.backlog.unshift(...run.interruptions.filter((pending) => !state.waiting.includes(pending)));
   for (const open of run.open) if (!open.focus) addResult(state, open.call, interrupted(open), seq);
   // A question or a scheduled run that fails must not take the place of paused work that someone asked for.
   const passing = run.traits.conversational || run.message === undefined;
@@ -116,60 +162,53 @@ function endRun(state: RunningState, { outcome, requeue }: EventOf<"finished">, 
   (state as ThreadState).run = undefined;
 }
 
-function applyToLog(state: RunningState, event: DriverEvent, seq: number, at: number): void {
-  const { run } = state;
-  run.log.push(event);
-  if (event.type === "said" && event.asks && !hasUnseenRequest(state)) run.askedAt = at;
-  if (event.type === "cycle") Object.assign(run, { repeats: 0, results: new Map() });
-  if (event.type === "answer" && event.composed) addAnswer(state, event.text, seq);
-  if (event.type === "calls") run.queued.push(event);
-  if ("callId" in event) applyToCall(state, event, seq);
-
-  const next = run.open.length === 0 ? run.queued.shift() : undefined;
-  if (!next) return;
-  run.open = next.calls.map((call) => ({ call, focus: next.focus }));
-  if (next.focus) return;
-  // Some providers refuse a call that does not follow a user's turn or a result.
-  if ((state.transcript.at(-1)?.message.role ?? "assistant") === "assistant") {
-    state.transcript.push({ seq, message: { role: "user", text: "Go on." } });
-  }
-  state.transcript.push({ seq, message: { role: "assistant", text: "", calls: next.asWritten ?? next.calls } });
-}
-
 function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): void {
   const { run } = state;
+  const { recovery } = run;
   if (!reply.transient) {
     addReply(state, reply, seq);
-    state.room = reply.room;
+    state.historyLimit = reply.room;
     state.tokenScale = Math.min(Math.max(reply.usage.input / reply.estimate, 1), 2.5);
   }
-  run.overflow = undefined;
+  recovery.overflow = undefined;
   if (reply.problem) {
-    run.badReplies.push(reply);
-    run.misfires++;
+    recovery.badReplies.push(reply);
+    recovery.failures++;
     return;
   }
-  run.badReplies = [];
-  if (reply.calls.length === 0) run.misfires = 0;
+  recovery.badReplies = [];
+  if (reply.calls.length === 0) recovery.failures = 0;
   if (run.traits.answersIn?.includes(reply.purpose))
-    run.interruptions = run.interruptions.filter((heard) => heard.seq > reply.seen);
+    run.interruptions = run.interruptions.filter((turn) => turn.seq > reply.seen);
   run.steps++;
   run.log.push(reply);
   run.open = reply.calls.map((call) => ({ call }));
 }
 
-function applyToCall(state: RunningState, event: Extract<DriverEvent, { callId: string }>, seq: number): void {
+function applyResult(state: RunningState, event: EventOf<"result">, seq: number): void {
   const { run } = state;
   const open = openCall(state, event.callId);
+  const result = open ? settled(open, event) : event;
+  run.log.push(result);
   if (!open) return;
-  if (event.type === "approval") open.approval = { seq, request: event.request };
-  if (event.type === "started") open.started = true;
-  if (event.type !== "result") return;
   run.open = run.open.filter((other) => other !== open);
-  run.misfires = event.status === "invalid" ? run.misfires + 1 : 0;
-  if (event.status === "unknown") run.trust = "doubt";
+  run.recovery.failures = result.status === "invalid" ? run.recovery.failures + 1 : 0;
+  if (result.status === "unknown") {
+    run.trust = "doubt";
+    run.unknown.add(callKey(open.call));
+  }
   run.spent.toolCalls++;
   state.spent.toolCalls++;
-  if (!open.focus) addResult(state, open.call, event, seq);
-  gatherResult(state, open.call, event);
+  if (!open.focus) addResult(state, open.call, result, seq);
+  gatherResult(state, open.call, result);
+  openNextCalls(state, seq);
+}
+
+/** Calls made by code are taken up one event at a time, so that each call is followed at once by its result. */
+function openNextCalls(state: RunningState, seq: number): void {
+  const { run } = state;
+  const next = run.open.length === 0 ? run.queued.shift() : undefined;
+  if (!next) return;
+  run.open = next.calls.map((call) => ({ call, focus: next.focus }));
+  if (!next.focus) addInModelsName(state, seq, "", next.asWritten ?? next.calls);
 }

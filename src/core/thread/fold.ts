@@ -1,16 +1,18 @@
-import { type Modes, modeOf } from "../ports/mode.ts";
-import type { Usage } from "../ports/model.ts";
+import type { Usage } from "../messages.ts";
 import { spoken } from "./byline.ts";
-import type { DriverEvent, Entry, EventOf } from "./events.ts";
+import type { Entry, EventOf } from "./events.ts";
 import type { Fold } from "./fold-cache.ts";
 import { applyToRun, resumeRun, startRun } from "./fold-run.ts";
-import { gather, nothingGathered } from "./gathered.ts";
+import { addLinks, nothingGathered } from "./gathered.ts";
+import type { ModeList } from "./mode-fold.ts";
+import { modeOf } from "./mode-fold.ts";
 import type { ThreadId } from "./place.ts";
+import type { Spent } from "./state.ts";
 import { awaitsDecision, isRunning, type ModeState, nothingSpent, openCall, type ThreadState } from "./state.ts";
 
 /** A thread's state is its journal, folded. */
-export function threadFold(modes: Modes): Fold<ThreadState> {
-  const inbound = new Set<string>(modes.flatMap((mode) => mode.inbound ?? []));
+export function threadFold(modes: ModeList): Fold<ThreadState> {
+  const inbound = new Set(modes.flatMap((mode) => Object.keys(mode.inbound ?? {})));
   return {
     start: (id) => start(id, modes),
     apply(state, entry) {
@@ -20,14 +22,14 @@ export function threadFold(modes: Modes): Fold<ThreadState> {
   };
 }
 
-function start(id: ThreadId, modes: Modes): ThreadState {
+function start(id: ThreadId, modes: ModeList): ThreadState {
   return {
     id,
     seq: 0,
     joined: false,
     people: new Set(),
     config: {},
-    room: 4000,
+    historyLimit: 4000,
     tokenScale: 1,
     spent: nothingSpent(),
     callIds: new Set(),
@@ -45,16 +47,19 @@ function forgotten(): Pick<ThreadState, Forgotten> {
   return { transcript: [], waiting: [], backlog: [], unfetched: [], groups: [], ...nothing };
 }
 
-function apply(state: ThreadState, entry: Entry, modes: Modes): void {
+function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
   const { seq, at, event } = entry;
   // Ids stay taken even when the reply came too late, so that an old approval can never match a new call.
   if ("calls" in event) for (const call of event.calls) state.callIds.add(call.id);
-  if ("usage" in event && event.usage) addUsage(state, event.usage);
+  if ("usage" in event && event.usage) {
+    addUsage(state.spent, event.usage);
+    // A command's model call is its caller's, and no part of whatever run is under way.
+    if (state.run && event.type !== "command") addUsage(state.run.spent, event.usage);
+  }
 
   switch (event.type) {
     case "message":
-      hear(state, event, seq, at, modes);
-      gather(state, entry);
+      addMessage(state, event, seq, at, modes);
       return;
     case "command":
       state.place ??= event.place;
@@ -69,7 +74,7 @@ function apply(state: ThreadState, entry: Entry, modes: Modes): void {
     }
     case "stop":
       if (state.run) state.run.stoppedBy ??= event.by;
-      for (const heard of state.waiting) heard.request = undefined;
+      for (const pending of state.waiting) pending.request = undefined;
       state.backlog = [];
       return;
     case "resume":
@@ -91,23 +96,22 @@ function apply(state: ThreadState, entry: Entry, modes: Modes): void {
       return;
     default:
       // With no run, this is the late result of one that was cleared.
-      if (!isRunning(state)) return;
-      gather(state, entry);
-      applyToRun(state, event as DriverEvent, seq, at, modes);
+      if (isRunning(state)) applyToRun(state, event, seq, at, modes);
   }
 }
 
-function hear(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: Modes): void {
+function addMessage(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: ModeList): void {
   const { run } = state;
   const ownRun = event.addressed && !modeOf(modes, event.mode).traits.conversational;
-  const heard = { seq, ...spoken(event, at), request: event.addressed ? event : undefined };
+  const pending = { seq, ...spoken(event, at), request: event.addressed ? event : undefined };
   state.place = event.place;
   state.joined = true;
+  addLinks(state, event.text, "outside");
   state.people.add(event.author.id);
   state.unfetched.push(...(event.attachments ?? []));
-  (ownRun ? state.backlog : state.waiting).push(heard);
+  (ownRun ? state.backlog : state.waiting).push(pending);
   if (!run || !event.addressed || ownRun) return;
-  if (run.askedAt === undefined) run.interruptions.push(heard);
+  if (run.askedAt === undefined) run.interruptions.push(pending);
   run.askedAt = undefined;
   if (run.trust === "all" && event.author.id !== run.owner.id) run.trust = undefined;
 }
@@ -120,12 +124,10 @@ function applyDecision(state: ThreadState, { callId, verdict, by }: EventOf<"dec
   else if (verdict === "denied" ? state.run.trust === "all" : state.run.trust === "doubt") state.run.trust = undefined;
 }
 
-function addUsage({ spent, run }: ThreadState, { input, output, cost }: Usage): void {
-  for (const total of run ? [spent, run.spent] : [spent]) {
-    total.modelCalls++;
-    total.input += input;
-    total.output += output;
-    total.cost += cost ?? 0;
-    if (cost === undefined) total.unpriced++;
-  }
+function addUsage(total: Spent, { input, output, cost }: Usage): void {
+  total.modelCalls++;
+  total.input += input;
+  total.output += output;
+  total.cost += cost ?? 0;
+  if (cost === undefined) total.unpriced++;
 }

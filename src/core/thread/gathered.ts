@@ -1,9 +1,9 @@
 // What a thread has gathered: its sources, links and files.
 
-import type { Call } from "../ports/model.ts";
-import type { FileInfo } from "../ports/workspace.ts";
-import type { Entry, EventOf } from "./events.ts";
+import type { Call } from "../messages.ts";
+import type { EventOf } from "./events.ts";
 import { linkKey, linksIn } from "./links.ts";
+import type { FileInfo } from "./place.ts";
 
 export interface Source {
   number: number;
@@ -12,7 +12,7 @@ export interface Source {
   title: string;
   /** When it was published. */
   date?: string;
-  /** Of the records that hold what was read there. */
+  /** The keys of the records that hold what was read there. */
   keys: string[];
 }
 
@@ -31,33 +31,15 @@ export function nothingGathered(): Omit<Gathered, "files"> {
   return { sources: [], links: new Map(), readPrivate: false };
 }
 
-export function gather(state: Gathered, { event }: Entry): void {
-  switch (event.type) {
-    case "message":
-      addLinks(state, event.text, "outside");
-      return;
-    case "source": {
-      const { number, address, title, key } = event;
-      const known = state.sources[number - 1];
-      state.sources[number - 1] = {
-        number,
-        address,
-        title,
-        date: event.date ?? known?.date,
-        keys: [...(known?.keys ?? []), key],
-      };
-      state.links.set(linkKey(address), "outside");
-      return;
-    }
-    case "attached":
-      if (!event.file) return;
-      state.files.set(event.file.path, event.file);
-      state.readPrivate = true;
-      return;
-    case "files":
-    case "answer":
-      for (const file of event.files ?? []) state.files.set(file.path, file);
-  }
+export function gatherSource(state: Gathered, { number, address, title, key, date }: EventOf<"source">): void {
+  const known = state.sources[number - 1];
+  const keys = [...(known?.keys ?? []), key];
+  state.sources[number - 1] = { number, address, title, date: date ?? known?.date, keys };
+  state.links.set(linkKey(address), "outside");
+}
+
+export function gatherFiles(state: Gathered, files: FileInfo[] = []): void {
+  for (const file of files) state.files.set(file.path, file);
 }
 
 export function gatherResult(
@@ -72,7 +54,7 @@ export function gatherResult(
 }
 
 /** A result that only repeats a link from its own call does not vouch for it. */
-function addLinks({ links }: Gathered, text: string, from: "outside" | "tool", call?: Call): void {
+export function addLinks({ links }: Gathered, text: string, from: "outside" | "tool", call?: Call): void {
   const found = linksIn(text);
   const own = new Set(found.length && call ? linksIn(Object.values(call.args).join(" ")).map(linkKey) : []);
   for (const key of found.map(linkKey)) if (!own.has(key) && links.get(key) !== "outside") links.set(key, from);

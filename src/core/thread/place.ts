@@ -36,3 +36,11 @@ export interface Attachment {
 export function threadIdOf({ platform, channel, thread }: Place): ThreadId {
   return [platform, channel, thread].flatMap((part) => (part ? [encodeURIComponent(part)] : [])).join("-");
 }
+
+export interface FileInfo {
+  /** Relative to the workspace, with forward slashes. */
+  path: string;
+  size: number;
+  /** Milliseconds since 1970. */
+  modified: number;
+}

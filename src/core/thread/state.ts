@@ -1,7 +1,7 @@
-import type { Traits } from "../ports/mode.ts";
-import type { Call, Message } from "../ports/model.ts";
+import type { Call, Message } from "../messages.ts";
 import type { ApprovalRequest, Budget, DriverEvent, EventOf, Focus, Outcome, ThreadConfig, Verdict } from "./events.ts";
 import type { Gathered } from "./gathered.ts";
+import type { Traits } from "./mode-fold.ts";
 import type { Attachment, Person, Place, ThreadId } from "./place.ts";
 
 /** A message of the prompt, with the position of the event that put it there. */
@@ -10,12 +10,12 @@ export interface Turn {
   message: Message;
   /** The key of a picture that goes with it, for a model that can see. */
   image?: string;
-  /** Of a person's message: the label that opens it, and the message without that. */
+  /** For a person's message: the label that opens it, and the message without that label. */
   byline?: { label: string; author: string; at: number; bare: Message };
 }
 
 /** A message that the model has not yet replied after. */
-export interface Heard extends Turn {
+export interface PendingTurn extends Turn {
   /** Set while it is a request to the bot. */
   request?: EventOf<"message">;
 }
@@ -43,37 +43,42 @@ export interface Run {
   steps: number;
   /** The driver's events, without sources, unusable replies and the upkeep of the prompt. */
   log: DriverEvent[];
-  /** The unusable replies since the last usable one. */
-  badReplies: EventOf<"reply">[];
-  /** Calls without a result, in order, and the calls made by code that wait behind them. */
+  /** The length of `log` when it was last resumed. */
+  resumedFrom: number;
+  /** The calls that have no result yet, in order. */
   open: OpenCall[];
+  /** The calls made by code that wait behind those. */
   queued: EventOf<"calls">[];
-  /** Replies in a row that were unusable or whose calls were invalid. */
-  misfires: number;
-  /** The latest result of each distinct call, and how many results in a row were repeats. */
-  results: Map<string, string>;
-  repeats: number;
-  /** The model that took over when the thread's own failed. */
-  fallback?: string;
-  /** Set from an overflow until the next reply. `room` stays. */
-  overflow?: "reported" | "compacted";
-  room?: number;
-  /** `all`: ⏩ is in force. `doubt`: a call's outcome is unknown, so the next of its kind must be approved. */
+  /** The latest result of each distinct call, and how many results in a row were the same as before. */
+  repeats: { results: Map<string, string>; inARow: number };
+  recovery: Recovery;
+  /** `all`: ⏩ is in force. `doubt`: a call's outcome is unknown, so the next that is unsafe to repeat needs approval. */
   trust?: "all" | "doubt";
+  /** The calls whose outcome is unknown, by `callKey`. The same call always needs a fresh approval. */
+  unknown: Set<string>;
   /** When the run put a question to the team that it still waits on. */
   askedAt?: number;
   /** The requests that came during the run and have had no reply of their own. */
-  interruptions: Heard[];
+  interruptions: PendingTurn[];
   /** What it was started with, and what it may spend now that it has been extended. */
-  grant: Budget;
-  budget: Budget;
-  spent: Spent;
-  /** Time spent running, up to the event at `clockedAt`. */
-  elapsedMs: number;
-  clockedAt: number;
-  /** The length of `log` when it was last resumed. */
-  resumedFrom: number;
+  budget: { granted: Budget; limits: Budget };
+  /** `ms` is the time spent running, up to the moment `clockedAt`. */
+  spent: Spent & { ms: number; clockedAt: number };
   stoppedBy?: Person;
+}
+
+/** What has gone wrong with a run's model calls, and what was done about it. A resumed run starts afresh. */
+export interface Recovery {
+  /** The unusable replies since the last usable one. */
+  badReplies: EventOf<"reply">[];
+  /** How many replies in a row were unusable or had invalid calls. */
+  failures: number;
+  /** The model that took over when the thread's own failed. */
+  fallback?: string;
+  /** Set from when the provider found the prompt too long until the next reply. */
+  overflow?: "reported" | "compacted";
+  /** The smaller limit that holds after an overflow. */
+  historyLimit?: number;
 }
 
 export interface Spent {
@@ -99,17 +104,20 @@ export interface ThreadState extends Gathered, ModeState {
   people: Set<string>;
   /** The settled part of the prompt. It only grows between resets. */
   transcript: Turn[];
-  /** Follows the transcript in the prompt, so that a message never lands between a call and its result. */
-  waiting: Heard[];
+  /** Messages that follow the transcript in the prompt, kept apart so that none lands between a call and its result. */
+  waiting: PendingTurn[];
   /** Requests that each get a run of their own. The model sees one only then. */
-  backlog: Heard[];
+  backlog: PendingTurn[];
+  /** Attachments that are not yet in the workspace. */
   unfetched: Attachment[];
-  /** Of the turns that were compacted. Its turn opens the transcript. */
+  /** The summary of the turns that were compacted. Its turn opens the transcript. */
   summary?: { text: string; turn: Turn };
-  /** The history's room at the last call, and how far the provider's count was above our estimate. */
-  room: number;
+  /** The most tokens that the history could take at the last model call. */
+  historyLimit: number;
+  /** How far the provider's count of that call's tokens was above our estimate. */
   tokenScale: number;
   config: ThreadConfig;
+  /** The groups of tools that a small model has been offered. */
   groups: string[];
   spent: Spent;
   callIds: Set<string>;

@@ -1,9 +1,10 @@
 // How events change the prompt's history. It only grows, except at a clip, a compaction or a clear.
 
-import type { Modes } from "../ports/mode.ts";
-import type { Call } from "../ports/model.ts";
+import type { Call } from "../messages.ts";
 import { head } from "../tokens.ts";
 import type { EventOf } from "./events.ts";
+import type { ModeList } from "./mode-fold.ts";
+import { callKey } from "./results.ts";
 import type { RunningState, ThreadState } from "./state.ts";
 
 const REPEATED = "\n[You made this exact call before, with the same result. Do something else, or answer.]";
@@ -12,7 +13,7 @@ const REPEATED = "\n[You made this exact call before, with the same result. Do s
 export function admit(state: ThreadState, through: number): void {
   if (state.waiting.length === 0) return;
   for (const { request: _, ...turn } of state.waiting) if (turn.seq <= through) state.transcript.push(turn);
-  state.waiting = state.waiting.filter((heard) => heard.seq > through);
+  state.waiting = state.waiting.filter((pending) => pending.seq > through);
 }
 
 export function addNote(state: ThreadState, seq: number, text: string, image?: string): void {
@@ -30,12 +31,15 @@ export function addReply(state: ThreadState, reply: EventOf<"reply">, seq: numbe
 
 /** An answer that code wrote follows whatever was waiting, up to the first request that has had no reply. */
 export function addAnswer(state: ThreadState, text: string, seq: number): void {
-  const { transcript, waiting } = state;
-  admit(state, (waiting.find(({ request }) => request)?.seq ?? seq) - 1);
-  // Some providers refuse a turn of the model's that does not follow someone else's.
+  admit(state, (state.waiting.find(({ request }) => request)?.seq ?? seq) - 1);
+  addInModelsName(state, seq, text, []);
+}
+
+export function addInModelsName({ transcript }: ThreadState, seq: number, text: string, calls: Call[]): void {
+  // Some providers refuse a turn of the model's that does not follow a user's turn or a result.
   if ((transcript.at(-1)?.message.role ?? "assistant") === "assistant")
     transcript.push({ seq, message: { role: "user", text: "Go on." } });
-  transcript.push({ seq, message: { role: "assistant", text, calls: [] } });
+  transcript.push({ seq, message: { role: "assistant", text, calls } });
 }
 
 /** A call is a repeat only when its result is too, so that watching something change is no loop. */
@@ -45,12 +49,12 @@ export function addResult(
   { text }: EventOf<"result">,
   seq: number,
 ): void {
-  const signature = `${call.name} ${JSON.stringify(Object.entries(call.args).sort())}`;
-  // An excerpt names its own call.
+  const { repeats } = run;
+  // An excerpt names its own call, which must not make two equal results differ.
   const outcome = text.replace(`id "${call.id}"`, "");
-  const repeated = run.results.get(signature) === outcome;
-  run.results.set(signature, outcome);
-  run.repeats = repeated ? run.repeats + 1 : 0;
+  const repeated = repeats.results.get(callKey(call)) === outcome;
+  repeats.results.set(callKey(call), outcome);
+  repeats.inARow = repeated ? repeats.inARow + 1 : 0;
   transcript.push({
     seq,
     message: { role: "tool", callId: call.id, name: call.name, text: repeated ? text + REPEATED : text },
@@ -67,14 +71,14 @@ export function summarise(
   state: RunningState,
   { seen, through, summary }: EventOf<"compaction">,
   seq: number,
-  modes: Modes,
+  modes: ModeList,
 ): void {
   admit(state, seen);
-  const { run, transcript, room } = state;
+  const { run, transcript, historyLimit } = state;
   const kept = transcript.slice(transcript.findLastIndex((turn) => turn.seq === through) + 1);
-  const task = head(run.task, Math.min(room * 0.15, 2000));
+  const task = head(run.task, Math.min(historyLimit * 0.15, 2000));
   const lines = [`Summary of the conversation before this point:\n${summary}`];
-  lines.push(...modes.flatMap((mode) => mode.pinned?.(state, room * 0.2) ?? []));
+  lines.push(...modes.flatMap((mode) => mode.pinned?.(state, historyLimit * 0.2) ?? []));
   if (!kept.some((turn) => turn.seq === run.message))
     lines.push(`${run.owner.name} asked:\n${task}${task === run.task ? "" : " […]"}`);
   state.summary = { text: summary, turn: { seq, message: { role: "user", text: lines.join("\n\n") } } };

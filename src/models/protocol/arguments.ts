@@ -1,4 +1,4 @@
-import type { JsonSchema, ToolSpec } from "../../core/ports/model.ts";
+import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
 import { parseLiteral } from "./literal.ts";
 import { bareArgument, isRecord, propertiesOf, requiredOf, typesOf } from "./signature.ts";
 

@@ -1,4 +1,4 @@
-import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ToolSpec } from "../../core/messages.ts";
 import { ARGUMENTS_KEY, byPosition, findTool } from "./arguments.ts";
 import { readAnswer, readBracketed } from "./brackets.ts";
 import type { Cursor } from "./cursor.ts";

@@ -1,4 +1,5 @@
-import type { Model, ModelReply, ModelRequest, ToolSpec } from "../../core/ports/model.ts";
+import type { ModelReply, ToolSpec } from "../../core/messages.ts";
+import type { Model, ModelRequest } from "../../core/ports/model.ts";
 import { callSpan } from "./locate.ts";
 import { correctionFor, Mistake, type Protocol } from "./mistakes.ts";
 import { answerOf, type Reading, readPlain, readReply } from "./read.ts";

@@ -1,4 +1,4 @@
-import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ToolSpec } from "../../core/messages.ts";
 import { findTool } from "./arguments.ts";
 import { isFinish, readCalls, type WrittenCall } from "./calls.ts";
 import { Cursor } from "./cursor.ts";

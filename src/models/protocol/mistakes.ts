@@ -1,4 +1,4 @@
-import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ToolSpec } from "../../core/messages.ts";
 import { signature } from "./signature.ts";
 
 export type Protocol = "native" | "text";

@@ -1,4 +1,4 @@
-import type { Call, ModelReply, ToolSpec } from "../../core/ports/model.ts";
+import type { Call, ModelReply, ToolSpec } from "../../core/messages.ts";
 import { argumentsFor, findTool, missingArgument } from "./arguments.ts";
 import { isFinish, type WrittenCall } from "./calls.ts";
 import { parseLiteral } from "./literal.ts";

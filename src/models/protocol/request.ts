@@ -1,4 +1,5 @@
-import type { Call, JsonSchema, Message, ModelRequest, ToolSpec } from "../../core/ports/model.ts";
+import type { Call, JsonSchema, Message, ToolSpec } from "../../core/messages.ts";
+import type { ModelRequest } from "../../core/ports/model.ts";
 import { bareArgument, propertiesOf, signature } from "./signature.ts";
 
 const FINISH: ToolSpec = {

@@ -1,4 +1,4 @@
-import type { JsonSchema, ToolSpec } from "../../core/ports/model.ts";
+import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);

@@ -1,4 +1,4 @@
-import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ToolSpec } from "../../core/messages.ts";
 import { REASONING_TAG } from "./reasoning.ts";
 import * as syntax from "./syntax.ts";
 

@@ -1,5 +1,5 @@
 import Anthropic from "@anthropic-ai/sdk";
-import type { JsonSchema, Message } from "../../core/ports/model.ts";
+import type { JsonSchema, Message } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";

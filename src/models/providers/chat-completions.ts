@@ -1,5 +1,5 @@
 import OpenAI from "openai";
-import type { Message } from "../../core/ports/model.ts";
+import type { Message } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type AssistantMessage, opaqueFor } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";

@@ -1,5 +1,5 @@
 import { type ChatRequest, Ollama } from "ollama";
-import type { JsonSchema, Message, ToolSpec } from "../../core/ports/model.ts";
+import type { JsonSchema, Message, ToolSpec } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
 import type { Adapter, Output } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";

@@ -1,6 +1,6 @@
 // A small model says that it will search and then makes up the results, or answers from a memory that it does not have.
 import { missingFrom } from "../../citations/claims/details.ts";
-import type { ModelReply } from "../../core/ports/model.ts";
+import type { ModelReply } from "../../core/messages.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
 import type { RunningState } from "../../core/thread/state.ts";
@@ -35,7 +35,7 @@ export function grounding(
     if (reply.calls.length > 0) return small && promise ? { ...reply, raw, text: promise.text } : reply;
     const guesses = small && first && standsAlone && maySearch && isGuess(state, reply.text);
     // A model that says the same again may mean it, as in the draft of a message.
-    const breaksOff = run.badReplies.length > 0 ? isAnnouncement(reply.text) : endsInAnnouncement(reply.text);
+    const breaksOff = run.recovery.badReplies.length > 0 ? isAnnouncement(reply.text) : endsInAnnouncement(reply.text);
     if (!promise && !guesses && !breaksOff) return reply;
 
     const query = standsAlone ? run.task : QUERY.exec(reply.text)?.[1];

@@ -1,5 +1,5 @@
+import type { Call } from "../../core/messages.ts";
 import type { Mode } from "../../core/ports/mode.ts";
-import type { Call } from "../../core/ports/model.ts";
 import { isOn, isOnSmallModel } from "../../core/ports/services.ts";
 import { is } from "../../core/thread/events.ts";
 import { REPEATS_ALLOWED, type Run } from "../../core/thread/state.ts";
@@ -7,6 +7,12 @@ import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
 import { withCitations } from "./attribution.ts";
 import { grounding } from "./grounding.ts";
+
+declare module "../../core/thread/events.ts" {
+  interface Purposes {
+    ask: "step" | "wrap-up";
+  }
+}
 
 const WRAP_UP = "Stop using tools now. Give your best answer from what you have found, and say what is missing.";
 const ANSWER_NOW =
@@ -19,11 +25,11 @@ export const ask: Mode = {
   next(state, rules) {
     const { run } = state;
     const last = run.log.at(-1);
-    const looping = run.repeats >= REPEATS_ALLOWED;
+    const looping = run.repeats.inARow >= REPEATS_ALLOWED;
     const searched = repeatsSearch(run);
     const wrapping = looping || run.steps >= rules.maxSteps;
     const wrapped = last?.type === "reply" && last.purpose === "wrap-up" ? last : undefined;
-    if (wrapped || ((wrapping || searched) && run.badReplies.length > 1)) {
+    if (wrapped || ((wrapping || searched) && run.recovery.badReplies.length > 1)) {
       const why = looping || searched ? "because I was repeating myself" : `at the limit of ${rules.maxSteps} steps`;
       const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
       return { do: "finish", outcome: "limit", answer };

@@ -1,6 +1,6 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
-import type { ModelReply } from "../../core/ports/model.ts";
+import type { ModelReply } from "../../core/messages.ts";
 import { isOnSmallModel, type Rules } from "../../core/ports/services.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";

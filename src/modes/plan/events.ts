@@ -11,6 +11,9 @@ export interface PlanStep {
 }
 
 declare module "../../core/thread/events.ts" {
+  interface Purposes {
+    plan: "plan" | "replan" | "analysis";
+  }
   interface DriverEvents {
     /** The whole plan, as it now stands. */
     plan: { type: "plan"; steps: PlanStep[] };

@@ -1,6 +1,6 @@
-import { OUTPUT_CHARS } from "../../core/loop/run-tool.ts";
 import type { Mode } from "../../core/ports/mode.ts";
 import { record, type Step } from "../../core/ports/step.ts";
+import { OUTPUT_CHARS } from "../../core/ports/tool.ts";
 import { is } from "../../core/thread/events.ts";
 import type { Run, RunningState } from "../../core/thread/state.ts";
 import { report, tagged, withoutTags } from "../report.ts";

@@ -1,6 +1,6 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
-import type { ModelReply, ToolSpec } from "../../core/ports/model.ts";
+import type { ModelReply, ToolSpec } from "../../core/messages.ts";
 import { configOf, isOnSmallModel, type Rules } from "../../core/ports/services.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { signatureOf } from "../../core/ports/toolbox.ts";

@@ -1,4 +1,4 @@
-import type { JsonSchema, ToolSpec } from "../../core/ports/model.ts";
+import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
 
 export const MOST_STEPS = 12;
 export const TEXT = { type: "string" };

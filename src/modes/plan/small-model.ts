@@ -1,6 +1,6 @@
 // How a small model is asked for a plan, and for the step that replaces a failed one.
 
-import type { ToolSpec } from "../../core/ports/model.ts";
+import type { ToolSpec } from "../../core/messages.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
 import type { RunningState } from "../../core/thread/state.ts";

@@ -13,11 +13,11 @@ const SUMMARY_CHARS = 1500;
 export function summaryOf(all: Finding[], status: string): string {
   const findings = standing(all);
   const lines: string[] = [];
-  let room = SUMMARY_CHARS;
+  let charsLeft = SUMMARY_CHARS;
   for (const finding of findings.toReversed()) {
     const line = lineOf(finding, 160);
-    room -= line.length;
-    if (room < 0) break;
+    charsLeft -= line.length;
+    if (charsLeft < 0) break;
     lines.unshift(line);
   }
   const hidden = findings.length - lines.length;

@@ -40,7 +40,7 @@ export interface Agenda {
   acknowledged?: number;
 }
 
-type ResearchEvent =
+export type ResearchEvent =
   /** With a number that is taken, this is further evidence for that finding. `question` is the one that it answers. */
   | ({
       type: "finding";
@@ -55,7 +55,7 @@ type ResearchEvent =
   /** The model has called `stop`. */
   | { type: "concluded" };
 
-type TeamEvent =
+export type TeamEvent =
   | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
   /** Replaces the thread's watch, or cancels it. */
   | { type: "watch"; watch?: Watch; place: Place; by: Person };
@@ -66,6 +66,11 @@ declare module "../../core/thread/events.ts" {
   }
   interface DriverEvents {
     research: ResearchEvent;
+  }
+  interface Purposes {
+    research: "aside";
+    free: "reflect" | "execute" | "note" | "extract";
+    guided: "agenda" | "read" | "missing" | "opening";
   }
   interface ThreadConfig {
     research?: (typeof RESEARCH_STYLES)[number];

@@ -42,8 +42,8 @@ export function findingsDigest(all: Finding[], tokens: number, quoted = false): 
     const [{ source, quote } = { source: 0, quote: "" }] = finding.evidence;
     const label = `- #${finding.number}${disputesOf(finding).length ? " (disputed)" : ""}`;
     const whole = quoted ? `${finding.claim} "${quote}"` : finding.claim;
-    const room = tokens / shown.length - 8;
-    return `${label} ${head(whole, room) === whole ? whole : head(finding.claim, room)} [${source}]`;
+    const tokensEach = tokens / shown.length - 8;
+    return `${label} ${head(whole, tokensEach) === whole ? whole : head(finding.claim, tokensEach)} [${source}]`;
   });
   if (shown !== findings) lines.splice(half, 0, `(${findings.length - shown.length} more are recorded.)`);
   return lines.join("\n");

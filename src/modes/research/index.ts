@@ -1,4 +1,5 @@
 import type { Mode } from "../../core/ports/mode.ts";
+import type { TeamEvent } from "./events.ts";
 import { findingsDigest, soFar } from "./findings.ts";
 import { freeStep } from "./free/cycle.ts";
 import { BRIEF } from "./free/prompts.ts";
@@ -6,13 +7,16 @@ import { guidedStep, isGuided } from "./guided/cycle.ts";
 import { showResearch, voteOn } from "./panels.ts";
 import { nextTime } from "./schedule.ts";
 import { applyToResearch } from "./state.ts";
+import { researchTools } from "./tools.ts";
 
 export { briefOf } from "./brief.ts";
 export { RESEARCH_STYLES } from "./events.ts";
 export { describeWatch, parseWatch } from "./schedule.ts";
-export { researchTools } from "./tools.ts";
 
-/** Cycles of searching and reading, steered by code (guided) or by the model (free). The name `nonstop` requires a call on every turn; `watch` reports only news. */
+/**
+ * Cycles of searching and reading, steered by code (guided) or by the model (free). Under the name `nonstop` every turn
+ * must make a call, and under the name `watch` it reports only what is new.
+ */
 export const research: Mode = {
   names: ["research", "nonstop", "watch"],
   traits: {
@@ -22,10 +26,11 @@ export const research: Mode = {
   },
   brief: BRIEF,
   next: (state, rules) => (isGuided(state, rules) ? guidedStep : freeStep)(state, rules),
+  tools: researchTools,
   soFar,
   start: () => ({ research: { findings: [], firstRead: new Map(), cycleAt: 0, reflectedAt: 0 } }),
   apply: applyToResearch,
-  inbound: ["vote", "watch"],
+  inbound: { vote: true, watch: true } satisfies Record<TeamEvent["type"], true>,
   scheduled({ research: { watch } }) {
     const at = watch && nextTime(watch, watch.since);
     return at ? { at, mode: "watch", owner: watch.owner, task: watch.goal } : undefined;
@@ -34,4 +39,8 @@ export const research: Mode = {
     findings.length > 0 ? `Findings recorded so far:\n${findingsDigest(findings, tokens)}` : undefined,
   show: showResearch,
   vote: voteOn,
+  describe: (event) =>
+    event.type === "vote"
+      ? `${event.by.name} ${event.disputed ? "disputes" : "confirms"} finding #${event.finding}. ${event.reason ?? ""}`
+      : undefined,
 };

@@ -1,7 +1,7 @@
 // What research adds to the thread: findings to vote on, and one summary that is kept up to date.
 import { sourceList } from "../../citations/review.ts";
-import { usedOf } from "../../core/loop/budget.ts";
 import type { Panel } from "../../core/ports/mode.ts";
+import { usedOf } from "../../core/thread/budget.ts";
 import type { Entry, EventOf, InboundEvent } from "../../core/thread/events.ts";
 import type { Person } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";

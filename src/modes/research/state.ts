@@ -2,7 +2,7 @@ import { type Entry, type Event, type EventOf, is } from "../../core/thread/even
 import type { Person } from "../../core/thread/place.ts";
 import type { Run, ThreadState } from "../../core/thread/state.ts";
 import { addNote, admit } from "../../core/thread/transcript.ts";
-import type { Watch } from "./events.ts";
+import type { ResearchEvent, TeamEvent, Watch } from "./events.ts";
 import { disputeText, type Finding } from "./findings.ts";
 
 export interface ResearchState {
@@ -54,8 +54,12 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
         if (!research.firstRead.has(text)) research.firstRead.set(text, seq);
       return;
     case "finding":
-      if (!run) return;
-      addFinding(research.findings, event, seq, run.id);
+      if (run) addFinding(research.findings, event, seq, run.id);
+      return;
+    case "concluded":
+      return;
+    default:
+      event satisfies Exclude<Event, ResearchEvent | TeamEvent>;
   }
 }
 

@@ -52,7 +52,7 @@ export async function openPostgres(url: string, { lock, log }: StoreOptions): Pr
           .then(locks.close),
       sql,
       transaction: (work) => transaction("BEGIN ISOLATION LEVEL REPEATABLE READ", work),
-      scrub: async () => void (await sql("VACUUM journal, keyv, notes")),
+      vacuum: async () => void (await sql("VACUUM journal, keyv, notes")),
     };
   } catch (error) {
     await Promise.all([pool.end(), locks.close()]);

@@ -3,8 +3,7 @@ import { aborted } from "node:util";
 import PQueue from "p-queue";
 import pg from "pg";
 import { UserError } from "../../core/errors.ts";
-import type { Log } from "../../core/ports/store.ts";
-import type { Slots } from "../store.ts";
+import type { Log, Slots } from "../../core/ports/store.ts";
 
 /** The server ends a session that stays silent, which frees the locks of a frozen or unplugged process. */
 const SILENCE = { options: "-c idle_session_timeout=10s", pingMs: 2000 };

@@ -45,7 +45,7 @@ export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = 
       close,
       sql,
       transaction: (work) => inTransaction(sql, "BEGIN IMMEDIATE", work),
-      scrub: () => scrub(sql),
+      vacuum: () => vacuum(sql),
     };
   } catch (error) {
     await close().catch(() => {});
@@ -63,7 +63,7 @@ async function recordsOn(sql: Sql): Promise<Keyv> {
 }
 
 /** Deleted text lingers in the index's old segments, in free pages and in the write-ahead log. */
-async function scrub(sql: Sql): Promise<void> {
+async function vacuum(sql: Sql): Promise<void> {
   await sql("INSERT INTO notes_index (notes_index) VALUES ('optimize')");
   await sql("VACUUM");
   await sql(`PRAGMA busy_timeout = ${BUSY_MS}`);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Call } from "../../core/ports/model.ts";
+import type { Call } from "../../core/messages.ts";
 import { type Sandbox, shellWord } from "../../core/ports/sandbox.ts";
 import { defineTool, type Tool, type ToolContext } from "../../core/ports/tool.ts";
 import { type DriverEvent, is } from "../../core/thread/events.ts";

@@ -1,13 +1,13 @@
 import { createRequire } from "node:module";
 import { messageOf } from "../../core/errors.ts";
 import type { Isolate } from "../../isolate/index.ts";
-import type { JobInput, JobName, JobOutput } from "../../isolate/jobs.ts";
+import type { Job } from "../../isolate/job.ts";
 import type { ApiName } from "../../settings/search-sources.ts";
 import { fetchText, HttpError } from "../http.ts";
 import { keywordsOf } from "./keywords.ts";
 import type { SearchResult, Source } from "./route.ts";
+import { PARSE_MS, withTimeout } from "./route.ts";
 import { createThrottle, type Rate } from "./throttle.ts";
-import { PARSE_MS, withTimeout } from "./timeout.ts";
 
 /** A service that needs no key. */
 export interface Api {
@@ -25,7 +25,7 @@ export interface Client {
   contact: string | undefined;
   /** Keeps to the service's rate. An undefined parameter is left out. */
   get(path: string, parameters: Record<string, string | number | undefined>): Promise<string>;
-  parse<Job extends JobName>(job: Job, input: JobInput<Job>): Promise<JobOutput<Job>>;
+  parse<Input, Output>(job: Job<Input, Output>, input: Input): Promise<Output>;
   pause(ms: number): void;
 }
 

@@ -1,10 +1,11 @@
 import type { Agent } from "node:https";
 import { SafeSearchType, search } from "duck-duck-scrape";
 import type { Isolate } from "../../isolate/index.ts";
-import type { JobInput } from "../../isolate/jobs.ts";
+import type { Job } from "../../isolate/job.ts";
 import { fetchText } from "../http.ts";
+import { PARSERS } from "./parsers/index.ts";
 import type { Route, SearchResult } from "./route.ts";
-import { PARSE_MS } from "./timeout.ts";
+import { PARSE_MS } from "./route.ts";
 
 const BROWSER = {
   "user-agent": "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
@@ -27,10 +28,10 @@ export interface DuckDuckGoEndpoints {
 }
 
 export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Route[] {
-  const route = <Job extends "plainText" | "duckduckgo">(
+  const route = <Input>(
     name: string,
-    job: Job,
-    ask: (query: string, signal: AbortSignal) => Promise<JobInput<Job>>,
+    job: Job<Input, SearchResult[]>,
+    ask: (query: string, signal: AbortSignal) => Promise<Input>,
   ): Route => ({
     name,
     search: async (query, signal) => isolate.run(job, await ask(query, signal), { signal, timeoutMs: PARSE_MS }),
@@ -41,9 +42,9 @@ export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Ro
     lite = "https://lite.duckduckgo.com/lite/",
   } = endpoints;
   return [
-    route("DuckDuckGo", "plainText", (query, signal) => scrape(query, signal, scrapeAgent)),
-    route("DuckDuckGo html", "duckduckgo", (query, signal) => page(query, signal, html)),
-    route("DuckDuckGo lite", "duckduckgo", (query, signal) => page(query, signal, lite)),
+    route("DuckDuckGo", PARSERS.plainText, (query, signal) => scrape(query, signal, scrapeAgent)),
+    route("DuckDuckGo html", PARSERS.duckduckgo, (query, signal) => page(query, signal, html)),
+    route("DuckDuckGo lite", PARSERS.duckduckgo, (query, signal) => page(query, signal, lite)),
   ];
 }
 

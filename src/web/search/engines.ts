@@ -5,7 +5,7 @@ import { HttpError } from "../http.ts";
 import type { DuckDuckGoEndpoints } from "./duckduckgo.ts";
 import { ollama, searxng, tavily } from "./providers.ts";
 import type { Route, Source } from "./route.ts";
-import { withTimeout } from "./timeout.ts";
+import { withTimeout } from "./route.ts";
 
 const REST_MS = 5 * 60_000;
 

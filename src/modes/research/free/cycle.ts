@@ -1,7 +1,8 @@
-import { overRunBudget } from "../../../core/loop/budget.ts";
-import type { ModelReply } from "../../../core/ports/model.ts";
+import type { ModelReply } from "../../../core/messages.ts";
 import { isOn, type Rules } from "../../../core/ports/services.ts";
 import { type ModelStep, record, type Step } from "../../../core/ports/step.ts";
+import { overRunBudget } from "../../../core/thread/budget.ts";
+import type { Purpose } from "../../../core/thread/events.ts";
 import { type DriverEvent, type EventOf, is } from "../../../core/thread/events.ts";
 import { REPEATS_ALLOWED, type RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
@@ -50,7 +51,7 @@ function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
   if (latest.purpose !== "reflect" && latest.calls.length === 0) return undefined;
   if (
     replies.length >= STEPS_A_CYCLE ||
-    run.repeats >= REPEATS_ALLOWED ||
+    run.repeats.inARow >= REPEATS_ALLOWED ||
     overRunBudget(run, ["toolCalls", "minutes"])
   ) {
     return run.mode === "nonstop" ? undefined : { ...turn(state, "note", NOTE), toolChoice: "none", read: optional };
@@ -60,13 +61,13 @@ function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
   return turn(state, "execute", cycle.findLast(is("reply"))?.calls.length ? undefined : goOn(state), idleSoFar);
 }
 
-function turn(state: RunningState, purpose: string, instruction?: string, mustCall = false): ModelStep {
+function turn(state: RunningState, purpose: Purpose, instruction?: string, mustCall = false): ModelStep {
   const { run } = state;
   const step = { do: "model", purpose, instruction, unstreamed: true } as const;
   if (!mustCall && run.mode !== "nonstop") return step;
   // Ollama cannot be made to call a tool, so a reply with no call is asked for once more, under a schema.
   const insist = (reply: ModelReply): ModelReply =>
-    reply.problem || reply.calls.length > 0 || run.badReplies.length > 0
+    reply.problem || reply.calls.length > 0 || run.recovery.badReplies.length > 0
       ? reply
       : { ...reply, problem: { correction: goOn(state), swallowed: true } };
   return { ...step, toolChoice: "required", read: insist };
@@ -111,5 +112,5 @@ function conclude(state: RunningState, rules: Rules): Step {
   const scheduled = run.message === undefined;
   const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
-  return report(state, rules, reportOn(reported, state.room, scheduled), scheduled ? [] : disagreements(state));
+  return report(state, rules, reportOn(reported, state.historyLimit, scheduled), scheduled ? [] : disagreements(state));
 }

@@ -26,7 +26,7 @@ export function goOn({ sources }: RunningState): string {
 }
 
 /** Opens a cycle. New disputes come first. */
-export function reflection({ run, room, research: { findings, reflectedAt } }: RunningState): string {
+export function reflection({ run, historyLimit, research: { findings, reflectedAt } }: RunningState): string {
   const disputes = findings.flatMap((finding) =>
     disputesOf(finding)
       .filter(({ seq }) => seq > reflectedAt)
@@ -34,10 +34,10 @@ export function reflection({ run, room, research: { findings, reflectedAt } }: R
   );
   const note = latestNote(run.log);
   const lines = [
-    head(disputes.join("\n"), room * 0.15),
+    head(disputes.join("\n"), historyLimit * 0.15),
     `Research cycle ${run.log.findLast(is("cycle"))?.number}. The goal: ${head(run.task, 200)}`,
     run.mode === "watch" && NEWS_ONLY,
-    run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, room * 0.2)}`,
+    run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, historyLimit * 0.2)}`,
     note && `Your note from the last cycle: ${head(note, 200)}`,
     METHOD,
     "In two sentences, say what is known and what you will look up. Then make your first calls.",
@@ -45,8 +45,8 @@ export function reflection({ run, room, research: { findings, reflectedAt } }: R
   return lines.filter(Boolean).join("\n");
 }
 
-export function reportOn(findings: Finding[], room: number, onlyNews: boolean): string {
+export function reportOn(findings: Finding[], historyLimit: number, onlyNews: boolean): string {
   const task = onlyNews ? "Tell the team, briefly, only what is new, changed or contradicted." : REPORT;
-  const digest = findings.length ? `\nThe findings:\n${findingsDigest(findings, room * 0.3, true)}` : "";
+  const digest = findings.length ? `\nThe findings:\n${findingsDigest(findings, historyLimit * 0.3, true)}` : "";
   return `${task} Cite sources as [1], and quote only exact words.${digest}`;
 }

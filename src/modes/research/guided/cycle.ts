@@ -1,8 +1,8 @@
 // Code runs the process, and the model makes small judgements. The latest `agenda` event says where a run stands.
 
-import { overRunBudget, usedOf } from "../../../core/loop/budget.ts";
 import { configOf, isOn, isOnSmallModel, type Rules } from "../../../core/ports/services.ts";
 import { record, type Step } from "../../../core/ports/step.ts";
+import { overRunBudget, usedOf } from "../../../core/thread/budget.ts";
 import { is } from "../../../core/thread/events.ts";
 import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
@@ -66,7 +66,7 @@ function nextQuestions(open: Question[]): Question[] {
 
 /** The cycles are not in the model's history, so it is told where they stand. A small model gets no tools to stray with. */
 function answerTeammate(state: RunningState, rules: Rules): Step | undefined {
-  const { run, research, room } = state;
+  const { run, research, historyLimit } = state;
   return aside(state, (usual) => {
     const step = { do: "model", purpose: "aside", unstreamed: true } as const;
     if (run.interruptions.length === 0) return { ...step, instruction: usual };
@@ -75,7 +75,7 @@ function answerTeammate(state: RunningState, rules: Rules): Step | undefined {
       ({ request }) => `${request?.author.name} wrote: ${head(request?.text ?? "", 200)}`,
     );
     const instruction = [
-      `Findings so far:\n${findingsDigest(research.findings, room * 0.2) || "(none yet)"}`,
+      `Findings so far:\n${findingsDigest(research.findings, historyLimit * 0.2) || "(none yet)"}`,
       `Still to look up: ${open.map(({ text }) => text).join("; ") || "nothing"}`,
       `Reply to this in a sentence or two. If the findings do not say, say so.\n${asked.join("\n")}`,
     ].join("\n\n");

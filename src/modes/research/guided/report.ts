@@ -68,8 +68,8 @@ function claimLine(finding: Finding): string {
   return `- ${claimOf(finding)}`;
 }
 
-function askForOpening({ run, room }: RunningState, { steering }: Agenda, findings: Finding[]): Step {
-  const facts = head(findings.map(({ claim }) => `- ${claim}`).join("\n"), room * 0.4);
+function askForOpening({ run, historyLimit }: RunningState, { steering }: Agenda, findings: Finding[]): Step {
+  const facts = head(findings.map(({ claim }) => `- ${claim}`).join("\n"), historyLimit * 0.4);
   const goal = [head(run.task, 200), ...steering].join(" ");
   const instruction = `Findings:\n${facts}\n\nGoal: ${goal}\nFrom the findings alone, reply in JSON: {"answer": "the main conclusion, in one or two short sentences"}`;
   return judgement("opening", instruction, openingShape, 200);

@@ -1,6 +1,6 @@
 // The calls of a guided cycle, and the pages that they bring.
 
-import type { Call } from "../../../core/ports/model.ts";
+import type { Call } from "../../../core/messages.ts";
 import { isOn, type Rules } from "../../../core/ports/services.ts";
 import { record, type Step } from "../../../core/ports/step.ts";
 import { type DriverEvent, type EventOf, type Focus, is } from "../../../core/thread/events.ts";

@@ -1,4 +1,5 @@
 import type { Api } from "../api.ts";
+import { PARSERS } from "../parsers/index.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 export const api: Api = {
@@ -8,5 +9,8 @@ export const api: Api = {
   // A second try would cost 3 s, so any word matches and relevance sorts.
   queries: (keywords) => [keywords.map((word) => `all:"${word}"`).join(" OR ")],
   search: async (query, { get, parse }) =>
-    parse("arxiv", await get("/api/query", { search_query: query, sortBy: "relevance", max_results: MAX_RESULTS })),
+    parse(
+      PARSERS.arxiv,
+      await get("/api/query", { search_query: query, sortBy: "relevance", max_results: MAX_RESULTS }),
+    ),
 };

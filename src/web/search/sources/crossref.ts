@@ -2,6 +2,7 @@ import { z } from "zod";
 import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
 import { dateFromParts } from "../dates.ts";
+import { PARSERS } from "../parsers/index.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 const workSchema = z.object({
@@ -33,7 +34,7 @@ export const api: Api = {
         text: markup(work.abstract),
         date: dateFromParts(...(work.issued?.["date-parts"][0] ?? [])),
       }));
-    return parse("plainText", results);
+    return parse(PARSERS.plainText, results);
   },
 };
 

@@ -3,6 +3,7 @@ import { HttpError, parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
 import { dateFromText } from "../dates.ts";
 import { longest } from "../keywords.ts";
+import { PARSERS } from "../parsers/index.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 const questionSchema = z.object({
@@ -36,6 +37,6 @@ export const api: Api = {
       snippet: body,
       date: dateFromText(new Date(creation_date * 1000).toJSON()),
     }));
-    return parse("plainText", results);
+    return parse(PARSERS.plainText, results);
   },
 };
