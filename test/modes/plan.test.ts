@@ -125,6 +125,15 @@ describe("a plan", () => {
     expect(agent.model.turns.at(-1)?.results.at(-1)).toBe("2");
   });
 
+  it("skips a small model's step that would need a result that never came", async () => {
+    const agent = await planning([], "ollama");
+    const save = planOf(["a", "calculate", { expression: "1 +" }], ["b", "look_up", { page: "the sum" }]);
+    agent.replies([save, planOf(), "It failed."]);
+    expect(await agent.say("/plan go")).toBe("It failed.");
+    expect(agent.lookedUp).toEqual([]);
+    expect(agent.checklist()).toContain("Do b (look_up, skipped)");
+  });
+
   it("passes on the whole of a long output, and fails a step that would get only part of one", async () => {
     const steps = (page: string) => planOf(["a", "look_up", { page }], ["b", "look_up", { page: "{{a.output}}" }]);
     const agent = await planning([steps("long"), steps("huge"), planOf()]);

@@ -1,4 +1,5 @@
 import type { Mode } from "../../core/ports/mode.ts";
+import { isOnSmallModel } from "../../core/ports/services.ts";
 import { record, type Step } from "../../core/ports/step.ts";
 import { OUTPUT_CHARS } from "../../core/ports/tool.ts";
 import { is } from "../../core/thread/events.ts";
@@ -36,6 +37,9 @@ export const plan: Mode = {
     }
     if (!outputsFor(step.arguments, steps, run)) return revised(steps, step, { ...step, status: "skipped" });
     if (!needsAnalysis(state, rules, step)) return start(state, steps, step, step.description);
+    // With an earlier result missing, a small model makes one up, and this step would pass that on as fact.
+    if (isOnSmallModel(rules, state) && steps.some(({ status }) => status === "failed" || status === "refused"))
+      return revised(steps, step, { ...step, status: "skipped" });
     return last?.type === "reply" ? start(state, steps, step, last.text) : analyse(state, rules, step);
   },
 };

@@ -19,7 +19,9 @@ const RARELY_NEEDED: Record<string, RegExp> = {
 /** Unless it first lists the actions, after an example, a small model plans only the first part of a request. */
 const WORKED_FORM = `Plan the request. List its actions, then write one step for each action. A step calls one tool. An argument may hold {{s1.output}}, the text that an earlier step gave. In Python, use only the standard library.
 For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: {"actions": ["Read the page", "Double the price", "Save it"], "steps": [{"id": "s1", "description": "Read the page", "tool": "read_page", "arguments": {"url": "https://example.org/tea"}}, {"id": "s2", "description": "Double the price", "tool": "calculate", "arguments": {"expression": "price * 2"}}, {"id": "s3", "description": "Save it", "tool": "write_file", "arguments": {"path": "tea.txt", "content": "{{s2.output}}"}}]}
-Now plan this, in the same JSON:`;
+`;
+/** Otherwise it takes the header for a row of data, and cannot mend that from the error. */
+const CSV_HINT = "Read a CSV file with csv.DictReader, by its columns' names.\n";
 
 export function isWorthShowing(group: string, task: string): boolean {
   return RARELY_NEEDED[group]?.test(task) ?? true;
@@ -27,8 +29,9 @@ export function isWorthShowing(group: string, task: string): boolean {
 
 export function askByExample({ run }: RunningState, tools: ToolSpec[], list: string): Asking {
   const actions = { type: "array", items: TEXT, maxItems: MOST_STEPS };
+  const hint = /csv\b/i.test(run.task) ? CSV_HINT : "";
   return {
-    instruction: `Tools:\n${list}\n${WORKED_FORM} ${head(run.task, 200)}`,
+    instruction: `Tools:\n${list}\n${WORKED_FORM}${hint}Now plan this, in the same JSON: ${head(run.task, 200)}`,
     schema: objectSchema({ actions, steps: stepList(tools.map(withoutPart)) }),
   };
 }

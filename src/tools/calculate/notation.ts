@@ -40,6 +40,8 @@ const SYMBOLS: Rule[] = [
   [/(?<=\d)[_\u202f\u2009](?=\d)/g, ""],
   [/[^\S\n]+/g, " "],
   [/ ?(?:= ?\??|\?) ?$|^=/g, ""],
+  // A model often writes the result that it expects after the sum.
+  [/^([^\p{L}=<>!]+)= ?-?[\d.,]+$/u, "$1"],
   [/\b(?:[Mm]ath|np)\.log\b/g, "ln"],
   [/\b(?:[Mm]ath|np)\./g, ""],
 ];
