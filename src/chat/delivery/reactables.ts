@@ -1,6 +1,6 @@
 import { isContained } from "../../core/loop/calls.ts";
+import type { Records } from "../../core/ports/store.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import type { ChatServices } from "../intake/services.ts";
 import type { MessageId, Reaction } from "../platform.ts";
 import type { View } from "../views.ts";
 import { type Ledger, ledgerKey } from "./outbox.ts";
@@ -31,7 +31,7 @@ export function buttonsOf(view: View): { reactions: Reaction[]; target: Omit<Rea
 }
 
 /** The bot's messages in a thread on whose reactions a run waits. */
-export async function openRequests({ records }: ChatServices, thread: ThreadId): Promise<MessageId[]> {
+export async function openRequests(records: Records, thread: ThreadId): Promise<MessageId[]> {
   const replies = (await records.get<Ledger>(ledgerKey(thread)))?.replies ?? [];
   return replies
     .filter(({ items }) => /^(approval|notice):/.test(items[0] ?? ""))

@@ -115,7 +115,7 @@ async function readAll(
   for (const thread of await activeSince(cursor - DAY_MS - services.approvalMs)) {
     const location = locationOf(thread);
     try {
-      for (const request of await openRequests(services, thread)) {
+      for (const request of await openRequests(services.records, thread)) {
         const before = failures.length;
         await read(location);
         if (failures.length > before) break;

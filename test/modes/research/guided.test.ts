@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { startAgent } from "../scenarios/in-process.ts";
-import { asked, gate, never } from "../scenarios/script.ts";
-import { article, dated, startSite, unlisted } from "../scenarios/site.ts";
-import { eventually, listen } from "../stand-ins/loopback.ts";
-import type { Turn } from "../stand-ins/model.ts";
+import { startAgent } from "../../scenarios/in-process.ts";
+import { asked, gate, never } from "../../scenarios/script.ts";
+import { article, dated, startSite, unlisted } from "../../scenarios/site.ts";
+import { eventually, listen } from "../../stand-ins/loopback.ts";
+import type { Turn } from "../../stand-ins/model.ts";
 
 const QUESTION = "Which river flows past the town where the Orlan barrage was designed?";
 const BARRAGE = article("Orlan barrage", "The Orlan barrage was designed in Upper Tessel. It has a visitor centre.");

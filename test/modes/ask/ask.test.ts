@@ -1,7 +1,7 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { prose, startAgent } from "../scenarios/in-process.ts";
-import { never, search } from "../scenarios/script.ts";
-import { article, dated, startSite } from "../scenarios/site.ts";
+import { prose, startAgent } from "../../scenarios/in-process.ts";
+import { never, search } from "../../scenarios/script.ts";
+import { article, dated, startSite } from "../../scenarios/site.ts";
 
 const QUESTION = "When was the Orlan barrage opened?";
 

@@ -1,11 +1,11 @@
 import { describe, expect, it } from "vitest";
-import { decide } from "../../src/core/loop/decide.ts";
-import type { Rules } from "../../src/core/ports/services.ts";
-import { Toolbox } from "../../src/core/ports/toolbox.ts";
-import type { ApprovalRequest, Event } from "../../src/core/thread/events.ts";
-import { threadFold } from "../../src/core/thread/fold.ts";
-import { modes } from "../../src/modes/index.ts";
-import { shellTool } from "../../src/tools/shell.ts";
+import { decide } from "../../../src/core/loop/decide.ts";
+import type { Rules } from "../../../src/core/ports/services.ts";
+import { Toolbox } from "../../../src/core/ports/toolbox.ts";
+import type { ApprovalRequest, Event } from "../../../src/core/thread/events.ts";
+import { threadFold } from "../../../src/core/thread/fold.ts";
+import { modes } from "../../../src/modes/index.ts";
+import { shellTool } from "../../../src/tools/shell.ts";
 
 const [ana, ben] = [
   { id: "a", name: "Ana" },

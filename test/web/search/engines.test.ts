@@ -1,8 +1,8 @@
 import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
-import { createIsolate } from "../../src/isolate/index.ts";
-import { createSearch } from "../../src/web/search/index.ts";
-import { eventually } from "../stand-ins/loopback.ts";
-import { type RouteName, startSearch } from "../stand-ins/search.ts";
+import { createIsolate } from "../../../src/isolate/index.ts";
+import { createSearch } from "../../../src/web/search/index.ts";
+import { eventually } from "../../stand-ins/loopback.ts";
+import { type RouteName, startSearch } from "../../stand-ins/search.ts";
 
 const { signal } = new AbortController();
 const ROUTES: RouteName[] = ["scrape", "html", "lite", "searxng", "tavily", "ollama"];

@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { runInNewContext } from "node:vm";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fill, referencesIn, unsafeUse } from "../../src/modes/plan/placeholders.ts";
-import { needs } from "../needs.ts";
+import { fill, referencesIn, unsafeUse } from "../../../src/modes/plan/placeholders.ts";
+import { needs } from "../../needs.ts";
 
 const SYNTAX = [
   "'",

@@ -1,10 +1,10 @@
 import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { checkSearch } from "../../src/cli/checks/services.ts";
-import { createIsolate } from "../../src/isolate/index.ts";
-import { parseSettings } from "../../src/settings/index.ts";
-import { createSearch, SOURCE_HINTS, searchSourcesOf } from "../../src/web/search/index.ts";
-import { startSearch } from "../stand-ins/search.ts";
-import { API_NAMES, startSearchApis } from "../stand-ins/search-apis.ts";
+import { checkSearch } from "../../../src/cli/checks/services.ts";
+import { createIsolate } from "../../../src/isolate/index.ts";
+import { parseSettings } from "../../../src/settings/index.ts";
+import { createSearch, SOURCE_HINTS, searchSourcesOf } from "../../../src/web/search/index.ts";
+import { startSearch } from "../../stand-ins/search.ts";
+import { API_NAMES, startSearchApis } from "../../stand-ins/search-apis.ts";
 
 // The clock stands still, and a wait moves it on at once.
 vi.mock("node:timers/promises", () => ({ setTimeout: async (ms: number) => vi.advanceTimersByTime(ms) }));

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { startAgent } from "../scenarios/in-process.ts";
-import { planOf } from "../scenarios/plans.ts";
-import type { Turn } from "../stand-ins/model.ts";
+import { startAgent } from "../../scenarios/in-process.ts";
+import { planOf } from "../../scenarios/plans.ts";
+import type { Turn } from "../../stand-ins/model.ts";
 
 /** The model gives these plans in turn, a short analysis of each step, and then its answer. */
 async function planning(plans: string[], provider = "anthropic") {

@@ -1,9 +1,9 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { prose, startAgent } from "../scenarios/in-process.ts";
-import { asked, gate, never } from "../scenarios/script.ts";
-import { article, dated, startSite } from "../scenarios/site.ts";
-import { eventually } from "../stand-ins/loopback.ts";
-import type { Reply } from "../stand-ins/model.ts";
+import { prose, startAgent } from "../../scenarios/in-process.ts";
+import { asked, gate, never } from "../../scenarios/script.ts";
+import { article, dated, startSite } from "../../scenarios/site.ts";
+import { eventually } from "../../stand-ins/loopback.ts";
+import type { Reply } from "../../stand-ins/model.ts";
 
 const call = (tool: string, args: object = {}): Reply => ({ calls: [[tool, args]] });
 const find = (claim: string, quote: string, more = {}) => call("record_finding", { claim, source: 1, quote, ...more });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { lookUp, startAgent } from "../scenarios/in-process.ts";
-import type { Reply } from "../stand-ins/model.ts";
+import { lookUp, startAgent } from "../../scenarios/in-process.ts";
+import type { Reply } from "../../stand-ins/model.ts";
 
 const text = fc
   .tuple(

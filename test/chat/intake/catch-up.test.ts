@@ -2,12 +2,12 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { startCatchUp } from "../../src/chat/intake/catch-up.ts";
-import type { ChatServices } from "../../src/chat/intake/services.ts";
-import { openSqlite } from "../../src/store/sqlite/index.ts";
-import type { ChatStandIn } from "../stand-ins/chat.ts";
-import { eventually } from "../stand-ins/loopback.ts";
-import { connect, PLATFORMS } from "./connect.ts";
+import { startCatchUp } from "../../../src/chat/intake/catch-up.ts";
+import type { ChatServices } from "../../../src/chat/intake/services.ts";
+import { openSqlite } from "../../../src/store/sqlite/index.ts";
+import type { ChatStandIn } from "../../stand-ins/chat.ts";
+import { eventually } from "../../stand-ins/loopback.ts";
+import { connect, PLATFORMS } from "../connect.ts";
 
 const HOUR_MS = 3_600_000;
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { UserError } from "../../src/core/errors.ts";
-import { nextTime, parseWatch } from "../../src/modes/research/schedule.ts";
+import { UserError } from "../../../src/core/errors.ts";
+import { nextTime, parseWatch } from "../../../src/modes/research/schedule.ts";
 
 describe("a watch's schedule", () => {
   it.each([

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { inviteLink } from "../../src/chat/discord/platform.ts";
-import { threadName } from "../../src/chat/discord/threads.ts";
-import { UserError } from "../../src/core/errors.ts";
-import { startDiscord } from "../stand-ins/discord.ts";
-import { BOT, CHANNELS, GUILD, ROLES } from "../stand-ins/discord-guild.ts";
-import { connect, post } from "../stand-ins/discord-inbox.ts";
-import { eventually } from "../stand-ins/loopback.ts";
+import { inviteLink } from "../../../src/chat/discord/platform.ts";
+import { threadName } from "../../../src/chat/discord/threads.ts";
+import { UserError } from "../../../src/core/errors.ts";
+import { startDiscord } from "../../stand-ins/discord.ts";
+import { BOT, CHANNELS, GUILD, ROLES } from "../../stand-ins/discord-guild.ts";
+import { connect, post } from "../../stand-ins/discord-inbox.ts";
+import { eventually } from "../../stand-ins/loopback.ts";
 
 describe("starting", () => {
   it("logs an invite link with the permissions that the bot needs", async () => {

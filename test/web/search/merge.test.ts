@@ -1,6 +1,6 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { gather } from "../../src/web/search/gather.ts";
-import { mergeByRank } from "../../src/web/search/merge.ts";
+import { gather } from "../../../src/web/search/gather.ts";
+import { mergeByRank } from "../../../src/web/search/merge.ts";
 
 const at = (url: string, more = {}) => ({ title: "T", url, snippet: "", ...more });
 
