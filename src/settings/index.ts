@@ -118,6 +118,7 @@ export const settingsSchema = z.object({
   APPROVAL_MINUTES: between(0.01, 10_080).default(30),
   ALLOWED_USERS: list,
   ALLOWED_CHANNELS: list,
+  ALLOWED_SERVERS: list,
   STEPS: oneOf("replies", "card", "off").default("replies"),
   MAX_STEPS: whole(1, 10_000).default(42),
   RUNS_PER_USER_PER_HOUR: whole(1, 1_000_000).default(60),
