@@ -37,6 +37,7 @@ export class Driver {
     while (!this.#closing) {
       const step = decide(state, this.#services, Date.now());
       if (step.do === "wait") return journal.settle("work", thread, state.seq, step.until);
+      if (await this.#isCalledOff(step, state)) continue;
       log.debug({ thread, run: state.run?.id }, `step: ${step.do}`);
 
       const controller = new AbortController();
@@ -85,6 +86,15 @@ export class Driver {
       case "finish":
         return finish(this.#services, state, step);
     }
+  }
+
+  /** A request is checked when it arrives. A scheduled run has none, so its owner is checked each time. */
+  async #isCalledOff(step: Step, state: ThreadState): Promise<boolean> {
+    const [first] = step.do === "record" ? step.events : [];
+    if (first?.type !== "run" || first.message !== undefined) return false;
+    if (!(await this.#services.cancelIfOrphaned?.(state, first.owner))) return false;
+    await this.#services.threads.advance(state.id, state, []);
+    return true;
   }
 
   /** Keeps the time that the bot was down out of a run's minutes. */

@@ -110,8 +110,8 @@ export type ThreadEvent =
   | { type: "purged"; id?: string }
   /** Replaces the thread's settings. */
   | { type: "configured"; config: ThreadConfig; by: Person }
-  /** For people only. The model never sees it. */
-  | { type: "notice"; text: string };
+  /** For people only. The model never sees it. `mention` is the one person to notify. */
+  | { type: "notice"; text: string; mention?: Person };
 
 /** How a model call was made. */
 interface Asked {

@@ -1,6 +1,6 @@
 // The part of a mode that folding a journal needs. The rest of the `Mode` port is in ports/mode.ts.
 import type { Budget, Entry, InboundEvent, Purpose } from "./events.ts";
-import type { Person } from "./place.ts";
+import type { Person, Place } from "./place.ts";
 import type { ModeState, ThreadState } from "./state.ts";
 
 /** What the rest of the product may know about a mode's runs. */
@@ -17,6 +17,15 @@ export interface Traits {
   answersIn?: Purpose[];
 }
 
+interface ScheduledRun {
+  at: number;
+  mode: string;
+  owner: Person;
+  task: string;
+  /** The event that ends its schedule. */
+  cancel(place: Place): InboundEvent;
+}
+
 export interface ModeFold {
   /** What requests call it. Further names are styles, which it tells apart by `run.mode`. */
   names: [string, ...string[]];
@@ -28,7 +37,7 @@ export interface ModeFold {
   /** Those of its own events that come from people, and so are no part of a run. */
   inbound?: { [Type in InboundEvent["type"]]?: true };
   /** The next run that it starts with no request. */
-  scheduled?(state: ThreadState): { at: number; mode: string; owner: Person; task: string } | undefined;
+  scheduled?(state: ThreadState): ScheduledRun | undefined;
   /** What must stay in the prompt, within this many tokens, when the history gives way to a summary. */
   pinned?(state: ThreadState, tokens: number): string | undefined;
 }

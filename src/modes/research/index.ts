@@ -33,7 +33,9 @@ export const research: Mode = {
   inbound: { vote: true, watch: true } satisfies Record<TeamEvent["type"], true>,
   scheduled({ research: { watch } }) {
     const at = watch && nextTime(watch, watch.since);
-    return at ? { at, mode: "watch", owner: watch.owner, task: watch.goal } : undefined;
+    if (!at) return undefined;
+    const { owner, goal } = watch;
+    return { at, mode: "watch", owner, task: goal, cancel: (place) => ({ type: "watch", place, by: owner }) };
   },
   pinned: ({ research: { findings } }, tokens) =>
     findings.length > 0 ? `Findings recorded so far:\n${findingsDigest(findings, tokens)}` : undefined,
