@@ -29,7 +29,7 @@ export async function ask(
   const outcome = await session.attend(session.conversation.ask(question, mode));
   const { conversational, budget } = modeOf(modes, mode).traits;
   if (outcome && !conversational) session.screen.print(`To carry on: threadwright chat --thread ${name}`);
-  // Research that pauses has given its findings.
+  // Research that pauses at its budget has still given its findings, so that is no failure.
   if (outcome && !(outcome === "paused" && budget)) process.exitCode = 1;
   await session.close();
 }

@@ -32,7 +32,7 @@ export async function doctor(): Promise<void> {
     show("Settings", ok("Every value is valid."));
     const file = read("Config file", () => loadConfigFile(settings));
     for (const finding of lintEnvFile(file?.variables ?? [])) show("Settings", finding);
-    // Side by side, and shown in order.
+    // The checks run at the same time, and their results are shown in order.
     const running = checksFor(settings, file).map(([part, check]) => {
       return { part, finding: attempt(check, settings, file?.secrets) };
     });

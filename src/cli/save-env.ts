@@ -23,7 +23,7 @@ export function withChanges(text: string, changes: Changes): string {
   throw new UserError(`${Object.keys(changes).join(", ")} cannot be written to .env safely. Edit the file yourself.`);
 }
 
-/** All or nothing, and readable by its owner only. */
+/** Replaces the file in one step, so it is never half written. Only its owner can read it. */
 export function saveEnv(changes: Changes): void {
   const path = existsSync(ENV_FILE) ? realpathSync(ENV_FILE) : ENV_FILE;
   const draft = `${path}.${process.pid}.tmp`;

@@ -83,15 +83,17 @@ export class Session {
       access: OPEN_ACCESS,
       serves: (thread) => thread === threadIdOf(localPlace(options.thread)),
       pause: options.step ? async (...point) => (await opened).#pause(...point) : undefined,
-      log: createLog(settings.LOG_LEVEL ?? "silent", secretsOf(settings)),
+      // Errors are shown, or a database that keeps failing would look like a run that never ends.
+      log: createLog(settings.LOG_LEVEL ?? "error", secretsOf(settings)),
       lock: threadIdOf(localPlace(options.thread)),
     });
     const session = new Session(app, screen, model, settings, options);
     onOpen(session);
+    void app.displaced.then(() => process.exit(1));
     return session;
   }
 
-  /** Sees a run through, asking for its approvals. Gives its outcome, if it ended with no answer. */
+  /** Follows a run to its end, asking for its approvals. Returns its outcome if it ended with no answer. */
   async attend(events: AsyncIterable<AgentEvent>): Promise<Outcome | undefined> {
     const { conversation, screen } = this;
     const whenIdle = this.#onInterrupt;

@@ -9,6 +9,7 @@ import type { ChatServices } from "../chat/intake/services.ts";
 import { handleSlash } from "../chat/intake/slash.ts";
 import type { Inbox, Platform } from "../chat/platform.ts";
 import { review } from "../citations/review.ts";
+import { UserError } from "../core/errors.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
 import type { Services } from "../core/ports/services.ts";
 import type { Log } from "../core/ports/store.ts";
@@ -26,7 +27,7 @@ import { createWorkspace } from "../sandbox/workspace.ts";
 import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
 import { type Settings, secretsOf } from "../settings/index.ts";
 import { fullModelName, isLocalModel } from "../settings/model-names.ts";
-import { keepSecretsOut, redactor, withoutSecrets } from "../settings/secrets.ts";
+import { type Redact, redactor, withoutSecrets } from "../settings/secrets.ts";
 import { openStore } from "../store/index.ts";
 import { localQueue } from "../store/local-queue.ts";
 import type { Job, Store, StoreQueue } from "../store/store.ts";
@@ -35,12 +36,13 @@ import { connectMcp, type Mcp } from "../tools/mcp/index.ts";
 import type { Metrics } from "./metrics.ts";
 import { type Role, startScheduler } from "./scheduler.ts";
 
-/** Approvals are renewed when the process that hears the answers restarts, and never when a worker does. */
+/** This record tells workers when the gateway started. Its restart renews pending approvals, and a worker's does not. */
 const GATEWAY_START = "gateway-start";
+const DISPLACED = "Another process took this one's place while it was cut off from PostgreSQL, so this one stops.";
 
 export interface AppOptions {
   settings: Settings;
-  /** `provider/name`. */
+  /** The model's full name, as `provider/name`. */
   model: string;
   sandbox?: Sandbox;
   platforms: Platform[];
@@ -49,7 +51,7 @@ export interface AppOptions {
   serves(thread: ThreadId): boolean;
   /** Chooses the tools, given the built-in ones. */
   tools?(builtIn: Tool[]): Tool[];
-  /** Given by the bot, whose threads may be driven by any process of a cluster. */
+  /** Only the bot has a role. Its threads may be driven by any process of a cluster. */
   role?: Role;
   /** Only one process at a time may run under this name. */
   lock?: string;
@@ -62,30 +64,41 @@ export interface App {
   services: ChatServices;
   /** Resolves once everything journalled so far has been shown. */
   delivered(thread: ThreadId): Promise<void>;
+  /** Resolves, with the reason, if another process takes this one's lock. The app then stops by itself. */
+  displaced: Promise<UserError>;
   stop(): Promise<void>;
 }
 
-/** The only wiring: it hands every port its implementation, and connects the platforms. */
+/** This is the only wiring. It hands every port its implementation, and connects the platforms. */
 export async function startApp(options: AppOptions): Promise<App> {
   const { settings, platforms, access, serves, log, metrics, role } = options;
-  /** Run last to first. */
   const closers: (() => unknown)[] = [];
-  async function stop(): Promise<void> {
-    for (const close of closers.splice(0).reverse()) await close();
-  }
+  /** Closes the parts in reverse order. One that fails must not leave the others open, or the lock held. */
+  const stop = onlyOnce(async () => {
+    for (const close of closers.reverse()) {
+      try {
+        await close();
+      } catch (err) {
+        log.error({ err }, "could not stop cleanly");
+      }
+    }
+  });
+  let onLockLost = (): void => {};
+  const displaced = new Promise<UserError>((resolve) => {
+    onLockLost = () => resolve(new UserError(DISPLACED));
+  });
 
   try {
     const file = loadConfigFile(settings);
-    const store = await openStore(settings, { lock: options.lock, log });
+    const redact = redactor([...secretsOf(settings), ...file.secrets]);
+    const store = await openStore(settings, { lock: options.lock, onLockLost, redact, log });
     closers.push(store.close);
     const isolate = createIsolate();
     const memory = createMemory({ notes: store.notes, settings, log });
-    const mcp = await connectMcp(file.mcpServers, {
-      warn: (fields, text) => log.warn(fields, redactor(file.secrets)(text)),
-    });
+    const mcp = await connectMcp(file.mcpServers, { warn: (fields, text) => log.warn(fields, redact(text)) });
     closers.push(isolate.close, memory.close, mcp.close);
 
-    const core = createServices(options, { store, file, isolate, memory, mcp });
+    const core = createServices(options, { store, file, redact, isolate, memory, mcp });
     const known = core.tools.list().flatMap(({ name, group }) => [name, group]);
     for (const [channel, { tools = [] }] of file.profiles) {
       for (const name of tools)
@@ -102,7 +115,8 @@ export async function startApp(options: AppOptions): Promise<App> {
       command: (invocation) => handleSlash(services, invocation),
     };
     const connected = role === "worker" ? [] : platforms;
-    closers.push(() => Promise.allSettled(connected.map((platform) => platform.stop())));
+    const disconnect = onlyOnce(() => Promise.allSettled(connected.map((platform) => platform.stop())));
+    closers.push(disconnect);
     await Promise.all(connected.map((platform) => platform.start(inbox)));
 
     if (role && role !== "worker" && settings.DATABASE_URL) await records.set(GATEWAY_START, services.startedAt);
@@ -133,14 +147,27 @@ export async function startApp(options: AppOptions): Promise<App> {
       void memory.reindex();
     }
     metrics?.measureQueues(journal);
-    return { services, stop, delivered: scheduler.delivered };
+    void displaced.then(async ({ message }) => {
+      log.error({}, message);
+      // The other process now does the posting, so this one disconnects before it lets its tools finish.
+      await disconnect();
+      await stop();
+    });
+    return { services, stop, displaced, delivered: scheduler.delivered };
   } catch (error) {
     await stop();
     throw error;
   }
 }
 
+/** Later calls get the first call's promise. */
+function onlyOnce<Result>(run: () => Promise<Result>): () => Promise<Result> {
+  let running: Promise<Result> | undefined;
+  return () => (running ??= run());
+}
+
 interface Parts {
+  redact: Redact;
   store: Store;
   file: ConfigFile;
   isolate: Isolate;
@@ -150,11 +177,9 @@ interface Parts {
 
 function createServices(
   options: AppOptions,
-  { store: { journal, records, slots }, file, isolate, memory, mcp }: Parts,
+  { store: { journal, records, slots }, file, redact, isolate, memory, mcp }: Parts,
 ): Services {
   const { settings, model, sandbox, platforms, log } = options;
-  const redact = redactor([...secretsOf(settings), ...file.secrets]);
-  keepSecretsOut(journal, redact);
   const workspace = withoutSecrets(createWorkspace(settings), redact);
   const tools = [
     ...builtInTools({ settings, records, isolate, workspace, memory, sandbox }),

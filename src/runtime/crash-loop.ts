@@ -3,7 +3,7 @@ import type { Services } from "../core/ports/services.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { interrupted } from "../core/thread/results.ts";
 
-/** Crashes in a row, at one and the same step. A run can meet several workers that die of other causes. */
+/** A run is paused after this many crashes at one step. A cluster allows more, since its workers also die of other causes. */
 const GIVE_UP_AFTER = { alone: 3, inCluster: 8 };
 const REASON =
   "I crashed several times at this step, so I have set this run aside to keep the other threads going. `resume` tries it again, and `clear` starts afresh.";

@@ -7,7 +7,7 @@ import { redactor } from "../settings/secrets.ts";
 
 const LEVEL_COLORS = { debug: colors.dim, info: colors.green, warn: colors.yellow, error: colors.red };
 
-/** JSON lines on stderr, or one readable line each when that is a terminal. */
+/** Writes JSON lines to stderr, or readable lines when stderr is a terminal. */
 export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>, secrets: string[] = []): Log {
   const redact = redactor(secrets);
   const describe = (error: unknown): unknown =>
@@ -18,7 +18,7 @@ export function createLog(level: NonNullable<Settings["LOG_LEVEL"]>, secrets: st
       base: undefined,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (label) => ({ level: label }) },
-      // Only the message: an SDK's error object can hold the request, and with it a token.
+      // Only the message is logged, because an SDK's error object can hold the request, and with it a token.
       serializers: { err: describe },
     },
     { write: (line) => process.stderr.write(process.stderr.isTTY ? readable(redact(line)) : redact(line)) },

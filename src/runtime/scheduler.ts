@@ -10,9 +10,9 @@ import { withCrashLoopGuard } from "./crash-loop.ts";
 
 /** How often the journal is asked what is due. That is how timers fire, and lost wakes are made up for. */
 const POLL_MS = 1000;
-/** A thread stays due for as long as it is busy, and then hints do nearly all the waking. */
-const POLLS_A_WAKE = 4;
-/** Nobody can read faster, and what a thread does meanwhile is shown in one pass, with fewer edits and writes. */
+/** A busy thread stays due and is woken by hints anyway, so only every fourth poll wakes it again. */
+const POLLS_PER_WAKE = 4;
+/** This pause between deliveries to one thread lets several events be shown together, with fewer edits and writes. */
 const BETWEEN_PASSES_MS = 100;
 
 /** A gateway holds the platforms' connections and delivers. A worker drives threads. */
@@ -67,7 +67,7 @@ export async function startScheduler({
     if (role !== "worker") queues[consumer].wake(thread);
   }
 
-  /** For each thread that is due, how many polls in a row had found it so before. */
+  /** Counts, for each thread that is due, the earlier polls in a row that also found it due. */
   const polls = { work: new Map<ThreadId, number>(), delivery: new Map<ThreadId, number>() };
 
   async function poll(): Promise<void> {
@@ -76,7 +76,7 @@ export async function startScheduler({
         const due = await journal.due(consumer, Date.now());
         const before = polls[consumer];
         polls[consumer] = new Map(due.map((thread) => [thread, (before.get(thread) ?? -1) + 1]));
-        for (const [thread, count] of polls[consumer]) if (count % POLLS_A_WAKE === 0) wake(consumer, thread);
+        for (const [thread, count] of polls[consumer]) if (count % POLLS_PER_WAKE === 0) wake(consumer, thread);
       }
     } catch (err) {
       log.error({ err }, "cannot read the journal");

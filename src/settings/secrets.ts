@@ -1,4 +1,3 @@
-import type { Journal } from "../core/ports/store.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
 
 /** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
@@ -7,8 +6,8 @@ export const SHORTEST_SECRET = 10;
 /** Gives JSON data back with every secret in it hidden. */
 export type Redact = <Data>(data: Data) => Data;
 
-export function redactor(secrets: string[]): Redact {
-  const hidden = secrets.filter(({ length }) => length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+export function redactor(secrets: string[], shortest = SHORTEST_SECRET): Redact {
+  const hidden = secrets.filter(({ length }) => length >= shortest).sort((a, b) => b.length - a.length);
   const spellings = hidden.map((secret) => JSON.stringify(secret).slice(1, -1));
   const hide = (text: string): string => hidden.reduce((rest, secret) => rest.replaceAll(secret, "[secret]"), text);
   return (data) => {
@@ -17,13 +16,6 @@ export function redactor(secrets: string[]): Redact {
     if (!spellings.some((spelling) => json.includes(spelling))) return data;
     return JSON.parse(json, (_key, value) => (typeof value === "string" ? hide(value) : value));
   };
-}
-
-/** The thread, the model, `inspect` and `export` all read the journal, so what never enters it reaches none of them. */
-export function keepSecretsOut(journal: Journal, redact: Redact): void {
-  const [append, commit] = [journal.append.bind(journal), journal.commit.bind(journal)];
-  journal.append = (thread, events, unless) => append(thread, redact(events), unless);
-  journal.commit = (thread, events, seen) => commit(thread, redact(events), seen);
 }
 
 /** A workspace's files are posted in the thread without passing through the journal. */

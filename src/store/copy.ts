@@ -1,6 +1,6 @@
 import { UserError } from "../core/errors.ts";
-import { placeholders, type Sql } from "./sql.ts";
 import type { Store } from "./store.ts";
+import { placeholders, type Sql } from "./store.ts";
 
 const PAGE = 200;
 /** Each table's key and other columns. The journal goes first, since its trigger makes every thread due. */
@@ -12,7 +12,7 @@ const TABLES = {
 } as const;
 const DUE_AS_BEFORE = "ON CONFLICT (id) DO UPDATE SET work = excluded.work, delivery = excluded.delivery";
 
-/** Copies one moment's data into an empty store of either kind, whole or not at all. Gives each table's rows. */
+/** Copies a snapshot into an empty store of either kind, whole or not at all. Returns the number of rows in each table. */
 export async function copyStore(from: Store, to: Store): Promise<Record<keyof typeof TABLES, number>> {
   const counts = { journal: 0, threads: 0, keyv: 0, notes: 0 };
   const names = Object.keys(TABLES) as (keyof typeof TABLES)[];

@@ -1,22 +1,30 @@
 import type { Consumer, Hint, Journal } from "../core/ports/store.ts";
 import type { Entry, Event, InboundEvent, Payer } from "../core/thread/events.ts";
 import type { ThreadId } from "../core/thread/place.ts";
-import { placeholders, type Sql } from "./sql.ts";
+import type { Redact } from "../settings/secrets.ts";
+import { placeholders, type Sql } from "./store.ts";
 
 const POSTGRES_DUPLICATE_KEY = "23505";
+
+export interface JournalOptions {
+  sql: Sql;
+  /** An SQL condition on the `threads` row of thread ?1, which is true when its journal has no entry after ?2. */
+  nothingAfter: string;
+  /** The chat, the model, `inspect` and `export` all read the journal, so a secret kept out of it reaches none of them. */
+  redact?: Redact;
+  /** Passes a hint on to other processes. */
+  relay?(hint: Hint): void;
+}
 
 /** The journal on SQLite and on PostgreSQL. */
 export class SqlJournal implements Journal {
   readonly #sql: Sql;
-  readonly #nothingAfter: string;
-  readonly #relay?: (hint: Hint) => void;
+  readonly #options: JournalOptions;
   readonly #listeners = new Set<(hint: Hint) => void>();
 
-  /** `nothingAfter` holds for the row of thread ?1 when it has no entry after ?2. `relay` tells other processes. */
-  constructor(sql: Sql, nothingAfter: string, relay?: (hint: Hint) => void) {
-    this.#sql = sql;
-    this.#nothingAfter = nothingAfter;
-    this.#relay = relay;
+  constructor(options: JournalOptions) {
+    this.#sql = options.sql;
+    this.#options = options;
   }
 
   async read(thread: ThreadId, after = 0): Promise<Entry[]> {
@@ -42,7 +50,7 @@ export class SqlJournal implements Journal {
 
   async settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void> {
     await this.#sql(
-      `UPDATE threads SET ${consumer} = ?3 WHERE id = ?1 AND ${consumer} IS DISTINCT FROM ?3 AND ${this.#nothingAfter}`,
+      `UPDATE threads SET ${consumer} = ?3 WHERE id = ?1 AND ${consumer} IS DISTINCT FROM ?3 AND ${this.#options.nothingAfter}`,
       thread,
       seen,
       next === undefined ? null : Math.ceil(next),
@@ -95,7 +103,7 @@ export class SqlJournal implements Journal {
   }
 
   notify(hint: Hint): void {
-    this.#relay?.(hint);
+    this.#options.relay?.(hint);
     this.hear(hint);
   }
 
@@ -114,15 +122,16 @@ export class SqlJournal implements Journal {
     return (await this.#sql<{ thread: ThreadId }>(statement, value)).map(({ thread }) => thread);
   }
 
-  /** One statement, because a transaction would take in other threads' statements, or stay open in a frozen process. */
+  /** This is one statement, because a transaction would include other threads' statements, or stay open in a frozen process. */
   async #insert(
     thread: ThreadId,
-    events: Event[],
+    given: Event[],
     byDriver: boolean,
     conflict: string,
     value: unknown,
   ): Promise<Entry[] | undefined> {
     const at = Date.now();
+    const events = this.#options.redact?.(given) ?? given;
     const added = events.map(columnsOf);
     const tuples = added.map((values, row) => `(${row + 1}, ${placeholders(values, 4 + row * values.length)})`);
     const rows = await this.#sql<{ seq: number }>(

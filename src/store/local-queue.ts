@@ -5,12 +5,24 @@ import type { Job } from "./store.ts";
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 60_000;
+const LASTING_AFTER_FAILURES = 4;
 
-/** The error's own `retryAfterMs`, or a pause that grows with the failures before it. */
+/** Gives the error's own `retryAfterMs`, or else a pause that doubles with each earlier failure. */
 export function pauseAfter(error: unknown, failures: number): number {
   return (
     (error as { retryAfterMs?: number }).retryAfterMs ?? Math.min(FIRST_RETRY_MS * 2 ** failures, LONGEST_RETRY_MS)
   );
+}
+
+/** A failure that keeps coming back needs the operator, so it is logged as an error, which the terminal shows too. */
+export function reportFailure(
+  log: Log | undefined,
+  thread: ThreadId | undefined,
+  err: unknown,
+  failures: number,
+): void {
+  const level = failures < LASTING_AFTER_FAILURES ? "warn" : "error";
+  log?.[level]({ thread, err, failures }, "a thread's job failed and will be tried again");
 }
 
 /** A job that throws is run again after a pause. Other threads go on. */
@@ -27,7 +39,7 @@ export function localQueue(job: Job, log?: Log): Queue {
         failures = 0;
       } catch (error) {
         const pauseMs = pauseAfter(error, failures++);
-        log?.warn({ thread, err: error, pauseMs }, "a thread's job failed and will be tried again");
+        reportFailure(log, thread, error, failures);
         await sleep(pauseMs, undefined, { signal: closing.signal }).then(
           () => woken.add(thread),
           () => woken.delete(thread),

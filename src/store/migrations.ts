@@ -1,5 +1,5 @@
 import { UserError } from "../core/errors.ts";
-import { inTransaction, type Sql } from "./sql.ts";
+import { inTransaction, type Sql } from "./store.ts";
 
 const INDEXES = [
   "CREATE INDEX journal_id ON journal (thread, id) WHERE id IS NOT NULL",
@@ -25,7 +25,7 @@ const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
          type TEXT NOT NULL, id TEXT, person TEXT, channel TEXT, tokens INTEGER, cost REAL, event TEXT NOT NULL,
          PRIMARY KEY (thread, seq))`,
       "CREATE TABLE threads (id TEXT PRIMARY KEY, work INTEGER, delivery INTEGER) WITHOUT ROWID",
-      // A trigger, so that an append and its due times are one atomic statement.
+      // A trigger is used so that an append and its due times are one atomic statement.
       `CREATE TRIGGER journal_makes_due AFTER INSERT ON journal BEGIN
          INSERT INTO threads VALUES (new.thread, new.at, new.at) ON CONFLICT (id) DO UPDATE
          SET work = min(ifnull(work, new.at), new.at), delivery = min(ifnull(delivery, new.at), new.at)
@@ -47,7 +47,7 @@ const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
          thread TEXT COLLATE "C", seq INTEGER, at BIGINT NOT NULL, by_driver INTEGER NOT NULL,
          type TEXT NOT NULL, id TEXT, person TEXT, channel TEXT, tokens BIGINT, cost FLOAT, event TEXT NOT NULL,
          PRIMARY KEY (thread, seq))`,
-      // `seq` is the journal's last position: a settle that waited for an append sees only this row afresh.
+      // `seq` repeats the journal's last position, because an UPDATE that waited for an append reads only this row again.
       "CREATE TABLE threads (id TEXT PRIMARY KEY, work BIGINT, delivery BIGINT, seq INTEGER NOT NULL DEFAULT 0)",
       `CREATE FUNCTION make_due() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
          INSERT INTO threads AS t VALUES (new.thread, new.at, new.at, new.seq) ON CONFLICT (id) DO UPDATE
@@ -57,7 +57,7 @@ const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
       "CREATE TRIGGER journal_makes_due AFTER INSERT ON journal FOR EACH ROW EXECUTE FUNCTION make_due()",
       // Keyv's own table would limit a key's length, and would not keep a thread's keys together.
       `CREATE TABLE public.keyv (key TEXT COLLATE "C" PRIMARY KEY, value TEXT)`,
-      // English stems with no stop words, as on SQLite.
+      // Words are reduced to their English stems and none is dropped, as on SQLite.
       "CREATE TEXT SEARCH DICTIONARY threadwright (TEMPLATE = snowball, LANGUAGE = english)",
       "CREATE TEXT SEARCH CONFIGURATION threadwright (COPY = simple)",
       "ALTER TEXT SEARCH CONFIGURATION threadwright ALTER MAPPING FOR asciiword WITH threadwright",
@@ -85,7 +85,7 @@ export async function migrateSqlite(sql: Sql): Promise<void> {
   await sql("PRAGMA synchronous = FULL");
   if ((await format()) === MIGRATIONS.length) return;
   await inTransaction(sql, "BEGIN IMMEDIATE", async () => {
-    // Asked again, because another process may have got here first.
+    // The format is read again, because another process may have got here first.
     await bringForward(sql, "sqlite", await format());
     await sql(`PRAGMA user_version = ${MIGRATIONS.length}`);
   });

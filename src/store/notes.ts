@@ -1,5 +1,5 @@
 import { type Embedding, type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
-import { placeholders, type Sql } from "./sql.ts";
+import { placeholders, type Sql } from "./store.ts";
 import { bytesOf, closestSketches, cosine, sketchOf } from "./vectors.ts";
 
 const QUERY_WORDS = 24;
@@ -58,7 +58,7 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
     },
 
     async nearest(scopes, { model, vector }, limit) {
-      // Two long strings cross from the database many times faster than a row a note.
+      // Fetching two long strings is many times faster than fetching one row for each note.
       const [all] = await sql<{ ids: string | null; sketches: string }>(
         `SELECT string_agg(CAST(id AS TEXT), ',') AS ids, string_agg(sketch, '') AS sketches
          FROM notes WHERE model = ?1 AND scope IN (${placeholders(scopes, 2)})`,
@@ -78,7 +78,7 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
         .map(({ json, similarity }) => ({ note: JSON.parse(json), similarity }));
     },
 
-    // Unlike <>, two ranges use the index.
+    // The two ranges can use the index, which <> cannot.
     unembedded: (model, limit) => select("notes WHERE model < ?1 OR model > ?1 LIMIT ?2", model, limit),
 
     async embed(note: Note, { model, vector }: Embedding) {
@@ -90,7 +90,7 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
   };
 }
 
-/** Of a long text, the longest words, since they tend to be the rarest. */
+/** Keeps the longest words of a long text, since they tend to be the rarest. */
 function queryWords(text: string): string[] {
   const all = [...new Set(wordsOf(text))];
   const telling = all.filter((word) => !FILLER.has(word));

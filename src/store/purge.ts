@@ -17,7 +17,7 @@ export interface Chosen {
   last: number;
 }
 
-/** Oldest first. A purged thread is found again only by its id, until something new happens in it. */
+/** Lists the oldest first. A purged thread is found again only by its id, until something new happens in it. */
 export function chooseThreads({ sql }: Store, { thread = "", before = 8e15, person = "" }: Choice): Promise<Chosen[]> {
   return sql(
     `SELECT thread, count(*) AS events, max(at) AS last FROM journal
@@ -42,7 +42,7 @@ export async function purgeThreads(
       for (const key of pointers.get(thread) ?? []) await sql("DELETE FROM keyv WHERE key = ?1", key);
       await sql("DELETE FROM keyv WHERE key >= ?1 AND key < ?2", `${thread}:`, `${thread};`);
       await sql("DELETE FROM notes WHERE thread = ?1", thread);
-      // Positions stay, for the folds of a running bot, and so do the ids by which a replayed message is known.
+      // The rows stay, because a running bot relies on their positions. Their ids stay, so that a replayed message is recognised.
       await sql(
         `UPDATE journal SET id = CASE WHEN type IN ('message', 'command', 'purged') THEN id END,
            type = 'purged', person = NULL, channel = NULL, tokens = NULL, cost = NULL, event = ?3

@@ -1,7 +1,7 @@
 import type { Notes } from "../core/ports/notes.ts";
 import type { Journal, Log, Queue, Records, Slots } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
-import type { Sql } from "./sql.ts";
+import type { Redact } from "../settings/secrets.ts";
 
 export type Job = (thread: ThreadId) => Promise<void>;
 
@@ -13,6 +13,10 @@ export interface StoreQueue extends Queue {
 export interface StoreOptions {
   /** Only one process at a time may open the data under this name. */
   lock?: string;
+  /** Called when another process has taken the lock, which can happen while this one is cut off from PostgreSQL. */
+  onLockLost?(): void;
+  /** Applied to every event before the journal stores it. */
+  redact?: Redact;
   log?: Log;
 }
 
@@ -22,15 +26,36 @@ export interface Store {
   notes: Notes;
   /** Without a job, it only wakes whichever processes have one. */
   queue(name: string, job: Job | undefined): StoreQueue;
-  /** Absent where there is only one process. */
+  /** A store that serves only one process has no need of this. */
   slots?(name: string, limit: number): Slots;
   /** Close the queues first. */
   close(): Promise<void>;
 
   // The rest is for maintenance commands, which have the store to themselves.
   sql: Sql;
-  /** Sees one moment's data, and writes everything or nothing. */
+  /** The work reads one snapshot of the data, and its writes are stored together or not at all. */
   transaction(work: (sql: Sql) => Promise<void>): Promise<void>;
-  /** Rids the database's files of what was deleted, as far as it can. */
+  /** Removes what was deleted from the database's files, as far as the database allows. */
   vacuum(): Promise<void>;
+}
+
+/** Runs one statement, whose values are written ?1, ?2 and so on. */
+export type Sql = <Row>(statement: string, ...values: unknown[]) => Promise<Row[]>;
+
+/** Gives one numbered placeholder for each value, such as `?1, ?2`. */
+export function placeholders(values: readonly unknown[], first = 1): string {
+  return values.map((_, index) => `?${first + index}`).join(", ");
+}
+
+/** `sql` must be one connection that nothing else is using. */
+export async function inTransaction(sql: Sql, begin: string, work: (sql: Sql) => Promise<void>): Promise<void> {
+  await sql(begin);
+  try {
+    await work(sql);
+    await sql("COMMIT");
+  } catch (error) {
+    // Some failures roll back by themselves, and the first error is the one to report.
+    await sql("ROLLBACK").catch(() => {});
+    throw error;
+  }
 }

@@ -25,7 +25,7 @@ export function bytesOf(vector: Float32Array): Buffer {
 }
 
 export function cosine(stored: Buffer, vector: Float32Array): number {
-  // A copy, because a Float32Array cannot start at just any byte.
+  // The bytes are copied, because a Float32Array cannot start at just any byte.
   const other = new Float32Array(new Uint8Array(stored).buffer);
   let sum = 0;
   for (let at = 0; at < vector.length; at++) sum += (vector[at] ?? 0) * (other[at] ?? 0);

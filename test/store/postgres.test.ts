@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { afterAll, beforeEach, describe, expect, it, onTestFinished } from "vitest";
+import pg from "pg";
+import { afterAll, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { migrate } from "../../src/cli/data/migrate.ts";
 import type { Hint } from "../../src/core/ports/store.ts";
 import { parseSettings } from "../../src/settings/index.ts";
@@ -165,6 +166,28 @@ describe("PostgreSQL", () => {
     await to.notes.put(note("another", "narwhal"));
     expect(await to.notes.search(["ours"], "narwhal", 5)).toHaveLength(2);
     await expect(migrate(settings)).rejects.toThrow(/already holds/);
+  });
+
+  it("keeps its own session settings beside the options in DATABASE_URL", async () => {
+    const settings = await empty();
+    const DATABASE_URL = `${settings.DATABASE_URL}?options=-c%20work_mem%3D9MB%20-c%20idle_session_timeout%3D1h`;
+    const queries = vi.spyOn(pg.Client.prototype, "query");
+    onTestFinished(() => queries.mockRestore());
+    const store = await openStore({ ...settings, DATABASE_URL }, { lock: "bot" });
+    onTestFinished(store.close);
+
+    // A setting can be read only from inside its session.
+    const taking = queries.mock.calls.findIndex(([statement]) => String(statement).includes("pg_try_advisory_lock"));
+    const holder = queries.mock.contexts[taking] as pg.Client;
+    const show = "SELECT current_setting('idle_session_timeout') AS idle, current_setting('work_mem') AS memory";
+    expect.soft((await holder.query(show)).rows).toEqual([{ idle: "10s", memory: "9MB" }]);
+    expect(await store.sql(show)).toEqual([{ idle: "1h", memory: "9MB" }]);
+
+    const jobs: string[] = [];
+    const queue = store.queue("work", async (thread) => void jobs.push(thread));
+    onTestFinished(queue.close);
+    queue.wake("a");
+    await eventually("the job", () => jobs.length);
   });
 
   it("refuses newer data", async () => {

@@ -7,7 +7,7 @@ const SETTINGS = Object.keys(settingsSchema.shape);
 const READ_BY_COMPOSE = ["COMPOSE_PROFILES", "POSTGRES_PASSWORD"];
 const SIMILAR = 0.6;
 
-/** What is legal in `.env` but probably not meant. `alsoUsed` names variables that the config file reads. No value is shown. */
+/** Finds what is legal in `.env` but probably not meant. `alsoUsed` names variables that the config file reads. No value is shown. */
 export function lintEnvFile(alsoUsed: string[]): CheckResult[] {
   const text = readEnvFile();
   const values = parse(text);
@@ -41,7 +41,7 @@ export function overridden(values: Record<string, string>): string[] {
   });
 }
 
-/** The nearest setting, by the share of letter pairs in common. */
+/** Suggests the setting whose name shares the most letter pairs with this one. */
 function hint(name: string): string {
   const pairsOf = (word: string): Set<string> => new Set([...` ${word}`].map((letter, at) => letter + word.charAt(at)));
   const given = pairsOf(name.toUpperCase());

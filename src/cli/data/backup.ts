@@ -6,7 +6,7 @@ import { messageOf, UserError } from "../../core/errors.ts";
 import { copyStore } from "../../store/copy.ts";
 import { openSqlite } from "../../store/sqlite/index.ts";
 import { databaseIn } from "../../store/sqlite/file.ts";
-import { withStored } from "./stored.ts";
+import { withStored } from "../../store/index.ts";
 
 /** Makes `folder` a DATA_DIR that holds a copy of everything. The bot may be running. */
 export async function backup(settings: Settings, folder: string): Promise<void> {
@@ -17,7 +17,7 @@ export async function backup(settings: Settings, folder: string): Promise<void> 
     throw new UserError(`${folder} is not empty. Choose a new or empty folder.`);
 
   await withStored(settings, async (store) => {
-    // The database takes its place last, so a backup that has one is whole.
+    // The database is moved into place last, so a backup that has one is complete.
     const unfinished = join(folder, "unfinished");
     try {
       await mkdir(unfinished, { recursive: true, mode: 0o700 });

@@ -3,7 +3,7 @@ import { exportThread } from "../../chat/delivery/export.ts";
 import type { Settings } from "../../settings/index.ts";
 import { UserError } from "../../core/errors.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
-import { withStored } from "./stored.ts";
+import { withStored } from "../../store/index.ts";
 
 const LISTED_DAYS = 30;
 

@@ -1,12 +1,12 @@
 import type { Settings } from "../../settings/index.ts";
 import { UserError } from "../../core/errors.ts";
 import { copyStore } from "../../store/copy.ts";
-import { withStored } from "./stored.ts";
+import { withStored } from "../../store/index.ts";
 
 /** Copies the SQLite data in DATA_DIR into the empty PostgreSQL at DATABASE_URL, and leaves it as it was. */
 export async function migrate(settings: Settings): Promise<void> {
   if (!settings.DATABASE_URL) throw new UserError("Set DATABASE_URL to the empty PostgreSQL database to copy into.");
-  // The bot's lock, because what a running bot stored after the copy would be left behind.
+  // This takes the bot's lock, because what a running bot stored after the copy would be left behind.
   await withStored(
     { ...settings, DATABASE_URL: undefined },
     (from) =>

@@ -3,13 +3,13 @@ import { resolve } from "node:path";
 import type { Settings } from "../../settings/index.ts";
 import { UserError } from "../../core/errors.ts";
 import { chooseThreads, purgeThreads } from "../../store/purge.ts";
-import { withStored } from "./stored.ts";
+import { withStored } from "../../store/index.ts";
 
 const DAY_MS = 86_400_000;
 
 export interface PurgeOptions {
   thread?: string;
-  /** As a number, or as it was typed. */
+  /** This may be the text that was typed. */
   olderThanDays?: number | string;
   person?: string;
   yes?: boolean;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { Hint, Log } from "../../core/ports/store.ts";
-import type { Sql } from "../sql.ts";
+import type { Sql } from "../store.ts";
 
 const CHANNEL = "threadwright";
 /** A payload must be under 8,000 bytes, and a character can take four. */
@@ -53,7 +53,7 @@ export async function relayHints(
       .on("error", (err) => log?.warn({ err }, "lost the connection to PostgreSQL"))
       .once("end", async () => {
         await sleep(RECONNECT_MS, undefined, { ref: false });
-        // A try that fails ends too, which brings the next one.
+        // Ending a client that failed to connect fires this handler again, which makes the next try.
         if (!closed) await listen().catch(() => client.end());
       });
     await client.connect();

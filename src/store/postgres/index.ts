@@ -4,24 +4,24 @@ import pg from "pg";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { migratePostgres } from "../migrations.ts";
 import { type Matches, sqlNotes } from "../notes.ts";
-import { inTransaction, type Sql } from "../sql.ts";
 import type { Store, StoreOptions } from "../store.ts";
+import { inTransaction, type Sql } from "../store.ts";
 import { relayHints } from "./hints.ts";
-import { postgresJournal } from "./journal.ts";
+import { PostgresJournal } from "./journal.ts";
 import { postgresLocks } from "./locks.ts";
 import { postgresQueue } from "./queue.ts";
 
-/** ts_rank knows nothing of how rare a word is, so the number of its hits stands in. */
+/** ts_rank ignores how rare a word is, so the score is lowered for a word that many notes have. */
 const matches: Matches = (value, filter, limit) => `
   SELECT id, (1 + ts_rank(search, query, 1)) / ln(1 + count(*) OVER ()) AS score FROM (
     SELECT id, search, query FROM notes, plainto_tsquery('threadwright', ${value}) AS query
     WHERE search @@ query AND ${filter} ORDER BY id + 0 DESC LIMIT ${limit}) AS latest`;
 
-export async function openPostgres(url: string, { lock, log }: StoreOptions): Promise<Store> {
-  const config = { connectionString: url, keepAlive: true, connectionTimeoutMillis: 30_000 };
+export async function openPostgres(url: string, { lock, onLockLost, redact, log }: StoreOptions): Promise<Store> {
+  const config = { ...splitOptions(url), keepAlive: true, connectionTimeoutMillis: 30_000 };
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
-  // A connection's error, unheard, would end the process. The query that meets it rejects anyway.
+  // A connection's error would end the process if it had no listener. The query that meets the error still rejects.
   const pool = new pg.Pool({ ...config, types })
     .on("error", () => {})
     .on("connect", (one) => one.on("error", () => {}));
@@ -34,10 +34,10 @@ export async function openPostgres(url: string, { lock, log }: StoreOptions): Pr
   }
 
   try {
-    if (lock) await locks.hold(lock);
+    if (lock) await locks.hold(lock, onLockLost);
     await transaction("BEGIN", migratePostgres);
     // The journal comes first, because a hint can arrive before the relay is returned.
-    const journal = postgresJournal(sql, (hint): void => relay.send(hint));
+    const journal = new PostgresJournal({ sql, redact, relay: (hint): void => relay.send(hint) });
     const relay = await relayHints(config, sql, (hint) => journal.hear(hint), log);
     return {
       journal,
@@ -62,13 +62,22 @@ export async function openPostgres(url: string, { lock, log }: StoreOptions): Pr
   }
 }
 
-/** The shared statements are written for SQLite, which differs only in its placeholders and its hints. */
+/** Options left in the address would replace those that the queue adds to its own connections. */
+function splitOptions(address: string): { connectionString: string; options?: string } {
+  const url = new URL(address);
+  const options = url.searchParams.get("options");
+  if (options === null) return { connectionString: address };
+  url.searchParams.delete("options");
+  return { connectionString: url.href, options };
+}
+
+/** The shared statements are written for SQLite, which differs only in its placeholders and its INDEXED BY clauses. */
 function sqlOn(client: pg.Pool | pg.PoolClient): Sql {
   return async (statement, ...values) =>
     (await client.query(statement.replace(/\?(?=\d)/g, "$").replace(/ INDEXED BY \w+/g, ""), values)).rows;
 }
 
-/** The adapter's own pool is shared by the whole process, and ends it when the server restarts. */
+/** The adapter is given our pool, because its own is global and crashes the process when the server restarts. */
 function recordsOn(pool: pg.Pool): Keyv {
   class OnPool extends KeyvPostgres {
     override async connect(): ReturnType<KeyvPostgres["connect"]> {

@@ -1,39 +1,47 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Hint } from "../../core/ports/store.ts";
 import type { Entry, Event } from "../../core/thread/events.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import { SqlJournal } from "../journal.ts";
-import type { Sql } from "../sql.ts";
+import { type JournalOptions, SqlJournal } from "../journal.ts";
+import type { Sql } from "../store.ts";
 
 const RETRY = { times: 20, ms: 1000 };
-/** Well under the time after which the queue gives a silent worker's thread to another. */
+/** This is well under the time after which the queue gives a silent worker's thread to another worker. */
 const STALL_MS = 2000;
 
-/** The server can restart under a driver, and another driver can take its thread while it stalls. */
-export function postgresJournal(sql: Sql, relay: (hint: Hint) => void): SqlJournal {
-  class InCluster extends SqlJournal {
-    override async commit(thread: ThreadId, events: Event[], seen: number, tries = 0): Promise<Entry[] | undefined> {
-      let asked = Date.now();
+/** In a cluster, the server can restart during a commit, and another driver can take a thread whose driver stalls. */
+export class PostgresJournal extends SqlJournal {
+  readonly #sql: Sql;
+
+  constructor(options: Omit<JournalOptions, "nothingAfter">) {
+    super({ ...options, nothingAfter: "seq <= ?2" });
+    this.#sql = options.sql;
+  }
+
+  override async commit(thread: ThreadId, events: Event[], seen: number): Promise<Entry[] | undefined> {
+    // A reply has been paid for and a tool may not run again, so both are worth waiting for the server to come back.
+    const retries = events.some(({ type }) => type === "reply" || type === "result") ? RETRY.times : 0;
+    for (let failures = 0; ; failures++) {
+      const askedAt = Date.now();
       let written: Entry[] | undefined;
       try {
         written = await super.commit(thread, events, seen);
       } catch (error) {
-        // A reply is paid for, and a command cannot be run again. Should the failed try have landed, the next loses to it.
-        if (tries === RETRY.times || !events.some(({ type }) => type === "reply" || type === "result")) throw error;
-        return sleep(RETRY.ms).then(() => this.commit(thread, events, seen, tries + 1));
+        if (failures === retries) throw error;
+        // If the failed try was stored after all, the next one conflicts with it and stores nothing.
+        await sleep(RETRY.ms);
+        continue;
       }
-      // A late yes may be stale: a command whose start it confirms may since have been given up as unknown.
-      while (written && Date.now() - asked > STALL_MS) {
-        asked = Date.now();
-        const since = await sql(
-          `SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2 AND by_driver = 1`,
-          thread,
-          written.at(-1)?.seq,
-        );
-        if (since.length > 0) return undefined;
-      }
-      return written;
+      return written && (await this.#overtaken(thread, written, askedAt)) ? undefined : written;
     }
   }
-  return new InCluster(sql, "seq <= ?2", relay);
+
+  /** While a commit's confirmation was delayed, another driver may have given up on the tool call that it starts. */
+  async #overtaken(thread: ThreadId, written: Entry[], askedAt: number): Promise<boolean> {
+    const now = Date.now();
+    if (now - askedAt <= STALL_MS) return false;
+    const statement = "SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2 AND by_driver = 1";
+    return (
+      (await this.#sql(statement, thread, written.at(-1)?.seq)).length > 0 || this.#overtaken(thread, written, now)
+    );
+  }
 }

@@ -6,26 +6,31 @@ import { UserError } from "../../core/errors.ts";
 import type { Log, Slots } from "../../core/ports/store.ts";
 
 /** The server ends a session that stays silent, which frees the locks of a frozen or unplugged process. */
-const SILENCE = { options: "-c idle_session_timeout=10s", pingMs: 2000 };
+const SILENCE = { limit: "SET idle_session_timeout = '10s'", pingMs: 2000 };
 const RETRY_MS = { busy: 20, away: 1000 };
-/** Slots count from 1. This lock is held by the process that is next for one. */
+/** Slots are numbered from 1. Lock 0 is held by the process that is first in line for a slot. */
 const LINE = 0;
-/** A shared try fails while any process holds or awaits the line, so nobody jumps it. */
+/** The shared lock cannot be had while a process is in line, so no newcomer takes a slot ahead of it. */
 const TAKE_SLOT = `
   SELECT slot FROM (SELECT generate_series(1, $2::integer) AS slot) AS slots
   WHERE CASE WHEN slot = ANY ($3) THEN false WHEN $4 OR pg_try_advisory_xact_lock_shared(hashtext($1), ${LINE})
         THEN pg_try_advisory_lock(hashtext($1), slot) END LIMIT 1`;
 
-/** Advisory locks, which end with the process that holds them. */
-export function postgresLocks(
-  config: pg.PoolConfig,
-  log?: Log,
-): { hold(name: string): Promise<void>; slots(name: string, limit: number): Slots; close(): Promise<void> } {
+interface Locks {
+  /** Rejects when another process holds the lock. */
+  hold(name: string, onLost?: () => void): Promise<void>;
+  slots(name: string, limit: number): Slots;
+  close(): Promise<void>;
+}
+
+/** These are advisory locks, which the server releases when the session that holds them ends. */
+export function postgresLocks(config: pg.PoolConfig, log?: Log): Locks {
   const closers: (() => Promise<unknown>)[] = [];
 
   /** A pool of one is a single session, made again when it is lost. */
   function session(ping = (pool: pg.Pool): Promise<unknown> => pool.query("SELECT 1")): pg.Pool {
-    const pool = new pg.Pool({ ...config, options: SILENCE.options, max: 1, idleTimeoutMillis: 0 });
+    const onConnect = (made: pg.ClientBase): Promise<unknown> => made.on("error", () => {}).query(SILENCE.limit);
+    const pool = new pg.Pool({ ...config, onConnect, max: 1, idleTimeoutMillis: 0 });
     const timer = setInterval(() => pool.waitingCount || ping(pool).catch(() => {}), SILENCE.pingMs);
     let client: pg.Client | undefined;
     closers.push(() => {
@@ -36,15 +41,11 @@ export function postgresLocks(
     return pool.on("error", () => {}).on("connect", (made) => (client = made as pg.Client));
   }
 
-  async function hold(name: string): Promise<void> {
+  async function hold(name: string, onLost?: () => void): Promise<void> {
     const take = async (pool: pg.Pool): Promise<boolean> =>
       (await pool.query("SELECT 1 WHERE pg_try_advisory_lock(hashtext($1), 1)", [name])).rowCount === 1;
-    const pool = session(async () => {
-      if (await take(pool)) return;
-      log?.error({}, "Another process took this one's place while it was cut off from PostgreSQL, so it exits.");
-      // Draining would post beside the other.
-      process.exit(1);
-    });
+    // Each ping takes the lock again, in case the session was lost and made anew.
+    const pool: pg.Pool = session(async () => (await take(pool)) || onLost?.());
     if (await take(pool)) return;
     throw new UserError(
       name === "bot"
@@ -101,7 +102,7 @@ export function postgresLocks(
   return { hold, slots, close: async () => void (await Promise.all(closers.splice(0).map((close) => close()))) };
 }
 
-/** A query that fails ends its session, which unlocks too. */
+/** A failure can be ignored, because the pool then ends the session, and that releases the lock too. */
 async function unlock(session: pg.Pool, name: string, number: number): Promise<void> {
   await session.query("SELECT pg_advisory_unlock(hashtext($1), $2)", [name, number]).catch(() => {});
 }

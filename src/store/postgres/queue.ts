@@ -1,11 +1,11 @@
 import { createPostgresBackend, Queue as JobQueue, type PostgresPoolConfig, Worker } from "bullmq";
 import type { Log } from "../../core/ports/store.ts";
-import { pauseAfter } from "../local-queue.ts";
+import { pauseAfter, reportFailure } from "../local-queue.ts";
 import type { Job, StoreQueue } from "../store.ts";
 
 const FOREVER = 1_000_000_000;
 const WORKER = {
-  // Jobs mostly wait, on a model or a platform.
+  // Many can run at once, because a job spends most of its time waiting for a model or a tool.
   concurrency: 200,
   // A dead or frozen worker's threads move on after about this long. The journal refuses its late writes.
   lockDuration: 10_000,
@@ -24,16 +24,14 @@ export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job
     job &&
     new Worker(name, ({ name: thread }) => job(thread), { ...WORKER, connection }, createPostgresBackend)
       .on("error", warn)
-      .on("failed", (failed, err) =>
-        log?.warn({ thread: failed?.name, err }, "a thread's job failed and will be tried again"),
-      );
+      .on("failed", (failed, err) => reportFailure(log, failed?.name, err, failed?.attemptsMade ?? 1));
   const adding = new Map<string, Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
   return {
     ready: () => Promise.all([queue.waitUntilReady(), worker?.waitUntilReady()]),
     wake(thread) {
-      // A wake that is lost does no harm, because the thread stays due. One a thread at a time keeps the backlog bounded.
+      // A lost wake does no harm, because the thread stays due. Adding one job per thread at a time bounds what waits here.
       if (closing || adding.has(thread)) return;
       const added = queue
         .add(thread, {}, { ...JOB, deduplication: { id: thread, keepLastIfActive: true } })

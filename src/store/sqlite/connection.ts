@@ -3,14 +3,28 @@ import { createRequire } from "node:module";
 import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import type * as Driver from "sqlite3";
-import { inTransaction, type Sql } from "../sql.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
+import { inTransaction, type Sql } from "../store.ts";
 
 const STATEMENTS_KEPT = 1000;
 const LOCK_RETRY_MS = 20;
 const WRITES = /^\s*(INSERT|UPDATE|DELETE)\b/;
 
-// Keyv's own copy of the driver, whichever version that is, so that no install compiles a second one.
-const { Database }: typeof Driver = createRequire(createRequire(import.meta.url).resolve("@keyv/sqlite"))("sqlite3");
+const DRIVER_ADVICE = `If npm skipped its install script, run:
+  npm pkg set allowScripts.sqlite3=true --json
+  npm rebuild sqlite3
+If its prebuilt binary does not suit this system, compile it (this needs Python, make and a C++ compiler):
+  npm explore sqlite3 -- npm run rebuild`;
+
+/** Loads Keyv's own copy of the driver, whichever version that is, so that no install compiles a second one. */
+function loadDriver(): typeof Driver {
+  try {
+    return createRequire(createRequire(import.meta.url).resolve("@keyv/sqlite"))("sqlite3");
+  } catch (error) {
+    const [cause] = messageOf(error).split(/ Tried:|\n/);
+    throw new UserError(`The sqlite3 package does not load (${cause}).\n${DRIVER_ADVICE}`);
+  }
+}
 
 export interface Connection {
   sql: Sql;
@@ -28,7 +42,7 @@ interface Request<Row = unknown> {
  * So no caller hears of a write, or reads one, before it is on disk.
  */
 export async function connect(file: string, busyMs: number): Promise<Connection> {
-  const database = new Database(file);
+  const database = new (loadDriver().Database)(file);
   await once(database, "open");
   database.configure("busyTimeout", LOCK_RETRY_MS);
   const { sql: prepared, forget } = preparing(database);

@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import KeyvSqlite from "@keyv/sqlite";
 import { messageOf, UserError } from "../../core/errors.ts";
 import { refuseNewer } from "../migrations.ts";
+import { connect } from "./connection.ts";
 
-/** Long enough to sit out the VACUUM of a purge in another process. */
+/** This is long enough to wait for the VACUUM of a purge in another process. */
 export const BUSY_MS = 60_000;
 const RESTORE = "Restore a backup, or move the file away to start with no history.";
 const DAMAGED = `The database is damaged. ${RESTORE}`;
@@ -32,52 +32,33 @@ export function explained(error: unknown, file: string, otherwise?: string): unk
 
 /** Refuses a file that must not be written to, without writing to it. */
 export async function inspect(file: string): Promise<void> {
-  // To SQLite an empty file is a new database. One that another process is just making soon grows.
+  // SQLite would take an emptied file for a new database. A file that another process is creating soon grows, so wait for that.
   const size = statSync(file, { throwIfNoEntry: false })?.size;
   if (size === undefined) return;
   if (size === 0) await sleep(2000);
   if (statSync(file).size === 0) throw new UserError(`${file} is empty, so it is damaged. ${RESTORE}`);
-  const { close } = await attached(file, BUSY_MS, async ({ query }) => {
-    const [{ user_version }] = await query("PRAGMA file.user_version");
-    refuseNewer(user_version, "DATA_DIR");
-  });
-  await close();
+  const { sql, close } = await connect(file, BUSY_MS);
+  const [row] = await sql<{ user_version: number }>("PRAGMA user_version").finally(close);
+  refuseNewer(row?.user_version ?? 0, "DATA_DIR");
 }
 
-/** Holds SQLite's own lock on an empty file, which the system lets go when the process dies. Gives the release. */
+/** Takes SQLite's lock on an empty file, which the system releases if the process dies. Returns a function that releases it. */
 export async function takeLock(dataDir: string, name: string): Promise<() => Promise<void>> {
   const file = join(dataDir, "locks", encodeURIComponent(name));
   await mkdir(dirname(file), { recursive: true });
+  const { sql, close } = await connect(file, 1000);
   try {
-    const { close } = await attached(file, 1000, async ({ query }) => {
-      await query("PRAGMA file.journal_mode = MEMORY");
-      await query("BEGIN EXCLUSIVE");
-    });
+    await sql("PRAGMA journal_mode = MEMORY");
+    await sql("BEGIN EXCLUSIVE");
     return close;
   } catch (error) {
+    await close();
     if (codeOf(error) !== "SQLITE_BUSY") throw error;
     throw new UserError(
       name === "bot"
         ? `Another Threadwright is already running on the data in ${dataDir}. Stop it first, or set another DATA_DIR. Several processes need PostgreSQL (DATABASE_URL).`
         : "This thread is already open in another Threadwright. Close that one, or choose another with --thread.",
     );
-  }
-}
-
-/** Keyv's adapter makes its table wherever it connects, so it connects to memory and reaches the file from there. */
-async function attached(
-  file: string,
-  busyTimeout: number,
-  use: (connection: KeyvSqlite) => Promise<void>,
-): Promise<KeyvSqlite> {
-  const connection = new KeyvSqlite({ uri: "sqlite://:memory:", busyTimeout });
-  try {
-    await connection.query("ATTACH ? AS file", file);
-    await use(connection);
-    return connection;
-  } catch (error) {
-    await connection.close();
-    throw error;
   }
 }
 

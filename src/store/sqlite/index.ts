@@ -1,13 +1,12 @@
 import { mkdir } from "node:fs/promises";
-import KeyvSqlite from "@keyv/sqlite";
 import { Keyv } from "keyv";
 import { UserError } from "../../core/errors.ts";
 import { SqlJournal } from "../journal.ts";
 import { localQueue } from "../local-queue.ts";
 import { migrateSqlite } from "../migrations.ts";
 import { type Matches, sqlNotes } from "../notes.ts";
-import { inTransaction, type Sql } from "../sql.ts";
 import type { Store, StoreOptions } from "../store.ts";
+import { inTransaction, type Sql } from "../store.ts";
 import { type Connection, connect } from "./connection.ts";
 import { BUSY_MS, databaseIn, explained, inspect, takeLock } from "./file.ts";
 
@@ -21,7 +20,7 @@ const matches: Matches = (value, filter, limit) => `
   WHERE notes_index MATCH ${value} AND ${filter} ORDER BY notes_index.rowid DESC LIMIT ${limit}`;
 
 /** The journal, the notes and Keyv share a connection, so that one file holds everything. */
-export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = {}): Promise<Store> {
+export async function openSqlite(dataDir: string, { lock, redact, log }: StoreOptions = {}): Promise<Store> {
   const file = databaseIn(dataDir);
   let release: (() => Promise<void>) | undefined;
   let connection: Connection | undefined;
@@ -38,7 +37,7 @@ export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = 
     await sql(KEYV_TABLE);
     await migrateSqlite(sql);
     return {
-      journal: new SqlJournal(sql, NOTHING_AFTER),
+      journal: new SqlJournal({ sql, redact, nothingAfter: NOTHING_AFTER }),
       records: await recordsOn(sql),
       notes: sqlNotes(sql, matches),
       queue: (_name, job) => (job ? localQueue(job, log) : { wake() {}, async close() {} }),
@@ -55,6 +54,7 @@ export async function openSqlite(dataDir: string, { lock, log }: StoreOptions = 
 
 /** The adapter cannot be handed a connection, so it opens one to memory, which ours then replaces. */
 async function recordsOn(sql: Sql): Promise<Keyv> {
+  const { KeyvSqlite } = await import("@keyv/sqlite");
   const adapter = new KeyvSqlite();
   await adapter.close();
   adapter.query = sql;
