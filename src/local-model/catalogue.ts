@@ -64,14 +64,20 @@ Use this to answer my question in plain text.<|im_end|>
 export interface HubModel {
   repository: string;
   template: string;
+  /** The file that the model's makers publish ready for Ollama, in the repository whose name adds `-GGUF`. */
+  gguf?: string;
 }
 
-/** Best first. The two smallest were not trained to call tools, so they are left to the text protocol. */
+/** The best comes first. The two smallest were not trained to call tools, so they are left to the text protocol. */
 export const HUB_MODELS: HubModel[] = [
-  { repository: "Qwen/Qwen2.5-1.5B-Instruct", template: QWEN_TOOLS },
-  { repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct", template: SMOLLM_TOOLS },
-  { repository: "Qwen/Qwen2.5-0.5B-Instruct", template: QWEN_TOOLS },
-  { repository: "HuggingFaceTB/SmolLM2-360M-Instruct", template: CHATML },
+  { repository: "Qwen/Qwen2.5-1.5B-Instruct", template: QWEN_TOOLS, gguf: "qwen2.5-1.5b-instruct-q8_0.gguf" },
+  {
+    repository: "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    template: SMOLLM_TOOLS,
+    gguf: "smollm2-1.7b-instruct-q4_k_m.gguf",
+  },
+  { repository: "Qwen/Qwen2.5-0.5B-Instruct", template: QWEN_TOOLS, gguf: "qwen2.5-0.5b-instruct-q8_0.gguf" },
+  { repository: "HuggingFaceTB/SmolLM2-360M-Instruct", template: CHATML, gguf: "smollm2-360m-instruct-q8_0.gguf" },
   { repository: "HuggingFaceTB/SmolLM2-135M-Instruct", template: CHATML },
 ];
 

@@ -3,12 +3,14 @@ import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { Ollama } from "ollama";
 import { z } from "zod";
-import { messageOf, UserError } from "../core/errors.ts";
+import { UserError } from "../core/errors.ts";
 import type { Settings } from "../settings/index.ts";
-import { HUB_MODELS, importedName } from "./catalogue.ts";
-import { download, findWeights, WEIGHTS_FILE, type Weights } from "./hub.ts";
+import { importedName } from "./catalogue.ts";
+import { download, SAFETENSORS, type Weights } from "./hub.ts";
 import { isThisMachine } from "./server.ts";
-import { say, withProgress } from "./terminal.ts";
+import { causeOf, say, withProgress } from "./terminal.ts";
+
+type Recipe = Parameters<Ollama["create"]>[0] & { files?: Record<string, string> };
 
 const SMALL_FILES = ["config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"];
 
@@ -34,15 +36,20 @@ async function upload(settings: Settings, sha256: string, body: RequestInit["bod
   return `sha256:${sha256}`;
 }
 
-async function copyFiles(settings: Settings, { repository, sha256, bytes }: Weights): Promise<Record<string, string>> {
-  const files: Record<string, string> = { [WEIGHTS_FILE]: `sha256:${sha256}` };
+/** Returns the digest of each file that describes the model to Ollama's converter. */
+async function copySmallFiles(settings: Settings, repository: string): Promise<Record<string, string>> {
+  const files: Record<string, string> = {};
   for (const file of SMALL_FILES) {
     const original = await (await download(settings, repository, file)).text();
     const text = file === "tokenizer.json" ? withQwenSplitting(original) : original;
     files[file] = await upload(settings, createHash("sha256").update(text).digest("hex"), text);
   }
+  return files;
+}
+
+async function copyWeights(settings: Settings, { repository, file, sha256, bytes }: Weights): Promise<void> {
   const kept = await fetch(blobAddress(settings, sha256), { method: "HEAD" });
-  if (kept.ok) return files;
+  if (kept.ok) return;
   await withProgress(`Downloading ${repository}`, bytes, async (report) => {
     let done = 0;
     const counter = new TransformStream<Uint8Array, Uint8Array>({
@@ -52,46 +59,49 @@ async function copyFiles(settings: Settings, { repository, sha256, bytes }: Weig
         controller.enqueue(chunk);
       },
     });
-    await upload(settings, sha256, (await download(settings, repository, WEIGHTS_FILE)).body?.pipeThrough(counter));
+    await upload(settings, sha256, (await download(settings, repository, file)).body?.pipeThrough(counter));
   });
-  return files;
 }
 
-async function create(ollama: Ollama, request: Parameters<Ollama["create"]>[0] & { files?: object }): Promise<void> {
+async function create(ollama: Ollama, request: Recipe): Promise<void> {
   for await (const _status of await ollama.create({ ...request, stream: true }));
 }
 
-/** Ollama has no call that deletes a blob. What is out of our reach, it clears when it next starts. */
+/** Ollama has no call that deletes a blob, so the files are deleted here. It clears any that are left when it next starts. */
 async function removeUploads(ollama: Ollama, model: string, digests: string[]): Promise<void> {
   const stored = /^FROM (.+)$/m.exec((await ollama.show({ model })).modelfile)?.[1];
   if (stored) await Promise.allSettled(digests.map((digest) => rm(join(dirname(stored), digest.replace(":", "-")))));
 }
 
-/** Imports one of HUB_MODELS into the Ollama at OLLAMA_HOST, and returns its name there. */
-export async function importFromHub(settings: Settings, repository: string): Promise<string> {
-  const ollama = new Ollama({ host: settings.OLLAMA_HOST });
-  const model = importedName(repository);
-  const unquantised = `${model}-f16`;
+/** This takes two steps, because deleting a model is the only way to have Ollama drop the full-size copy. */
+async function convert(ollama: Ollama, recipe: Recipe): Promise<void> {
+  const unquantised = `${recipe.model}-f16`;
+  say("Converting it for Ollama. This can take a few minutes.");
   try {
-    const template = HUB_MODELS.find((known) => known.repository === repository)?.template;
-    if (!template) throw new Error("its chat template is not known");
-    const weights = await findWeights(settings, repository);
-    if (!weights) throw new Error(`${settings.HF_ENDPOINT} does not offer it`);
-    const files = await copyFiles(settings, weights);
-    say("Converting it for Ollama. This can take a few minutes.");
-    // In two steps, because deleting a model is the only way to have Ollama drop the full-size copy.
-    try {
-      await create(ollama, { model: unquantised, files, template, parameters: { stop: ["<|im_end|>"] } });
-      await create(ollama, { model, from: unquantised, quantize: "q8_0" });
-    } finally {
-      await ollama.delete({ model: unquantised }).catch(() => undefined);
-    }
-    if (isThisMachine(settings.OLLAMA_HOST)) await removeUploads(ollama, model, Object.values(files));
+    await create(ollama, { ...recipe, model: unquantised });
+    await create(ollama, { model: recipe.model, from: unquantised, quantize: "q8_0" });
+  } finally {
+    await ollama.delete({ model: unquantised }).catch(() => undefined);
+  }
+}
+
+/** Imports a model into the Ollama at OLLAMA_HOST, and returns its name there. */
+export async function importFromHub(settings: Settings, weights: Weights): Promise<string> {
+  const { repository, file, sha256 } = weights;
+  const ollama = new Ollama({ host: settings.OLLAMA_HOST });
+  const model = importedName(weights.model.repository);
+  const ready = file !== SAFETENSORS;
+  try {
+    const files = { [file]: `sha256:${sha256}`, ...(ready ? {} : await copySmallFiles(settings, repository)) };
+    await copyWeights(settings, weights);
+    const recipe = { model, files, template: weights.model.template, parameters: { stop: ["<|im_end|>"] } };
+    await (ready ? create : convert)(ollama, recipe);
+    // A GGUF file is itself the model, so it has to stay.
+    if (!ready && isThisMachine(settings.OLLAMA_HOST)) await removeUploads(ollama, model, Object.values(files));
     return model;
   } catch (error) {
-    const reason = messageOf((error instanceof Error && error.cause) || error).replace(/\s+/g, " ");
     throw new UserError(
-      `Could not import ${repository}: ${reason}.\nCheck the network and the free disk space, then try again.`,
+      `Could not import ${repository}: ${causeOf(error)}.\nCheck the network and the free disk space, then try again.`,
     );
   }
 }

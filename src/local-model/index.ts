@@ -3,11 +3,8 @@ import type { Settings } from "../settings/index.ts";
 import { HUB_MODELS, importedName } from "./catalogue.ts";
 import { findBestWeights } from "./hub.ts";
 import { importFromHub } from "./import.ts";
-import { pull } from "./pull.ts";
-import { ensureServer } from "./server.ts";
-import { agrees, type Consent, formatSize, say } from "./terminal.ts";
-
-export { importFromHub };
+import { ensureServer, pull } from "./server.ts";
+import { agrees, type Consent, causeOf, formatSize, say } from "./terminal.ts";
 
 interface Wanted {
   model: string;
@@ -32,7 +29,7 @@ export async function prepareOllama(settings: Settings, wanted: Wanted, consent:
     await pull(settings, wanted.model);
     return wanted.model;
   } catch (error) {
-    const failure = `Ollama could not download ${wanted.model}: ${messageOf(error).replace(/\s+/g, " ")}.`;
+    const failure = `Ollama could not download ${wanted.model}: ${causeOf(error)}.`;
     if (!wanted.configured) return offerImport(settings, failure, consent);
     throw new UserError(`${failure}\nCheck the network, or set MODEL in .env to a name that "ollama list" shows.`);
   }
@@ -42,14 +39,12 @@ async function offerImport(settings: Settings, failure: string, consent: Consent
   if (consent === "never") {
     throw new UserError(`${failure}\nRun "npm start -- chat" in a terminal to import a model, or set MODEL in .env.`);
   }
-  const weights = await findBestWeights(settings).catch(() => undefined);
-  if (!weights) {
-    throw new UserError(
-      `${failure}\nHugging Face is out of reach too: check the network, or set MODEL and a provider's key in .env.`,
-    );
-  }
+  const weights = await findBestWeights(settings).catch((error: unknown) => {
+    const fix = "Check the network, or set MODEL and a provider's key in .env.";
+    throw new UserError(`${failure}\nNo model can be had from Hugging Face either: ${causeOf(error)}. ${fix}`);
+  });
   say(failure);
   const question = `Import the smaller ${weights.repository} (${formatSize(weights.bytes)}) from Hugging Face instead?`;
-  if (await agrees(consent, question)) return importFromHub(settings, weights.repository);
+  if (await agrees(consent, question)) return importFromHub(settings, weights);
   throw new UserError("There is no model to use.\nSet MODEL in .env to a model of yours, or try again and say yes.");
 }

@@ -1,7 +1,6 @@
 import type { Settings } from "../settings/index.ts";
 import { chooseModel, parseModelName } from "../settings/model-names.ts";
-
-export type Consent = "ask" | "yes" | "never";
+import type { Consent } from "./terminal.ts";
 
 /** Gives the model's full name, after making sure that a local one is there. */
 export async function prepareModel(
@@ -13,6 +12,7 @@ export async function prepareModel(
   if (note) tell(note);
   const { provider, model } = parseModelName(name);
   if (provider !== "ollama") return name;
+  // Ollama's SDK is loaded only when it is needed.
   const { prepareOllama } = await import("./index.ts");
   const host = settings.MODEL_URL ?? settings.OLLAMA_HOST;
   return `ollama/${await prepareOllama({ ...settings, OLLAMA_HOST: host }, { model, configured }, consent)}`;

@@ -7,7 +7,7 @@ import { Ollama } from "ollama";
 import { UserError } from "../core/errors.ts";
 import { operatorEnvironment, type Settings } from "../settings/index.ts";
 import { findOllama, installOllama } from "./install.ts";
-import { type Consent, say } from "./terminal.ts";
+import { type Consent, causeOf, say, withProgress } from "./terminal.ts";
 
 const START_LIMIT_MS = 60_000;
 
@@ -15,23 +15,19 @@ export function isThisMachine(host: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1?\])$/.test(new URL(host).hostname);
 }
 
-/** The names of its models, or undefined when no Ollama answers. */
-async function listModels(host: string): Promise<string[] | undefined> {
+async function listModels(host: string): Promise<string[]> {
   const ollama = new Ollama({
     host,
     fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(10_000) }),
   });
-  return ollama
-    .list()
-    .then(({ models }) => models.map(({ name }) => name))
-    .catch(() => undefined);
+  return (await ollama.list()).models.map(({ name }) => name);
 }
 
 async function start(program: string, settings: Settings): Promise<string[]> {
   mkdirSync(settings.DATA_DIR, { recursive: true });
   const logPath = resolve(settings.DATA_DIR, "ollama.log");
   const log = openSync(logPath, "w");
-  // Detached, so that Ctrl-C in the chat does not end it and the next start finds the model loaded.
+  // It is detached, so that Ctrl-C in the chat does not end it and the next start finds the model loaded.
   const server = spawn(program, ["serve"], {
     env: { ...operatorEnvironment(), OLLAMA_HOST: settings.OLLAMA_HOST },
     stdio: ["ignore", log, log],
@@ -45,7 +41,7 @@ async function start(program: string, settings: Settings): Promise<string[]> {
   const deadline = Date.now() + START_LIMIT_MS;
   while (server.exitCode === null && server.signalCode === null && Date.now() < deadline) {
     await sleep(100);
-    const models = await listModels(settings.OLLAMA_HOST);
+    const models = await listModels(settings.OLLAMA_HOST).catch(() => undefined);
     if (!models) continue;
     say(`Started Ollama (process ${server.pid}). It stays running after Threadwright ends.`);
     return models;
@@ -54,15 +50,28 @@ async function start(program: string, settings: Settings): Promise<string[]> {
   throw new UserError(`Ollama did not start.\nSee ${logPath} for the reason, or run "ollama serve" yourself.`);
 }
 
-/** Sees to it that an Ollama answers at OLLAMA_HOST, and returns the names of its models. */
+/** Makes sure that an Ollama answers at OLLAMA_HOST, and returns the names of its models. */
 export async function ensureServer(settings: Settings, consent: Consent): Promise<string[]> {
   const host = settings.OLLAMA_HOST;
-  const models = await listModels(host);
-  if (models) return models;
-  if (!isThisMachine(host)) {
-    throw new UserError(`No Ollama answers at ${host}.\nStart it on that machine, or correct OLLAMA_HOST in .env.`);
+  try {
+    return await listModels(host);
+  } catch (error) {
+    const fix = "Start it on that machine, or correct OLLAMA_HOST in .env.";
+    if (!isThisMachine(host)) throw new UserError(`No Ollama answers at ${host} (${causeOf(error)}).\n${fix}`);
   }
   const program = findOllama() ?? (await installOllama(consent));
   // Some installers start it themselves.
-  return (await listModels(host)) ?? start(program, settings);
+  return listModels(host).catch(() => start(program, settings));
+}
+
+/** Ollama names the size only once the pull is under way. The first layer is the weights, and the rest are tiny. */
+export async function pull(settings: Settings, model: string): Promise<void> {
+  const stream = await new Ollama({ host: settings.OLLAMA_HOST }).pull({ model, stream: true });
+  const updates = stream[Symbol.asyncIterator]();
+  for await (const first of updates) {
+    if (!first.total) continue;
+    await withProgress(`Downloading ${model}`, first.total, async (report) => {
+      for await (const { digest, completed } of updates) if (digest === first.digest) report(completed ?? 0);
+    });
+  }
 }

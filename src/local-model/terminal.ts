@@ -1,8 +1,16 @@
+import { messageOf } from "../core/errors.ts";
+
 export type Consent = "ask" | "yes" | "never";
 export type Report = (bytesDone: number) => void;
 
 export function say(line: string): void {
   process.stderr.write(`${line}\n`);
+}
+
+/** Gives the reason on one line. A failed fetch says only "fetch failed", and keeps the reason in its cause. */
+export function causeOf(error: unknown): string {
+  const { cause } = error as { cause?: unknown };
+  return (messageOf(cause ?? "") || messageOf(error)).replace(/\s+/g, " ");
 }
 
 export function formatSize(bytes: number): string {

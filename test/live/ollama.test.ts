@@ -5,7 +5,7 @@ import { Ollama } from "ollama";
 import { afterAll, describe, expect, it } from "vitest";
 import { HUB_MODELS, importedName } from "../../src/local-model/catalogue.ts";
 import { findBestWeights } from "../../src/local-model/hub.ts";
-import { importFromHub } from "../../src/local-model/index.ts";
+import { importFromHub } from "../../src/local-model/import.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
 import { needs } from "../needs.ts";
@@ -33,11 +33,7 @@ async function startOllama() {
   let model = HUB_MODELS.map(({ repository }) => importedName(repository)).find((name) =>
     listed?.models.some((present) => present.name === name),
   );
-  if (!model) {
-    const weights = await findBestWeights(settings);
-    if (!weights) throw new Error(`${settings.HF_ENDPOINT} offers none of the known models.`);
-    model = await importFromHub(settings, weights.repository);
-  }
+  model ??= await importFromHub(settings, await findBestWeights(settings));
   return { OLLAMA_HOST, MODEL: `ollama/${model}` };
 }
 

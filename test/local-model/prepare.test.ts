@@ -71,6 +71,33 @@ describe("with Ollama running", () => {
     expect(ollama.blobs()).toEqual([]);
   });
 
+  test.each(["0.24.0", "0.34.1"] as const)("Ollama %s is given a ready GGUF file, which is kept", async (version) => {
+    const { settings, ollama, hub } = await world({ version }, [...SMOLLM, `${SMOLLM[1]}-GGUF`]);
+    const name = await prepareOllama(settings, DEFAULT, "yes");
+    expect([...ollama.stored.keys()]).toEqual(["smollm2-1.7b-instruct:imported"]);
+    expect(ollama.stored.get(name)?.template).toContain(".Tools");
+    expect(ollama.blobs()).toHaveLength(1);
+    expect(hub.requests.filter((request) => request.startsWith("GET"))).toEqual([
+      expect.stringMatching(/\.gguf$/),
+      "GET /storage",
+    ]);
+  });
+
+  test.each(["0.34.1", "0.100.0"] as const)("nothing is downloaded that Ollama %s cannot convert", async (version) => {
+    const { settings, hub } = await world({ version });
+    expect(await refusal(prepareOllama(settings, DEFAULT, "yes"))).toContain(
+      `GGUF file, which Ollama ${version} needs`,
+    );
+    expect(hub.requests.filter((request) => !request.startsWith("HEAD"))).toEqual([]);
+  });
+
+  test("a busy hub is reported, and not taken for one that lacks the best model", async () => {
+    const { settings, hub } = await world();
+    hub.busy = true;
+    expect(await refusal(prepareOllama(settings, DEFAULT, "yes"))).toContain("answered 429");
+    expect(hub.requests).toHaveLength(1);
+  });
+
   test("a later start finds the imported model and asks nobody", async () => {
     const { settings, hub } = await world();
     const name = await prepareOllama(settings, DEFAULT, "yes");

@@ -5,7 +5,11 @@ import { join } from "node:path";
 import { listen, sendJson } from "./loopback.ts";
 
 /** The part of Ollama that manages models: list, pull, upload, create, show and delete. */
-export async function startOllamaStore({ models = [] as string[], library = [] as string[] } = {}) {
+export async function startOllamaStore({
+  models = [] as string[],
+  library = [] as string[],
+  version = "0.24.0" as "0.24.0" | "0.34.1" | "0.100.0",
+} = {}) {
   const folder = mkdtempSync(join(tmpdir(), "blobs-"));
   const pathOf = (digest: string) => join(folder, digest.replace(":", "-"));
   const stored = new Map<string, { template?: string; quantize?: string }>(models.map((name) => [name, {}]));
@@ -23,6 +27,8 @@ export async function startOllamaStore({ models = [] as string[], library = [] a
     switch (`${request.method} ${request.url}`) {
       case "GET /api/tags":
         return sendJson(response, { models: [...stored.keys()].map((name) => ({ name })) });
+      case "GET /api/version":
+        return sendJson(response, { version });
       case "POST /api/pull":
         if (!library.includes(model)) return stream({ status: "pulling manifest" }, { error: "no such host" });
         stored.set(model, {});
@@ -33,7 +39,10 @@ export async function startOllamaStore({ models = [] as string[], library = [] a
           { status: "success" },
         );
       case "POST /api/create": {
-        const needed = ["model.safetensors", "config.json", "tokenizer.json"];
+        const gguf = Object.keys(files).filter((file) => file.endsWith(".gguf"));
+        const converting = rest.quantize || "model.safetensors" in files;
+        if (converting && version !== "0.24.0") return stream({ error: "conversion is not supported" });
+        const needed = gguf.length > 0 ? gguf : ["model.safetensors", "config.json", "tokenizer.json"];
         const whole = from ? stored.has(from) : needed.every((file) => files[file] && existsSync(pathOf(files[file])));
         if (!whole) return stream({ error: "a file is missing" });
         stored.set(model, { ...stored.get(from), ...rest });
