@@ -21,7 +21,10 @@ async function run(cwd, [program, ...args], env = userEnv) {
 async function check(name, spec, model) {
   const home = join(root, name);
   mkdirSync(home);
-  writeFileSync(join(home, "package.json"), '{ "private": true }');
+  // These are the commands of docs/deploy.md.
+  await run(home, ["npm", "init", "--yes"]);
+  await run(home, ["npm", "pkg", "set", "allowScripts.sqlite3=true", "--json"]);
+  if (name === "git") writeFileSync(join(home, ".npmrc"), "allow-git=root\n");
   const started = Date.now();
   await run(home, ["npm", "install", "--no-audit", "--no-fund", spec]);
   const seconds = Math.round((Date.now() - started) / 1000);

@@ -31,9 +31,22 @@ function isInstalled() {
 
 function install() {
   console.error("Installing dependencies...");
-  // Through a shell, because on Windows npm is a batch file.
+  // This goes through a shell, because on Windows npm is a batch file.
   if (spawnSync("npm ci --include=dev --no-audit --no-fund", { ...toStderr, shell: true }).status === 0) return;
   throw new Error("The dependencies could not be installed.\nFix what npm reports above, then try again.");
+}
+
+/** sqlite3's installer never tries the binary that it downloads, and that needs a newer glibc than Debian 12 has. */
+function ensureSqlite() {
+  const loads = () => spawnSync(process.execPath, ["-e", 'require("sqlite3")']).status === 0;
+  if (loads()) return;
+  console.error("sqlite3 has no binary that loads on this system. Compiling one, which takes a few minutes...");
+  spawnSync("npm explore sqlite3 -- npm run rebuild", { ...toStderr, shell: true });
+  if (loads()) return;
+  throw new Error(
+    "sqlite3 could not be compiled.\nInstall Python, make and a C++ compiler (on Debian or Ubuntu: " +
+      "apt-get install python3 make g++), fix anything else that is reported above, then try again.",
+  );
 }
 
 function filesIn(folder, ending) {
@@ -64,6 +77,8 @@ try {
   process.chdir(fileURLToPath(new URL("..", import.meta.url)));
   checkNode();
   if (!isInstalled()) install();
+  // Packing needs only the build.
+  if (process.env.npm_lifecycle_event !== "prepare") ensureSqlite();
   build();
 } catch (error) {
   console.error(error.message);

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 
+const BAD_BINARY = 'throw new Error("version GLIBC_2.38 not found")';
 const lockfile = (packages: object) => JSON.stringify({ packages: { "": {}, ...packages } });
 
 /** A small project with the real script and the real compiler, and an npm that only records what it is asked. */
@@ -20,12 +21,14 @@ function project() {
   write("tsconfig.json", '{ "compilerOptions": { "rootDir": ".", "outDir": "dist", "lib": ["es5"] } }');
   write("src/main.ts", "export const answer: number = 1;");
   write("node_modules/typescript/bin/tsc", `require(${JSON.stringify(resolve("node_modules/typescript/bin/tsc"))})`);
+  write("node_modules/sqlite3/index.js", "");
   write("bin/npm", '#!/bin/sh\necho "npm $*"\n/bin/cp package-lock.json node_modules/.package-lock.json');
   const env = { PATH: join(root, "bin"), NODE_ENV: "production" };
   return {
     root,
     write,
-    run: () => spawnSync(process.execPath, [join(root, "scripts/ready.mjs")], { env, encoding: "utf8" }),
+    run: (more = {}) =>
+      spawnSync(process.execPath, [join(root, "scripts/ready.mjs")], { env: { ...env, ...more }, encoding: "utf8" }),
   };
 }
 
@@ -62,7 +65,17 @@ describe.skipIf(process.platform === "win32")("the script that runs before npm s
     expect(existsSync(join(root, "dist/commands/gone.js"))).toBe(false);
   });
 
+  test("compiles sqlite3 once when its binary does not load, but not in order to pack", () => {
+    const { write, run } = project();
+    write("node_modules/sqlite3/index.js", BAD_BINARY);
+    expect(run({ npm_lifecycle_event: "prepare" }).status).toBe(0);
+    write("bin/npm", '#!/bin/sh\necho "npm $*"\n: > node_modules/sqlite3/index.js');
+    expect(run()).toMatchObject({ status: 0, stdout: "", stderr: expect.stringContaining("npm run rebuild") });
+    expect(run()).toMatchObject({ status: 0, stderr: "" });
+  });
+
   test.each([
+    ["a failed compile of sqlite3", "node_modules/sqlite3/index.js", BAD_BINARY, "Install Python, make"],
     ["an old Node", "package.json", '{ "engines": { "node": ">=100.1" } }', "needs Node.js 100.1 or later"],
     ["a failed install", "bin/npm", "#!/bin/sh\nexit 1", "could not be installed"],
     ["a failed build", "src/main.ts", "export const = ;", "The build failed"],
