@@ -7,6 +7,7 @@ import type { Settings } from "../settings/index.ts";
 export async function start(settings: Settings, role?: Role): Promise<void> {
   const signalled = (): Promise<unknown> => Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
   const bot = await runBot(settings, role);
-  await signalled();
+  // A displaced bot has already logged why. It leaves at once, so that it cannot post beside the other.
+  await Promise.race([signalled(), bot.displaced.then(() => process.exit(1))]);
   await Promise.race([bot.stop(), signalled()]);
 }

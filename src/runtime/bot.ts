@@ -14,6 +14,8 @@ import type { Role } from "./scheduler.ts";
 type ChatPlatform = Platform & { handleRequest?: RequestListener };
 
 export interface Bot {
+  /** Resolves, with the reason, if another gateway takes this one's place in a cluster. The bot then disconnects. */
+  displaced: Promise<Error>;
   /** Lets running tools finish and be shown, then disconnects. */
   stop(): Promise<void>;
 }
@@ -69,6 +71,7 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
   log.info({ model, role, platforms: platforms.map(({ name }) => name) }, "ready");
 
   return {
+    displaced: started.displaced,
     async stop() {
       log.info({}, "stopping");
       app = undefined;
