@@ -12,6 +12,7 @@ const sdkHomes = {
   "@keyv": "store",
   pg: "store",
   bullmq: "store",
+  undici: "http",
   mathjs: "tools/calculate",
 };
 
@@ -25,7 +26,7 @@ const layers = {
     ["src/modes", "src/tools"],
     ["src/memory", "src/sandbox", "src/local-model"],
     ["src/models", "src/web", "src/citations"],
-    ["src/documents", "src/pictures", "src/store"],
+    ["src/documents", "src/pictures", "src/store", "src/http"],
     ["src/settings", "src/markdown", "src/isolate"],
     ["src/core"],
   ],

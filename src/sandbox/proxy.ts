@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import { connect, type Socket } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { messageOf } from "../core/errors.ts";
-import type { Guard } from "../web/guard.ts";
+import type { Guard } from "../http/guard.ts";
 
 const MAX_CONNECTIONS = 64;
 const MAX_PROBLEMS = 3;

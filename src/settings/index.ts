@@ -47,6 +47,28 @@ const ollamaHost = z
   .transform((host) => host.replace(/\/\/(0\.0\.0\.0|(?=:))/, "//127.0.0.1"))
   .pipe(url);
 
+/** Other programs also take a bare `host:port`. A path is the sign of a password with a `/` or `#` in it. */
+const proxy = z
+  .string()
+  .transform((address) => (address.includes("://") ? address : `http://${address}`))
+  .refine(
+    (address) => /^https?:\/\/[^/]+\/$/.test(URL.parse(address)?.href ?? ""),
+    "an address such as http://user:password@proxy:3128, with any / ? or # in the password percent-encoded. SOCKS is not supported",
+  );
+
+/** A path, as in `TZ=:/etc/localtime`, means the machine's own zone. Offsets are refused, since POSIX reverses their sign. */
+const timeZone = z.string().transform((given, context) => {
+  const name = given.replace(/^:/, "").replace(/^(UTC|GMT)0$/, "UTC");
+  if (name.startsWith("/")) return undefined;
+  try {
+    if (/^[a-z]/i.test(name)) return new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions().timeZone;
+  } catch {
+    // The issue below names the fix.
+  }
+  context.addIssue("the name of a time zone, such as Europe/Paris, America/New_York or UTC");
+  return z.NEVER;
+});
+
 const searchSources = list.transform((given, context) => {
   const names = [...new Set(given.map((name) => name.toLowerCase()))];
   if (names.every(isSourceName)) return names;
@@ -104,6 +126,10 @@ export const settingsSchema = z.object({
   SEARCH_SOURCES: searchSources,
   SEARCH_CONTACT: z.email("an email address").optional(),
   ALLOW_PRIVATE_HOSTS: list,
+  HTTPS_PROXY: proxy.optional(),
+  HTTP_PROXY: proxy.optional(),
+  NO_PROXY: list,
+  PROXY_DNS: oneOf("local", "remote").default("local"),
   SANDBOX: oneOf("auto", "bubblewrap", "e2b", "host", "off").default("auto"),
   SHELL_DIR: text,
   COMMAND_SECONDS: between(0.1, 3600).default(30),
@@ -133,15 +159,27 @@ export const settingsSchema = z.object({
   CHANNEL_DAILY_DOLLARS: limit(0),
   CHANNEL_DAILY_TOKENS: limit(0),
   QUESTION_MINUTES: between(0.01, 10_080).default(30),
+  TZ: timeZone.optional(),
   LOG_LEVEL: oneOf("debug", "info", "warn", "error", "silent").optional(),
 });
 
 export type Settings = z.output<typeof settingsSchema>;
 export type Variables = Record<string, string | undefined>;
 
+/** These are also read in lower case, which wins, as it does in other programs. */
+export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] as const;
+
+function inBothCases(source: Variables): Variables {
+  const pairs = PROXY_VARIABLES.flatMap((name) => {
+    const value = source[name.toLowerCase()]?.trim() || source[name];
+    return [name, name.toLowerCase()].map((spelling) => [spelling, value]);
+  });
+  return { ...source, ...Object.fromEntries(pairs) };
+}
+
 /** Later sources win. An empty value means unset. */
 function merge(sources: Variables[]): Record<string, string> {
-  const given = sources.flatMap(Object.entries);
+  const given = sources.map(inBothCases).flatMap(Object.entries);
   return Object.fromEntries(given.flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : [])));
 }
 
@@ -167,8 +205,11 @@ export function loadVariables(): Record<string, string> {
   return merge([parse(readEnvFile()), process.env]);
 }
 
+/** For the program, whose process takes the time zone. The library leaves its host's zone alone, so it does not call this. */
 export function loadSettings(): Settings {
-  return parseSettings(loadVariables());
+  const settings = parseSettings(loadVariables());
+  if (settings.TZ) process.env.TZ = settings.TZ;
+  return settings;
 }
 
 /** Every token, key and URL password that is set. A password is given both as written and decoded. */
@@ -176,7 +217,7 @@ export function secretsOf(settings: Settings): string[] {
   const secrets = Object.entries(settings).flatMap(([name, value]) => {
     if (typeof value !== "string") return [];
     if (/_(TOKEN|KEY|SECRET)$/.test(name)) return [value];
-    return /_(URL|HOST|ENDPOINT)$/.test(name) ? passwordsIn(value) : [];
+    return /_(URL|HOST|ENDPOINT|PROXY)$/.test(name) ? passwordsIn(value) : [];
   });
   return [...new Set(secrets)];
 }
@@ -190,4 +231,11 @@ export function passwordsIn(address: string): string[] {
 /** For programs that act for the operator, such as Ollama and its installer. Never for the model's commands. */
 export function operatorEnvironment(): Variables {
   return process.env;
+}
+
+/** The proxy settings as variables for another program, which would not see those that are in `.env`. */
+export function proxyEnvironment({ HTTPS_PROXY, HTTP_PROXY, NO_PROXY }: Settings): Record<string, string> {
+  if (!HTTPS_PROXY && !HTTP_PROXY) return {};
+  const direct = NO_PROXY.join(",") || "localhost,127.0.0.1,::1";
+  return merge([{ HTTPS_PROXY: HTTPS_PROXY ?? HTTP_PROXY, HTTP_PROXY, NO_PROXY: direct }]);
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../core/errors.ts";
 import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
 import type { RawDocument } from "../documents/formats/job.ts";
 import { TOO_LARGE } from "../documents/read.ts";
-import type { Guard } from "./guard.ts";
+import type { Guard } from "../http/guard.ts";
 
 const SECONDS = 25;
 const HEADERS = {

@@ -4,9 +4,9 @@ import { linkKey } from "../core/thread/links.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import type { ReadDocument } from "../documents/formats/job.ts";
 import { readDocument } from "../documents/read.ts";
+import { createGuard, type Guard, isPublicAddress } from "../http/guard.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Settings } from "../settings/index.ts";
-import { createGuard, type Guard, isPublicAddress } from "./guard.ts";
 
 const MAX_CHARACTERS = 1_000_000;
 const CACHE_MS = 10 * 60_000;

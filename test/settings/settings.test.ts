@@ -1,11 +1,13 @@
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { parse } from "dotenv";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { withChanges } from "../../src/cli/save-env.ts";
-import { parseSettings, secretsOf, settingsSchema } from "../../src/settings/index.ts";
+import { parseSettings, proxyEnvironment, secretsOf, settingsSchema } from "../../src/settings/index.ts";
 import { readTextFile } from "../../src/settings/text-file.ts";
 
 function fromFile(content: string | Buffer) {
@@ -95,5 +97,51 @@ describe("secretsOf", () => {
     });
     expect(secretsOf(settings).sort()).toEqual(["discord", "e2b", "p%40ss%", "p@ss%", "proxy", "query", "signing"]);
     expect(secretsOf(parseSettings())).toEqual([]);
+  });
+});
+
+describe("the proxy settings", () => {
+  it("are read in either case, and a later source wins whatever its case", () => {
+    expect(fromFile("https_proxy=low:1\nHTTPS_PROXY=up:2").HTTPS_PROXY).toBe("http://low:1");
+    expect(parseSettings({ no_proxy: "file" }, { NO_PROXY: "a, b" }).NO_PROXY).toEqual(["a", "b"]);
+  });
+
+  it.each(["socks5://me:hunter2@proxy:1080", "http://me:12/hunter2@proxy"])("refuse %s without showing it", (value) => {
+    expect(() => parseSettings({ HTTP_PROXY: value })).toThrow(/^HTTP_PROXY must be (?!.*hunter2)/s);
+  });
+
+  it("hold a secret, and reach other programs in both cases", () => {
+    const settings = fromFile("http_proxy=me:hunter2@proxy:3128");
+    expect(secretsOf(settings)).toEqual(["hunter2"]);
+    expect(proxyEnvironment(settings)).toMatchObject({
+      https_proxy: "http://me:hunter2@proxy:3128",
+      NO_PROXY: "localhost,127.0.0.1,::1",
+    });
+  });
+});
+
+describe("TZ", () => {
+  it.each([
+    ["europe/paris", "Europe/Paris"],
+    [":Asia/Tokyo", "Asia/Tokyo"],
+    ["UTC0", "UTC"],
+    [":/etc/localtime", undefined],
+  ])("reads %s as %s", (TZ, zone) => expect(parseSettings({ TZ }).TZ).toBe(zone));
+
+  it.each(["Europe/Pariss", "UTC+2", "+02:00"])("refuses %s, and shows what to write", (TZ) => {
+    expect(() => parseSettings({ TZ })).toThrow(/^TZ must be .*Europe\/Paris/);
+  });
+
+  it("sets the program's clock from .env, and leaves that of a program that uses the library", () => {
+    const folder = mkdtempSync(join(tmpdir(), "settings-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    writeFileSync(join(folder, ".env"), "TZ=Pacific/Chatham");
+    const script = `const settings = await import("${pathToFileURL("dist/src/settings/index.js")}");
+      settings.parseSettings(settings.loadVariables());
+      const before = new Date().getTimezoneOffset();
+      settings.loadSettings();
+      console.log(before % 60 === -45, new Date().getTimezoneOffset() % 60 === -45);`;
+    const printed = execFileSync(process.execPath, ["--input-type=module", "-e", script], { cwd: folder, env: {} });
+    expect(String(printed)).toBe("false true\n");
   });
 });

@@ -12,9 +12,10 @@ import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
 
 // The real guard, but every name leads to loopback, and a test can have the reader take that for a public address.
 const network = vi.hoisted(() => ({ public: false }));
-vi.mock("../../src/web/guard.ts", async (original) => {
-  const real = await original<typeof import("../../src/web/guard.ts")>();
+vi.mock("../../src/http/guard.ts", async (original) => {
+  const real = await original<typeof import("../../src/http/guard.ts")>();
   return {
+    ...real,
     createGuard: (allowed: string[]) => real.createGuard(allowed, async () => [{ address: "127.0.0.1" }]),
     isPublicAddress: () => network.public,
   };

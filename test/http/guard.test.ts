@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
-import { createGuard, isPublicAddress } from "../../src/web/guard.ts";
+import { createGuard, isPublicAddress } from "../../src/http/guard.ts";
 
 // Nothing here opens a connection or asks a real resolver.
 const resolver =

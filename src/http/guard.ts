@@ -10,6 +10,8 @@ export interface Guard {
   resolve(host: string, port: number): Promise<string>;
 }
 
+export class UnknownHost extends UserError {}
+
 /** Azure's platform services answer at an address in a public range. */
 const AZURE_PLATFORM = "168.63.129.16";
 
@@ -54,7 +56,7 @@ export function createGuard(
       const addresses = found.map(({ address }) => address);
       // Many machines have no IPv6 route, and many local servers listen on IPv4 only.
       const chosen = addresses.find((address) => isIP(address) === 4) ?? addresses[0];
-      if (!chosen) throw new UserError(`The host ${host} was not found.`);
+      if (!chosen) throw new UnknownHost(`The host ${host} was not found.`);
       if (allowed.has(host) || allowed.has(`${host}:${port}`) || addresses.every(isPublicAddress)) return chosen;
       throw new UserError(`${host} is a private address. To allow it, add ${host}:${port} to ALLOW_PRIVATE_HOSTS.`);
     },
