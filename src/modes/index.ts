@@ -3,4 +3,5 @@ import { ask } from "./ask/index.ts";
 import { plan } from "./plan/index.ts";
 import { research } from "./research/index.ts";
 
+/** To add a mode, give it a folder and list it here. The first is the default. */
 export const modes: Modes = [ask, plan, research];

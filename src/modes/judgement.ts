@@ -1,4 +1,4 @@
-// One small question to the model, apart from the conversation and under a schema.
+// A judgement is one small question to the model. It is asked apart from the conversation, and answered in JSON.
 
 import { z } from "zod";
 import type { ModelReply } from "../core/messages.ts";
@@ -30,7 +30,7 @@ export function jsonIn<Shape extends z.ZodType>({ text }: ModelReply, shape: Sha
   }
 }
 
-/** For a reply that the run can do without: an unusable one counts as empty, and is not asked for again. */
+/** Reads a reply that the run can do without. An unusable one counts as empty, and is not asked for again. */
 export function optional({ problem, ...reply }: ModelReply): ModelReply {
   return problem ? { ...reply, text: "", raw: reply.raw ?? reply.text } : reply;
 }

@@ -60,7 +60,7 @@ function isReport(event: DriverEvent): event is EventOf<"reply"> {
   return event.type === "reply" && event.purpose === "report";
 }
 
-/** A report is written, and is being checked or repaired. */
+/** Whether the report has been written, so that only its check and repair remain. */
 export function isReporting({ log }: Run): boolean {
   return log.some(isReport);
 }

@@ -4,7 +4,7 @@ import type { ApprovalRequest } from "../thread/events.ts";
 import { callKey, failure, interrupted } from "../thread/results.ts";
 import type { OpenCall, RunningState } from "../thread/state.ts";
 
-/** What to do about the first open call. Nothing that needs approval gets past here without it. */
+/** Decides what to do about the first open call. A call that needs approval is never run without it. */
 export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, now: number): Step {
   const { call, approval } = open;
   if (open.started) return record(interrupted(open));
@@ -36,15 +36,16 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
   return record(failure(call, "expired", "nobody approved this in time, so it did not run."));
 }
 
-/** Whether ⏩ covers such a request. */
+/** Whether approving a run's commands in advance (⏩) covers this request. */
 export function isContained({ sandboxed, network }: ApprovalRequest): boolean {
   return sandboxed && network === "none";
 }
 
+/** The approval that a call needs. This is the one place that keeps a call from being repeated behind people's backs. */
 function requestFor({ call, tool, args }: ReadyCall, state: RunningState): ApprovalRequest | undefined {
   const request = tool.approval?.(args, state);
-  const { trust, unknown } = state.run;
-  const mayHaveRun = unknown.has(callKey(call));
+  const { trust } = state.run;
+  const mayHaveRun = state.mayHaveRun.has(callKey(call));
   if (request) return trust === "all" && isContained(request) && !mayHaveRun ? undefined : request;
   if (tool.effect !== "once" || (trust !== "doubt" && !mayHaveRun)) return undefined;
   return { command: JSON.stringify(call.args, undefined, 2), language: "json", sandboxed: false, network: "open" };

@@ -4,7 +4,7 @@ import type { EventOf } from "../thread/events.ts";
 import { linkKey } from "../thread/links.ts";
 import type { ThreadState } from "../thread/state.ts";
 
-/** Numbers the sources of one step, whose calls may run side by side. `events` are to be journalled with it. */
+/** Numbers the sources of one step, whose calls may run side by side. The caller journals `events` with the step. */
 export function citing(
   { records, redact }: Pick<Services, "records" | "redact">,
   state: ThreadState,

@@ -8,7 +8,7 @@ import { stepForCall } from "./calls.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
 
-/** The next step of a thread: first the rules that hold in every mode, then the run's mode. Pure. */
+/** Decides a thread's next step, with no I/O. The rules that hold in every mode come first, and then the run's mode. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
   if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
@@ -32,7 +32,7 @@ export function decide(state: ThreadState, rules: Rules, now: number): Step {
     : corrected(step, run.recovery);
 }
 
-/** Starts a run for the oldest request, or one that is scheduled. However many times were missed, that is one run. */
+/** Starts a run for the oldest request, or else a scheduled run. Several missed times lead to a single run. */
 function begin(state: ThreadState, rules: Rules, now: number): Step {
   const { budget, mode: opening } = configOf(rules, state);
   const { seq, request } = state.waiting.find((pending) => pending.request) ?? state.backlog[0] ?? {};
@@ -45,7 +45,10 @@ function begin(state: ThreadState, rules: Rules, now: number): Step {
   return record({ type: "run", mode: next.mode, owner: next.owner, budget });
 }
 
-/** A mode never sees an unusable reply, so it asks again. This adds the correction, and then the constraint. */
+/**
+ * A mode never sees an unusable reply, so it asks the same thing again. This tells the model what was wrong, and after
+ * repeated failures holds its reply to a schema.
+ */
 function corrected(step: ModelStep, { badReplies, failures }: Recovery): Step {
   const problem = badReplies.at(-1)?.problem;
   const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || failures > 1);

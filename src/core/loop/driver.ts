@@ -62,12 +62,12 @@ export class Driver {
     }
   }
 
-  /** Reads a busy thread's tail, which is how `stop` and `clear` reach it in the middle of a step. */
+  /** Reads a busy thread's newest events, which is how `stop` and `clear` reach it in the middle of a step. */
   async check(thread: ThreadId): Promise<void> {
     if (this.#effects.has(thread)) this.#abortIfStopped(await this.#services.threads.current(thread));
   }
 
-  /** Takes no further step. Model calls are dropped, to be made again; tools get to finish. */
+  /** Takes no further step. Running tools may finish, and model calls are cancelled, to be made again after a restart. */
   close(): void {
     this.#closing = true;
     for (const { step, controller } of this.#effects.values()) if (step.do === "model") controller.abort();
@@ -97,7 +97,7 @@ export class Driver {
     return true;
   }
 
-  /** Keeps the time that the bot was down out of a run's minutes. */
+  /** Marks the first write to a timed run since this process started, so that the downtime is not counted against it. */
   #restartOf({ run }: ThreadState): DriverEvent[] {
     const timed = run?.traits.budget?.includes("minutes");
     return run && timed && run.spent.clockedAt < this.#upSince ? [{ type: "restarted", upSince: this.#upSince }] : [];
@@ -109,7 +109,7 @@ export class Driver {
   }
 }
 
-/** A tool that must not run twice starts only once that is on disk. */
+/** A tool that must not run twice starts only after its `started` event is on disk. */
 function startsOf(step: Step): DriverEvent[] {
   if (step.do !== "tools") return [];
   return step.calls

@@ -6,18 +6,19 @@ import type { ToolContext, ToolResult } from "../ports/tool.ts";
 import { OUTPUT_CHARS } from "../ports/tool.ts";
 import { excerpt } from "../prompt/excerpt.ts";
 import type { DriverEvent, EventOf, SourceExtract } from "../thread/events.ts";
-import { failure } from "../thread/results.ts";
+import { failure, unknownIfStarted } from "../thread/results.ts";
 import { openCall, type ThreadState } from "../thread/state.ts";
 import { head } from "../tokens.ts";
 import { citing } from "./cite.ts";
 
-/** One reply's results share this part of the history limit, within these bounds in tokens. */
+/** The results of one reply's calls share this fraction of the history limit. The bounds are in tokens. */
 const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
 
-type Outcome = [EventOf<"result">, ...DriverEvent[]];
+/** A call's result, and whatever its tool journals with it. */
+type CallEvents = [EventOf<"result">, ...DriverEvent[]];
 
-/** Always gives each call a result: a tool's failure is an observation. */
+/** Gives every call a result. When a tool fails, its error is the result that the model reads. */
 export async function runTools(
   services: Services,
   state: ThreadState,
@@ -46,7 +47,7 @@ export async function runTools(
       cite: citeAndExtract,
     });
     if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
-    // Before it is cut, so that no part of a secret is left at the edge of an excerpt.
+    // Secrets are hidden before the text is cut, so that no part of one is left at the edge of an excerpt.
     result.text = services.redact(result.text);
     const whole = result.output ?? result.text;
     result.text = await excerpt(services.records, state.id, result.callId, result.text, maxTokens);
@@ -59,7 +60,7 @@ export async function runTools(
   return [...sources, ...events];
 }
 
-async function runTool(services: Services, { call, tool, args }: ReadyCall, context: ToolContext): Promise<Outcome> {
+async function runTool(services: Services, { call, tool, args }: ReadyCall, context: ToolContext): Promise<CallEvents> {
   const { signal, state } = context;
   try {
     signal.throwIfAborted();
@@ -68,8 +69,9 @@ async function runTool(services: Services, { call, tool, args }: ReadyCall, cont
     const posted = picture ? await post(services, state, call.id, picture) : [];
     return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", ...shown }, ...events, ...posted];
   } catch (error) {
-    if (signal.aborted) return [failure(call, "stopped", "the run was stopped before this finished.")];
-    return [failure(call, "failed", messageOf(error))];
+    if (!signal.aborted) return [failure(call, "failed", messageOf(error))];
+    const stopped = failure(call, "stopped", "the run was stopped before this finished.");
+    return [unknownIfStarted({ call, started: tool.effect === "once" }, stopped)];
   }
 }
 

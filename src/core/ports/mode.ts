@@ -13,11 +13,11 @@ export interface Panel {
   /** The position of the event that began it. */
   id: number;
   markdown: string;
-  /** It may be shown again while the run with this id can go on, or until the thread is cleared. Otherwise it is final. */
+  /** How long it can be edited: while the run with this id can go on, or until the thread is cleared. By default, never. */
   lasts?: number | "thread";
-  /** It takes 👍 and 👎, which reach `vote` with its id. */
+  /** People may react with 👍 or 👎, and the mode's `vote` is then called with this panel's id. */
   votable?: boolean;
-  /** For a terminal, which cannot edit: the text is printed once for each version. */
+  /** Where a reply cannot be edited, this text is printed in its place, once for each version. */
   printed?: { version: string; text: string };
 }
 
@@ -32,9 +32,9 @@ export interface Mode extends ModeFold {
   /** What to show when the run pauses. It takes no model call. */
   soFar?(state: RunningState): string;
 
-  /** The panels that an event adds or changes. `run` is the one that it fell in, which it may have ended. */
+  /** The panels that an event adds or changes. `run` is the run that was under way when the event came. */
   show?(state: ThreadState, entry: Entry, run: Run | undefined): Panel[];
-  /** The event, if any, that a vote on one of its panels comes to. */
+  /** The event to journal, if any, when someone votes on one of its panels. */
   vote?(state: ThreadState, panel: number, by: Person, against: boolean): InboundEvent | undefined;
   /** One of its own events as plain text, if that belongs in an exported thread. */
   describe?(event: ModeEvent): string | undefined;

@@ -16,22 +16,22 @@ export interface Embedding {
   vector: Float32Array;
 }
 
-/** Lasting notes and their indexes. No call gives a note from outside the scopes that it names, except `unembedded`. */
+/** Stores and searches notes. Apart from `unembedded`, no method gives a note from outside the scopes that it is passed. */
 export interface Notes {
   /** Replaces the note with the same scope and key, and its embedding. */
   put(note: Note): Promise<void>;
   get(scope: string, key: string): Promise<Note | undefined>;
   /** Returns whether there was such a note. */
   delete(scope: string, key: string): Promise<boolean>;
-  /** The latest first. */
+  /** Lists notes, the latest first. */
   list(scopes: string[], limit: number): Promise<Note[]>;
   /** Notes that share words with any text, best first. */
   search(scopes: string[], text: string, limit: number): Promise<Note[]>;
-  /** Of the notes embedded by the same model, the closest first. */
+  /** Lists the notes that the same model embedded, the closest first. */
   nearest(scopes: string[], to: Embedding, limit: number): Promise<{ note: Note; similarity: number }[]>;
   /** Notes that have no embedding by this model. */
   unembedded(model: string, limit: number): Promise<Note[]>;
-  /** Ignored when the note has changed since it was read. */
+  /** Stores a note's embedding, unless the note has changed since it was read. */
   embed(note: Note, embedding: Embedding): Promise<void>;
 }
 

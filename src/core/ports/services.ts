@@ -22,7 +22,7 @@ export interface Config extends ThreadConfig {
 export interface Rules {
   modes: Modes;
   tools: Toolbox;
-  /** The operator's settings for a place. A thread's own go on top. */
+  /** The operator's settings for a place. A thread's own settings override them. */
   defaults(place: Place | undefined): Config;
   maxSteps: number;
   /** Whether a model, by its full name, is one that runs locally and so is taken to be small. */
@@ -57,7 +57,7 @@ export interface Services extends Rules {
   models(name: string): Model;
   fallbackModel?: string;
   compactionPrompt?: string;
-  /** The debugger's hook: called before a step, and with its events after it. */
+  /** The debugger's hook. It is called before each model or tool step, and again after it with its events. */
   pause?(state: ThreadState, step: ModelStep | ToolsStep, events?: DriverEvent[]): Promise<void>;
   /** Called after each step is journalled. */
   onStep?(step: Step, events: DriverEvent[], ms: number): void;

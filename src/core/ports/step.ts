@@ -6,11 +6,11 @@ import type { Tool } from "./tool.ts";
 
 export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constrained" | "schema"> {
   do: "model";
-  /** Journalled with the reply, so that the mode knows what it is looking at. */
+  /** This is journalled with the reply, so that the mode can tell its replies apart. */
   purpose: Purpose;
-  /** Said to the model after everything else. */
+  /** This text goes at the end of the prompt. */
   instruction?: string;
-  /** A small model is shown no tools when it may call none, unless it is worth more not to read a long history again. */
+  /** Keeps the tools in a small model's prompt even when it may call none, so that its cache of the prompt stays valid. */
   keepsPrefix?: boolean;
   /** Neither the instruction nor the reply joins the history. */
   transient?: boolean;
@@ -18,7 +18,7 @@ export interface ModelStep extends Pick<ModelRequest, "toolChoice" | "constraine
   standalone?: { system: string; maxTokens: number };
   /** Ends the call early, with the text so far as its reply, once that text shows that the rest is of no use. */
   stopsAt?(text: string): boolean;
-  /** Puts the reply in the form that is journalled. It may find a `problem` with it, or forgive one. */
+  /** Puts the reply in the form that is journalled. It may add a `problem` to the reply, or remove one. */
   read?(reply: ModelReply): ModelReply;
   /** The reply is not meant for people as it stands, so no draft shows it. */
   unstreamed?: boolean;
@@ -38,7 +38,7 @@ export interface ToolsStep {
 
 export interface FinishStep {
   do: "finish";
-  /** Without one, the answer is given and the run goes on. */
+  /** With no outcome, the answer is posted and the run goes on. */
   outcome?: Outcome;
   reason?: string;
   answer?: string;
@@ -56,7 +56,7 @@ export type Step =
   | ToolsStep
   | { do: "fetch"; attachment: Attachment }
   | { do: "record"; events: DriverEvent[] }
-  /** Until an event arrives, or until the given time. */
+  /** Waits until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };
 
 export function record(...events: DriverEvent[]): Step {

@@ -4,7 +4,7 @@ import type { ThreadId } from "../thread/place.ts";
 /** The two readers that follow every journal: the driver and delivery. */
 export type Consumer = "work" | "delivery";
 
-/** Hints are lossy. `draft` is the text streamed so far by the model call that began at position `after`. */
+/** A hint may be lost. `draft` is the text streamed so far by the model call that began at position `after`. */
 export type Hint =
   | { type: "appended"; thread: ThreadId; inbound: boolean }
   | { type: "draft"; thread: ThreadId; after: number; text: string };
@@ -44,7 +44,7 @@ export interface Records {
   delete(key: string): Promise<unknown>;
 }
 
-/** Runs one job a thread at a time. A wake during a job runs it once more. */
+/** Runs at most one job for each thread at a time. Waking a thread during its job runs the job once more afterwards. */
 export interface Queue {
   wake(thread: ThreadId): void;
   /** Takes no more wakes, and resolves when the running jobs have ended. */

@@ -25,7 +25,7 @@ export function overRunBudget(run: Run, kinds: (keyof Budget)[]): string | undef
   return kind && `This run has used its budget of ${amount(kind, run.budget.limits[kind])}.`;
 }
 
-/** An extension is the original budget once more, counted from what has been spent. */
+/** The limits of a run that is resumed after a pause: its original budget again, on top of what it has spent. */
 export function extended(run: Run): Budget {
   const more = (kind: keyof Budget): number => run.budget.granted[kind] && run.budget.granted[kind] + usedOf(run, kind);
   const [dollars, tokens, cycles] = [more("dollars"), more("tokens"), more("cycles")];

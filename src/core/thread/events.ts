@@ -3,7 +3,7 @@ import type { Attachment, FileInfo, Person, Place } from "./place.ts";
 
 export type StepDisplay = "replies" | "card" | "off";
 
-/** What one run may spend. Zero means no limit. The last three bind only a mode that declares them. */
+/** What one run may spend. Zero means no limit. Cycles, tool calls and minutes apply only in modes that list them. */
 export interface Budget {
   dollars: number;
   tokens: number;
@@ -15,16 +15,16 @@ export interface Budget {
 /** What a thread may set for itself. */
 export interface ThreadConfig {
   model?: string;
-  /** Names of tools or groups. Absent means all. */
+  /** The names of the tools, or groups of tools, that are on. With no list, all of them are. */
   tools?: string[];
   instructions?: string;
   steps?: StepDisplay;
 }
 
 export interface ApprovalRequest {
-  /** Exactly what will run. */
+  /** This is exactly what will run. */
   command: string;
-  /** For syntax colouring. */
+  /** The language in which the command is highlighted. */
   language: string;
   sandboxed: boolean;
   /** `guarded` reaches public web addresses only. */
@@ -36,7 +36,7 @@ export type Verdict = "approved" | "all" | "denied";
 export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
 export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
 
-/** Marks calls whose results are for the mode and not for the model: what they cite comes back as extracts. */
+/** Marks calls whose results the mode reads and the model never sees. The sources that they cite come back as extracts. */
 export interface Focus {
   question: string;
   /** How many of a search's results to read. */
@@ -70,7 +70,7 @@ export interface Payer {
 // biome-ignore-start lint/suspicious/noEmptyInterface: only an interface can be added to
 export interface InboundEvents {}
 export interface DriverEvents {}
-/** What its model calls can be for. */
+/** The labels that tell a mode why it made each of its model calls. */
 export interface Purposes {}
 // biome-ignore-end lint/suspicious/noEmptyInterface: only an interface can be added to
 
@@ -88,7 +88,7 @@ export type ModeEvent = InboundEvents[keyof InboundEvents] | DriverEvents[keyof 
 
 /** What happens to a thread from outside. */
 export type ThreadEvent =
-  /** `id` is the platform's. A message that is not `addressed` to the bot is only context. */
+  /** `id` is the platform's id for it. A message that is not `addressed` to the bot is only context. */
   | {
       type: "message";
       id: string;
@@ -101,25 +101,25 @@ export type ThreadEvent =
     }
   | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
   | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
-  /** An approval request reached the thread, so its clock runs. */
+  /** An approval request has been posted in the thread, and its time to expiry starts now. */
   | { type: "posted"; id: string; callId: string }
   | { type: "stop"; by: Person }
   | { type: "resume"; by: Person }
   | { type: "clear"; by: Person }
-  /** Stands in for an event that was deleted. `id` is that of its message, which is then never answered again. */
+  /** Stands in for an event that was deleted. A deleted message keeps its `id`, so that it is never answered again. */
   | { type: "purged"; id?: string }
   /** Replaces the thread's settings. */
   | { type: "configured"; config: ThreadConfig; by: Person }
-  /** For people only. The model never sees it. `mention` is the one person to notify. */
+  /** A notice is shown to people, and the model never sees it. `mention` is the one person to notify. */
   | { type: "notice"; text: string; mention?: Person };
 
 /** How a model call was made. */
 interface Asked {
   purpose: Purpose;
   model: string;
-  /** The last position in the prompt. */
+  /** The position of the last event that the prompt took in. */
   seen: number;
-  /** What the mode added after that. */
+  /** The text that the mode added at the end of the prompt. */
   instruction?: string;
   /** Neither the instruction nor the reply joins the history. */
   transient?: boolean;
@@ -138,6 +138,7 @@ type RunEvent =
   /** Calls that code makes in the model's name. `text` is for people; the model is shown `asWritten`, if given. */
   | { type: "calls"; text: string; calls: Call[]; asWritten?: Call[]; focus?: Focus }
   | { type: "approval"; callId: string; request: ApprovalRequest }
+  /** A call that must never repeat is about to run. This is on disk before it does. */
   | { type: "started"; callId: string }
   | {
       type: "result";
@@ -149,7 +150,7 @@ type RunEvent =
       extracts?: SourceExtract[];
       origin?: "web" | "private";
     }
-  /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` measures progress. */
+  /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` counts what it has so far. */
   | { type: "cycle"; number: number; gathered: number }
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
   | { type: "said"; text: string; asks: boolean }
@@ -158,17 +159,17 @@ type RunEvent =
   | { type: "restarted"; upSince: number }
   /** What the citation check found wrong with, or could not decide about, an answer that was held back. */
   | { type: "review"; problems: string[]; doubts?: Doubt[] }
-  /** `composed`: code put it together, so it is not yet in the model's history. */
+  /** An answer is `composed` when code wrote it, in which case it is not yet in the model's history. */
   | { type: "answer"; text: string; files?: FileInfo[]; composed?: boolean }
   /**
-   * `reason` tells people why a run ended other than with its answer. `seen` is that of a failed model call.
-   * `requeue`: the requests that came during the run and had no reply are to get a run of their own.
+   * `reason` tells people why a run ended other than with its answer. After a failed model call, `seen` is the last
+   * position in its prompt. With `requeue`, the requests that came during the run and had no reply get runs of their own.
    */
   | { type: "finished"; outcome: Outcome; reason?: string; seen?: number; requeue?: boolean };
 
-/** The upkeep of the prompt. */
+/** Events that change what the prompt holds, or which model gets it. */
 type PromptEvent =
-  /** The turns up to the one at position `through` give way to the summary. `dropped` says why none was written. */
+  /** The summary replaces the turns up to the one at position `through`. `dropped` says why none was written. */
   | {
       type: "compaction";
       seen: number;
@@ -178,23 +179,23 @@ type PromptEvent =
       payer?: Payer;
       dropped?: string;
     }
-  /** One message was too large by itself, and gives way to an excerpt. */
+  /** One message was too large by itself, so an excerpt replaces it. */
   | { type: "clipped"; seen: number; turn: number; role: Message["role"]; text: string }
   /** The provider found the prompt too long, so for the rest of the run `room` is the history limit. */
   | { type: "overflow"; room: number }
   | { type: "fallback"; model: string; reason: string }
   /** A group of tools is on offer from now on. */
   | { type: "offered"; group: string }
-  /** Told to the model. `image` is the key of a record. */
+  /** Text that only the model is shown. `image` is the key of the record that holds a picture to go with it. */
   | { type: "note"; text: string; image?: string };
 
 /** The sources and files that the thread gathers. */
 type MaterialEvent =
-  /** `key` is that of the record with its text. A source that is read again gains a text. */
+  /** `key` names the record that holds the text. Reading a source again adds another text under the same number. */
   | { type: "source"; number: number; address: string; title: string; key: string; date?: string }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
   | { type: "attached"; file?: FileInfo; problem?: string }
-  /** Posted at once, ahead of the answer. */
+  /** These files are posted at once, without waiting for the answer. */
   | { type: "files"; files: FileInfo[] };
 
 export type Event = InboundEvent | DriverEvent;

@@ -33,7 +33,7 @@ export class FoldCache<State extends { seq: number }> {
     return state;
   }
 
-  /** Applies the journal's latest entries, reading it only when something came before them. */
+  /** Applies the entries that were just written. The journal is read only if the state lacks earlier ones. */
   async advance(thread: ThreadId, state: State, latest: Entry[]): Promise<void> {
     const entries = latest[0] && latest[0].seq <= state.seq + 1 ? latest : await this.#journal.read(thread, state.seq);
     for (const entry of entries) {

@@ -2,11 +2,11 @@
 
 import { extended } from "./budget.ts";
 import { spoken } from "./byline.ts";
-import type { DriverEvent, Event, EventOf, ModeEvent, ThreadEvent } from "./events.ts";
+import { type DriverEvent, type Event, type EventOf, is, type ModeEvent, type ThreadEvent } from "./events.ts";
 import { gatherFiles, gatherResult, gatherSource } from "./gathered.ts";
 import type { ModeList } from "./mode-fold.ts";
 import { modeOf } from "./mode-fold.ts";
-import { callKey, interrupted, settled } from "./results.ts";
+import { callKey, interrupted, unknownIfStarted } from "./results.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
 import { addAnswer, addInModelsName, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
 
@@ -45,7 +45,6 @@ export function startRun(
     queued: [],
     repeats: { results: new Map(), inARow: 0 },
     recovery: { badReplies: [], failures: 0 },
-    unknown: new Set(),
     interruptions: [],
     budget: { granted: budget, limits: budget },
     spent: { ...nothingSpent(), ms: 0, clockedAt: at },
@@ -68,6 +67,10 @@ export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: nu
     stoppedBy: undefined,
   };
   state.paused = undefined;
+  // A mode may make its interrupted calls again, and some of those may have run already.
+  const started = new Set(run.log.filter(is("started")).map(({ callId }) => callId));
+  for (const call of run.log.filter(is("calls")).flatMap(({ calls }) => calls))
+    if (started.has(call.id)) state.mayHaveRun.add(callKey(call));
   addNote(state, seq, `[${by.name} resumed the work.] Carry on with: ${run.task.slice(0, 500)}`);
 }
 
@@ -126,11 +129,11 @@ export function applyToRun(state: RunningState, event: WithinRun, seq: number, a
       openNextCalls(state, seq);
       break;
     case "approval":
-    case "started": {
-      const change = event.type === "started" ? { started: true } : { approval: { seq, request: event.request } };
-      Object.assign(openCall(state, event.callId) ?? {}, change);
+      Object.assign(openCall(state, event.callId) ?? {}, { approval: { seq, request: event.request } });
       break;
-    }
+    case "started":
+      applyStart(state, event);
+      break;
     case "said":
       if (event.asks && !hasUnseenRequest(state)) run.askedAt = at;
       break;
@@ -155,8 +158,8 @@ function endRun(state: RunningState, { outcome, requeue }: EventOf<"finished">, 
   if (requeue) state.backlog.unshift(...run.interruptions.filter((pending) => !state.waiting.includes(pending)));
   for (const open of run.open) if (!open.focus) addResult(state, open.call, interrupted(open), seq);
   // A question or a scheduled run that fails must not take the place of paused work that someone asked for.
-  const passing = run.traits.conversational || run.message === undefined;
-  if (outcome !== "answered" && outcome !== "limit" && !(passing && state.paused)) {
+  const incidental = run.traits.conversational || run.message === undefined;
+  if (outcome !== "answered" && outcome !== "limit" && !(incidental && state.paused)) {
     state.paused = { run: { ...run, open: [], queued: [] }, outcome };
   }
   (state as ThreadState).run = undefined;
@@ -185,17 +188,26 @@ function applyReply(state: RunningState, reply: EventOf<"reply">, seq: number): 
   run.open = reply.calls.map((call) => ({ call }));
 }
 
+/** After an unknown outcome, a call starts only with a fresh approval, so its start ends the doubt. */
+function applyStart(state: RunningState, { callId }: EventOf<"started">): void {
+  const open = openCall(state, callId);
+  if (!open) return;
+  open.started = true;
+  state.mayHaveRun.delete(callKey(open.call));
+  if (state.run.trust === "doubt") state.run.trust = undefined;
+}
+
 function applyResult(state: RunningState, event: EventOf<"result">, seq: number): void {
   const { run } = state;
   const open = openCall(state, event.callId);
-  const result = open ? settled(open, event) : event;
+  const result = open ? unknownIfStarted(open, event) : event;
   run.log.push(result);
   if (!open) return;
   run.open = run.open.filter((other) => other !== open);
   run.recovery.failures = result.status === "invalid" ? run.recovery.failures + 1 : 0;
   if (result.status === "unknown") {
     run.trust = "doubt";
-    run.unknown.add(callKey(open.call));
+    state.mayHaveRun.add(callKey(open.call));
   }
   run.spent.toolCalls++;
   state.spent.toolCalls++;

@@ -34,17 +34,25 @@ function start(id: ThreadId, modes: ModeList): ThreadState {
     spent: nothingSpent(),
     callIds: new Set(),
     files: new Map(),
-    ...forgotten(),
+    ...emptyConversation(),
     ...nothingGathered(),
     ...(Object.assign({}, ...modes.map((mode) => mode.start?.())) as ModeState),
   };
 }
 
-type Forgotten = "transcript" | "waiting" | "backlog" | "unfetched" | "summary" | "groups" | "run" | "paused";
-
-function forgotten(): Pick<ThreadState, Forgotten> {
-  const nothing = { summary: undefined, run: undefined, paused: undefined };
-  return { transcript: [], waiting: [], backlog: [], unfetched: [], groups: [], ...nothing };
+/** The parts of the state that `clear` empties, apart from what the thread has gathered. */
+function emptyConversation() {
+  return {
+    transcript: [],
+    waiting: [],
+    backlog: [],
+    unfetched: [],
+    groups: [],
+    mayHaveRun: new Set<string>(),
+    summary: undefined,
+    run: undefined,
+    paused: undefined,
+  } satisfies Partial<ThreadState>;
 }
 
 function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
@@ -81,7 +89,7 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
       resumeRun(state, event, seq, at);
       return;
     case "clear":
-      Object.assign(state, forgotten(), nothingGathered(), { joined: true });
+      Object.assign(state, emptyConversation(), nothingGathered(), { joined: true });
       return;
     case "purged":
       Object.assign(state, start(state.id, modes), { seq: state.seq, joined: true, place: undefined });
@@ -95,7 +103,7 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
       startRun(state, event, seq, at, modes);
       return;
     default:
-      // With no run, this is the late result of one that was cleared.
+      // With no run under way, the event comes late from a run that was cleared, and is dropped.
       if (isRunning(state)) applyToRun(state, event, seq, at, modes);
   }
 }
@@ -121,7 +129,7 @@ function applyDecision(state: ThreadState, { callId, verdict, by }: EventOf<"dec
   if (!state.run || !open?.approval || !awaitsDecision(open)) return;
   Object.assign(open.approval, { verdict, by });
   if (verdict === "all") state.run.trust = "all";
-  else if (verdict === "denied" ? state.run.trust === "all" : state.run.trust === "doubt") state.run.trust = undefined;
+  if (verdict === "denied" && state.run.trust === "all") state.run.trust = undefined;
 }
 
 function addUsage(total: Spent, { input, output, cost }: Usage): void {

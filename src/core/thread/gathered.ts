@@ -17,9 +17,9 @@ export interface Source {
 }
 
 export interface Gathered {
-  /** Number N is at N - 1. */
+  /** Source number N is at index N - 1. */
   sources: Source[];
-  /** Links that the model was given. A `tool`, such as a script, may have been handed its link by the model. */
+  /** The links that the model was given. One from a `tool`, such as a script, may have been made up by the model. */
   links: Map<string, "outside" | "tool">;
   /** The model has been shown an attachment or a private note. */
   readPrivate: boolean;
@@ -53,7 +53,7 @@ export function gatherResult(
     for (const { url } of links) state.links.set(linkKey(url), "outside");
 }
 
-/** A result that only repeats a link from its own call does not vouch for it. */
+/** Records a text's links. Those in the call's own arguments are skipped, because the model wrote them. */
 export function addLinks({ links }: Gathered, text: string, from: "outside" | "tool", call?: Call): void {
   const found = linksIn(text);
   const own = new Set(found.length && call ? linksIn(Object.values(call.args).join(" ")).map(linkKey) : []);

@@ -6,17 +6,17 @@ export function linksIn(text: string): string[] {
   return text.includes("://") ? (text.match(LINK) ?? []) : [];
 }
 
-/** The same for two spellings of one address. The fragment never reaches a server, so it is left out. */
+/** Gives two spellings of one address the same key. The fragment never reaches a server, so it is left out. */
 export function linkKey(link: string): string {
   if (!URL.canParse(link)) return link;
   const { href, hash } = new URL(link);
   return href.slice(0, href.length - hash.length).replace(/\/$/, "");
 }
 
-/** Scripts that put no space between a link and the words after it. After a slash, only Hiragana is sure to be prose. */
+/** These scripts put no space between a link and the next word. After a slash, only Hiragana is sure to be prose. */
 const RUNS_ON = /\p{sc=Hiragana}|(?<![/=])[\p{sc=Han}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}]/gu;
 
-/** The keys that a link in prose may stand for: its own, and those of its beginnings where words may have run on. */
+/** The keys that a link in prose may have: the whole link's, and one for each point where the prose may have begun. */
 export function readingsOf(link: string): string[] {
   const cuts = [...link.slice(0, 300).matchAll(RUNS_ON)].map(({ index }) => link.slice(0, index));
   return [link, ...cuts].map(linkKey);

@@ -5,11 +5,11 @@ import type { ModeState, ThreadState } from "./state.ts";
 
 /** What the rest of the product may know about a mode's runs. */
 export interface Traits {
-  /** Its requests join the run under way. Those of any other mode wait for a run of their own. */
+  /** A request in this mode joins the run that is under way. A request in any other mode waits for a run of its own. */
   conversational?: boolean;
-  /** The parts of the budget that bind it, beside dollars and tokens. Spending them is a normal way for it to end. */
+  /** The parts of the budget that limit its runs, beside dollars and tokens. Using them up is not a failure. */
   budget?: (keyof Budget)[];
-  /** Its later steps use the whole output of earlier ones, so that is journalled. */
+  /** Its later steps use the whole output of earlier ones, so each output is journalled in full. */
   keepsOutput?: boolean;
   /** The purposes of the replies that are shown as thoughts even with no call beside them. */
   thinksIn?: Purpose[];
@@ -27,24 +27,26 @@ interface ScheduledRun {
 }
 
 export interface ModeFold {
-  /** What requests call it. Further names are styles, which it tells apart by `run.mode`. */
+  /** The names by which people ask for it. Any after the first are variants, which it tells apart by `run.mode`. */
   names: [string, ...string[]];
+  /** The name that its scheduled runs go by. People cannot ask for a run under that name. */
+  scheduledName?: string;
   traits: Traits;
   /** Its part of a new thread's state. */
   start?(): Partial<ModeState>;
   /** Changes that part for an event, which the core has already applied to the rest of the state. */
   apply?(state: ThreadState, entry: Entry): void;
-  /** Those of its own events that come from people, and so are no part of a run. */
+  /** The types of its own events that come from people. They are applied whether or not a run is under way. */
   inbound?: { [Type in InboundEvent["type"]]?: true };
-  /** The next run that it starts with no request. */
+  /** The next run that it will start on a schedule, without anyone asking. */
   scheduled?(state: ThreadState): ScheduledRun | undefined;
-  /** What must stay in the prompt, within this many tokens, when the history gives way to a summary. */
+  /** The text, of at most this many tokens, that must stay in the prompt when the history is summarised. */
   pinned?(state: ThreadState, tokens: number): string | undefined;
 }
 
-/** The first is the default. */
+/** The first mode in the list is the default. */
 export type ModeList<Mode = ModeFold> = readonly [Mode, ...Mode[]];
 
 export function modeOf<Mode extends ModeFold>(modes: ModeList<Mode>, name: string | undefined): Mode {
-  return modes.find(({ names }) => names.some((one) => one === name)) ?? modes[0];
+  return modes.find(({ names, scheduledName }) => name && [...names, scheduledName].includes(name)) ?? modes[0];
 }

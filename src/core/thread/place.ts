@@ -9,17 +9,17 @@ export interface Person {
 /** Where a conversation happens. */
 export interface Place {
   platform: string;
-  /** The server or workspace. Empty for a Discord DM. */
+  /** The server or workspace. It is empty for a direct message that belongs to none. */
   server: string;
   /** The channel that holds the thread, never the thread itself. */
   channel: string;
-  /** The platform's thread id, which is that of its first message. Absent where the channel is the conversation. */
+  /** The platform's id for the thread and its first message. There is none where the channel is the conversation. */
   thread?: string;
-  /** `public` only when every member of the server can read it. */
+  /** A place is `public` only when every member of the server can read it. */
   visibility: "public" | "private" | "direct";
-  /** A thread with members of its own, apart from its channel's. */
+  /** The thread has its own list of members, which may differ from its channel's. */
   privateThread?: boolean;
-  /** For a place that is not public: everyone in it can read the server's public channels. */
+  /** The place is not public, but everyone in it can read the server's public channels. */
   readsPublic?: boolean;
 }
 
@@ -38,7 +38,7 @@ export function threadIdOf({ platform, channel, thread }: Place): ThreadId {
 }
 
 export interface FileInfo {
-  /** Relative to the workspace, with forward slashes. */
+  /** The path is relative to the workspace, and has forward slashes. */
   path: string;
   size: number;
   /** Milliseconds since 1970. */

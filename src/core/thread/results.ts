@@ -16,7 +16,7 @@ export function interrupted({ call, started }: OpenCall): EventOf<"result"> {
  * A call that must never repeat may have taken effect once it has started, so a stop leaves its outcome unknown.
  * Every result is folded through here, so no mode can take such a call for one that is still to be made.
  */
-export function settled({ call, started }: OpenCall, result: EventOf<"result">): EventOf<"result"> {
+export function unknownIfStarted({ call, started }: OpenCall, result: EventOf<"result">): EventOf<"result"> {
   return started && result.status === "stopped" ? unknown(call, "the run was stopped") : result;
 }
 
@@ -24,7 +24,7 @@ function unknown(call: Call, cause: string): EventOf<"result"> {
   return failure(call, "unknown", `${cause} while this ran, so its outcome is unknown. It was not run again.`);
 }
 
-/** The same for two calls of one tool with the same arguments. */
+/** Two calls have the same key when they name the same tool with the same arguments. */
 export function callKey({ name, args }: Call): string {
   return `${name} ${JSON.stringify(Object.entries(args).sort())}`;
 }

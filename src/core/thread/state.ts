@@ -14,9 +14,9 @@ export interface Turn {
   byline?: { label: string; author: string; at: number; bare: Message };
 }
 
-/** A message that the model has not yet replied after. */
+/** A message that has come in since the model's last reply. */
 export interface PendingTurn extends Turn {
-  /** Set while it is a request to the bot. */
+  /** This is set when the message asks the bot for something, until a stop withdraws the request. */
   request?: EventOf<"message">;
 }
 
@@ -39,28 +39,29 @@ export interface Run {
   traits: Traits;
   owner: Person;
   task: string;
-  /** The usable replies so far. */
+  /** How many usable replies the model has given so far. */
   steps: number;
-  /** The driver's events, without sources, unusable replies and the upkeep of the prompt. */
+  /** The events that a mode decides from. Sources, unusable replies and changes to the prompt are left out. */
   log: DriverEvent[];
   /** The length of `log` when it was last resumed. */
   resumedFrom: number;
   /** The calls that have no result yet, in order. */
   open: OpenCall[];
-  /** The calls made by code that wait behind those. */
+  /** Calls that code has made, which wait until the open calls have their results. */
   queued: EventOf<"calls">[];
   /** The latest result of each distinct call, and how many results in a row were the same as before. */
   repeats: { results: Map<string, string>; inARow: number };
   recovery: Recovery;
-  /** `all`: ⏩ is in force. `doubt`: a call's outcome is unknown, so the next that is unsafe to repeat needs approval. */
+  /**
+   * With `all`, someone has approved the run's sandboxed commands in advance (⏩). With `doubt`, a call's outcome is
+   * unknown, so the next call that is unsafe to repeat needs approval, whatever its tool.
+   */
   trust?: "all" | "doubt";
-  /** The calls whose outcome is unknown, by `callKey`. The same call always needs a fresh approval. */
-  unknown: Set<string>;
   /** When the run put a question to the team that it still waits on. */
   askedAt?: number;
   /** The requests that came during the run and have had no reply of their own. */
   interruptions: PendingTurn[];
-  /** What it was started with, and what it may spend now that it has been extended. */
+  /** The budget that the run was started with, and its present limits, which resuming may have raised. */
   budget: { granted: Budget; limits: Budget };
   /** `ms` is the time spent running, up to the moment `clockedAt`. */
   spent: Spent & { ms: number; clockedAt: number };
@@ -75,7 +76,7 @@ export interface Recovery {
   failures: number;
   /** The model that took over when the thread's own failed. */
   fallback?: string;
-  /** Set from when the provider found the prompt too long until the next reply. */
+  /** This is set when the provider finds the prompt too long, and cleared by the next reply. */
   overflow?: "reported" | "compacted";
   /** The smaller limit that holds after an overflow. */
   historyLimit?: number;
@@ -86,7 +87,7 @@ export interface Spent {
   toolCalls: number;
   input: number;
   output: number;
-  /** In US dollars, of the calls that had a price. */
+  /** The cost in US dollars of the calls whose price is known. `unpriced` counts the others. */
   cost: number;
   unpriced: number;
 }
@@ -99,14 +100,14 @@ export interface ThreadState extends Gathered, ModeState {
   id: ThreadId;
   seq: number;
   place?: Place;
-  /** The bot has read this thread, or was told to forget it. */
+  /** The bot has read this thread or was told to forget it, so its earlier messages are not to be fetched. */
   joined: boolean;
   people: Set<string>;
-  /** The settled part of the prompt. It only grows between resets. */
+  /** The history that the model has already seen. It only grows, until it is compacted or cleared. */
   transcript: Turn[];
   /** Messages that follow the transcript in the prompt, kept apart so that none lands between a call and its result. */
   waiting: PendingTurn[];
-  /** Requests that each get a run of their own. The model sees one only then. */
+  /** Requests that each get a run of their own. The model sees each one only when its run starts. */
   backlog: PendingTurn[];
   /** Attachments that are not yet in the workspace. */
   unfetched: Attachment[];
@@ -114,13 +115,15 @@ export interface ThreadState extends Gathered, ModeState {
   summary?: { text: string; turn: Turn };
   /** The most tokens that the history could take at the last model call. */
   historyLimit: number;
-  /** How far the provider's count of that call's tokens was above our estimate. */
+  /** The provider's count of the last call's tokens, as a multiple of our estimate. */
   tokenScale: number;
   config: ThreadConfig;
   /** The groups of tools that a small model has been offered. */
   groups: string[];
   spent: Spent;
   callIds: Set<string>;
+  /** The calls, by `callKey`, that may have taken effect before an interruption. Making one again needs approval. */
+  mayHaveRun: Set<string>;
   run?: Run;
   /** The run that `resume` would carry on. */
   paused?: { run: Run; outcome: Outcome };
@@ -132,7 +135,7 @@ export function isRunning(state: ThreadState): state is RunningState {
   return state.run !== undefined;
 }
 
-/** There is a run, or a message that will start one. */
+/** Whether there is a run, or a message that will start one. */
 export function isBusy(state: ThreadState): boolean {
   return isRunning(state) || state.backlog.length > 0 || hasUnseenRequest(state);
 }

@@ -7,7 +7,7 @@ import { sentencesOf } from "../../markdown/sentences.ts";
 
 const LEAST = { terms: 3, share: 0.6 };
 
-/** A small model cites the wrong source, or none. So code cites for it, after each sentence that its searches bear out. */
+/** A small model cites the wrong source, or none. So code adds a citation after each sentence that the searches support. */
 export function withCitations({ run, sources }: RunningState, answer: string): string {
   const extracts = run.log.filter(is("result")).flatMap((result) => result.extracts ?? []);
   const shown = extracts.flatMap(({ source, sentences }) => sentences.map(({ text }) => ({ source, quote: text })));

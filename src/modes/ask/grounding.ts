@@ -1,4 +1,4 @@
-// A small model says that it will search and then makes up the results, or answers from a memory that it does not have.
+// Catches a small model that says it will search and then makes up the results, or that guesses at a fact.
 import { missingFrom } from "../../citations/claims/details.ts";
 import type { ModelReply } from "../../core/messages.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
@@ -15,7 +15,7 @@ const ASKS_FOR_A_FACT = /\b(?:who|whom|whose|which|where|when|what)\b/i;
 const WANTS_MORE_THAN_A_FACT =
   /^(?:how|why|write|explain|translate)\b|\b(?:I|my|me|we|our|you|your|should)\b|`|\b\d{1,3}\b.{1,200}\b\d{1,3}\b/i;
 const LONGEST_QUERY = 300;
-/** A promise comes in a reply's opening. What runs on this far beyond it, with no call, is made up. */
+/** A promise to search is looked for in a reply's opening. Text that goes this far past it, with no call, is made up. */
 const CHARACTERS = { opening: 700, beyond: 90 };
 
 /** Turns a promised search into a call, and sends any other promise back, so that neither is posted as the answer. */
@@ -58,7 +58,7 @@ function promiseIn(text: string): Sentence | undefined {
   return opening.find((sentence) => isAnnouncement(sentence.text) && SEARCH.test(sentence.text));
 }
 
-/** A detailed question of fact, answered with a name or a year that comes from nowhere in the thread. */
+/** Whether a detailed question of fact was answered with a name or a year that comes from nowhere in the thread. */
 function isGuess({ run: { task }, transcript, waiting }: RunningState, answer: string): boolean {
   const factual = ASKS_FOR_A_FACT.test(task) && !WANTS_MORE_THAN_A_FACT.test(task.replace(/["“][^"”]{1,100}["”]/g, ""));
   if (!factual || keywordsOf(task).length < 5) return false;

@@ -51,7 +51,7 @@ export const ask: Mode = {
   },
 };
 
-/** Each of the latest calls is a search that was made before, in nearly the same words, and did not fail then. */
+/** Whether each of the latest calls repeats, in nearly the same words, a search that has already succeeded. */
 function repeatsSearch({ log }: Run): boolean {
   const latest = log.findLast(is("reply"));
   if (log.at(-1)?.type !== "result" || !latest?.calls.every(isSearch)) return false;
@@ -69,7 +69,7 @@ function isSearch({ name }: Call): boolean {
   return name === "web_search";
 }
 
-/** For a model that will not stop calling tools even when told to. */
+/** Stands in for the answer of a model that will not stop calling tools even when told to. */
 function latestFinding({ log }: Run): string {
   const result = log.findLast((event) => event.type === "result" && event.status === "ok");
   return result?.type === "result" ? `The last thing I found:\n${result.text.slice(0, 1000)}` : "I found nothing yet.";

@@ -7,16 +7,19 @@ import { is } from "../../core/thread/events.ts";
 import type { RunningState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
 import { jsonIn, optional } from "../judgement.ts";
-import type { PlanStep } from "./events.ts";
-import { objectSchema } from "./schemas.ts";
+import { stepsOf } from "./planner.ts";
+import type { PlanStep } from "./steps.ts";
+import { objectSchema } from "./steps.ts";
 
 const filledShape = z.object({ known: z.string(), arguments: z.looseObject({}) });
 
-/** A small model makes results up when it has none, and spoils arguments that the request itself gave. */
+/** A small model is spared this where it does harm: before there are results, and when the request gave the arguments. */
 export function needsAnalysis(state: RunningState, rules: Rules, { arguments: args }: PlanStep): boolean {
   if (!isOnSmallModel(rules, state)) return true;
   const { log, task } = state.run;
-  const written = log.findLastIndex((event) => event.type === "reply" && /^(?:re)?plan$/.test(event.purpose));
+  const written = log.findLastIndex(
+    (event) => event.type === "reply" && /^(?:re)?plan$/.test(event.purpose) && stepsOf(event).length > 0,
+  );
   const given = Object.values(args).every((value) => typeof value !== "string" || task.includes(value));
   return !given && log.slice(written).some(is("result"));
 }
@@ -31,7 +34,7 @@ export function analyse(
   const known = rules.tools.list().find(({ name }) => name === tool);
   // A small model guesses at results when it plans, and never offers a correction. So it is made to write them afresh.
   if (known && isOnSmallModel(rules, state)) {
-    // Shown its own guess at a sum, such as "price * 2", it copies that.
+    // If it is shown its own guess at a sum, such as "price * 2", it copies the guess.
     const opening =
       tool === "calculate"
         ? `Next is step ${id}: ${description}. It calls ${tool}. Write the expression with numbers and operators, and no words.`

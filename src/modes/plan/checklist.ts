@@ -2,7 +2,7 @@ import type { Panel } from "../../core/ports/mode.ts";
 import { type Entry, is } from "../../core/thread/events.ts";
 import type { Run, ThreadState } from "../../core/thread/state.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
-import type { PlanStep } from "./events.ts";
+import type { PlanStep } from "./steps.ts";
 
 const ICONS: Record<PlanStep["status"], string> = {
   waiting: "⬜",
@@ -19,7 +19,7 @@ const ICONS: Record<PlanStep["status"], string> = {
 export function showChecklist(_state: ThreadState, { event }: Entry, run: Run | undefined): Panel[] {
   if (run && event.type === "plan" && event.steps.length > 0) return [checklist(run, event.steps)];
   if (!run || (event.type !== "finished" && event.type !== "clear")) return [];
-  // It must not look busy once its run has ended.
+  // The checklist must not show a step as running once the run has ended.
   const steps = run.log.findLast(is("plan"))?.steps ?? [];
   const halted = steps.map((step): PlanStep => (step.status === "running" ? { ...step, status: "waiting" } : step));
   return steps.some(({ status }) => status === "running") ? [checklist(run, halted)] : [];

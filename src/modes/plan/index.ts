@@ -7,13 +7,13 @@ import type { Run, RunningState } from "../../core/thread/state.ts";
 import { report, tagged, withoutTags } from "../report.ts";
 import { analyse, needsAnalysis } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";
-import type { PlanStep } from "./events.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
+import type { PlanStep } from "./steps.ts";
 
 const REPLANS = { aStep: 2, aRun: 3 };
 
-/** Plan, then analyse and run each step, then answer. The latest `plan` event is all of its state. */
+/** Writes a plan, analyses and runs each step, and then answers. The latest `plan` event says where the run stands. */
 export const plan: Mode = {
   names: ["plan"],
   traits: { keepsOutput: true, answersIn: ["report"] },
@@ -28,7 +28,7 @@ export const plan: Mode = {
 
     const step = steps.find(({ status }) => status === "waiting" || status === "running" || status === "replanning");
     if (!step) return report(state, rules, synthesis(steps));
-    if (step.status === "running") return revised(steps, step, settled(run, step));
+    if (step.status === "running") return revised(steps, step, afterResult(run, step));
     if (step.status === "replanning") {
       if (last?.type !== "reply") return askForSteps(state, rules, steps, step);
       const replaces = { id: step.replaces?.id ?? step.id, attempt: (step.replaces?.attempt ?? 0) + 1 };
@@ -78,7 +78,7 @@ function objectIn(json: string | undefined): Record<string, unknown> {
   }
 }
 
-/** The outputs that these arguments use, unless one of those steps has none. A replaced step's is its stand-in's. */
+/** The outputs that these arguments use, or nothing if one is missing. A replaced step gives its replacement's output. */
 function outputsFor(args: PlanStep["arguments"], steps: PlanStep[], { log }: Run): Map<string, string> | undefined {
   const outputs = new Map<string, string>();
   const behind = steps.filter(({ status }) => status !== "waiting");
@@ -93,12 +93,14 @@ function outputsFor(args: PlanStep["arguments"], steps: PlanStep[], { log }: Run
   return outputs;
 }
 
-/** A step may lead to further calls, such as an install and a rerun. The last result settles it. */
-function settled({ log }: Run, step: PlanStep): PlanStep {
+/** A step may lead to further calls, such as an install and a rerun. The last result decides its status. */
+function afterResult({ log }: Run, step: PlanStep): PlanStep {
   const { status, callId } = log.findLast(is("result")) ?? {};
   if (status === "ok") return { ...step, status: "done", callId };
   if (status === "denied" || status === "expired") return { ...step, status: "refused" };
-  if (status === "stopped") return { ...step, status: "waiting" };
+  // Starting the step afresh would repeat any call of its that has already run.
+  const begun = log.slice(log.findLastIndex(is("plan"))).some(is("started"));
+  if (status === "stopped" && !begun) return { ...step, status: "waiting" };
   const replans = log.filter(is("reply")).filter(({ purpose }) => purpose === "replan").length;
   const mayReplan = replans < REPLANS.aRun && (step.replaces?.attempt ?? 0) < REPLANS.aStep;
   return { ...step, status: mayReplan ? "replanning" : "failed" };

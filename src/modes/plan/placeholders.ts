@@ -7,7 +7,7 @@ const PLACEHOLDER = /\{\{ {0,3}([\w-]{1,40})\.output {0,3}\}\}/g;
 const MISSPELT = /\{\{ {0,3}(?:[\w-]{1,40}\.(?:output|result)[^{}]{0,60}|s(?:tep)?_?\d{1,3} {0,3})\}\}/;
 const NUMBER = /^-?(0|[1-9]\d{0,14})(\.\d{1,40})?$/;
 
-/** Where bash would read a variable's value as a program or as arithmetic, or not expand it at all. */
+/** Matches commands in which bash would read a variable's value as a program or as arithmetic, or not expand it at all. */
 const EVALUATES =
   /\b(eval|xargs|awk|sed|sudo)\b|(^|[;&|({`\n]|\bthen|\bdo) {0,9}(source|let|trap|declare|local|env|exec|command|time)\b|\(\(|\[\[|\$\[|(?<!<)<<(?!<)|(?<![\w.])((ba|da|z|k)?sh|python[\d.]{0,4}|node|perl|ruby|php)\b(?! {1,9}[\w./-]{1,200}\.\w)|(^|[;&|(`\n]) {0,9}["']?\{\{/;
 

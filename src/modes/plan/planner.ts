@@ -5,10 +5,10 @@ import { configOf, isOnSmallModel, type Rules } from "../../core/ports/services.
 import type { ModelStep } from "../../core/ports/step.ts";
 import { signatureOf } from "../../core/ports/toolbox.ts";
 import type { RunningState } from "../../core/thread/state.ts";
-import type { PlanStep } from "./events.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
-import { MOST_STEPS, objectSchema, stepList } from "./schemas.ts";
 import { askByExample, askForRetry, isWorthShowing } from "./small-model.ts";
+import type { PlanStep } from "./steps.ts";
+import { MOST_STEPS, objectSchema, stepList } from "./steps.ts";
 
 const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
@@ -25,7 +25,7 @@ const stepsSchema = z
 
 /** Asks for a whole plan, or for the steps that stand in for `failed`. */
 export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] = [], failed?: PlanStep): ModelStep {
-  // Once people have refused a command, no replacement may bring another before them.
+  // Once people have refused a command, a replacement step may not ask them to approve another.
   const refused = plan.some(({ status }) => status === "refused");
   const small = isOnSmallModel(rules, state);
   const tools = rules.tools

@@ -5,10 +5,10 @@ import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
 import type { RunningState } from "../../core/thread/state.ts";
 import { head, tail } from "../../core/tokens.ts";
-import type { PlanStep } from "./events.ts";
-import { MOST_STEPS, objectSchema, stepList, TEXT } from "./schemas.ts";
+import type { PlanStep } from "./steps.ts";
+import { MOST_STEPS, objectSchema, stepList, TEXT } from "./steps.ts";
 
-type Asking = Pick<ModelStep, "instruction" | "schema">;
+type Wording = Pick<ModelStep, "instruction" | "schema">;
 
 /** A small model is shown these groups only when the task has a word that calls for them. */
 const RARELY_NEEDED: Record<string, RegExp> = {
@@ -20,14 +20,14 @@ const RARELY_NEEDED: Record<string, RegExp> = {
 const WORKED_FORM = `Plan the request. List its actions, then write one step for each action. A step calls one tool. An argument may hold {{s1.output}}, the text that an earlier step gave. In Python, use only the standard library.
 For example, "Get the price of tea from https://example.org/tea, double it, and save that to tea.txt" is: {"actions": ["Read the page", "Double the price", "Save it"], "steps": [{"id": "s1", "description": "Read the page", "tool": "read_page", "arguments": {"url": "https://example.org/tea"}}, {"id": "s2", "description": "Double the price", "tool": "calculate", "arguments": {"expression": "price * 2"}}, {"id": "s3", "description": "Save it", "tool": "write_file", "arguments": {"path": "tea.txt", "content": "{{s2.output}}"}}]}
 `;
-/** Otherwise it takes the header for a row of data, and cannot mend that from the error. */
+/** Without this hint, a small model takes the header for a row of data, and the error does not help it to see why. */
 const CSV_HINT = "Read a CSV file with csv.DictReader, by its columns' names.\n";
 
 export function isWorthShowing(group: string, task: string): boolean {
   return RARELY_NEEDED[group]?.test(task) ?? true;
 }
 
-export function askByExample({ run }: RunningState, tools: ToolSpec[], list: string): Asking {
+export function askByExample({ run }: RunningState, tools: ToolSpec[], list: string): Wording {
   const actions = { type: "array", items: TEXT, maxItems: MOST_STEPS };
   const hint = /csv\b/i.test(run.task) ? CSV_HINT : "";
   return {
@@ -36,8 +36,8 @@ export function askByExample({ run }: RunningState, tools: ToolSpec[], list: str
   };
 }
 
-/** Asked for replacements in general, it writes the plan again from its first step. So it gets one step, under a set id. */
-export function askForRetry({ run }: RunningState, tools: ToolSpec[], list: string, failed: PlanStep): Asking {
+/** Asks for one step under a fixed id, because a small model that is asked for several writes the whole plan again. */
+export function askForRetry({ run }: RunningState, tools: ToolSpec[], list: string, failed: PlanStep): Wording {
   const error = tail(run.log.findLast(is("result"))?.text ?? "", 100);
   const id = `r${run.steps}`;
   return {

@@ -5,7 +5,7 @@ import { endsInAnnouncement } from "../announcement.ts";
 
 const MOST_TURNS = 8;
 
-/** A request in the middle of the run gets its own reply, and the run carries on. `turn` makes the model call. */
+/** An aside answers a request that comes in the middle of the run, which then goes on. `turn` builds the model step. */
 export function aside({ run }: RunningState, turn: (instruction?: string) => ModelStep): Step | undefined {
   const log = run.log.slice(run.resumedFrom);
   const replies = log.filter(is("reply"));

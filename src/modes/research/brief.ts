@@ -25,7 +25,7 @@ export function summaryOf(all: Finding[], status: string): string {
   return [`📌 **Findings so far: ${findings.length}** (${status})`, ...lines, ...more].join("\n");
 }
 
-/** Everything that stands, as Markdown. `events` are the thread's since it was last cleared. */
+/** The whole brief, as Markdown. `events` are the thread's events since it was last cleared. */
 export function briefOf(state: ThreadState, events: Event[]): string {
   const findings = standing(state.research.findings);
   const cited = new Set(findings.flatMap(({ evidence }) => evidence.map(({ source }) => source)));
@@ -81,7 +81,7 @@ function lineOf(finding: Finding, chars = Number.POSITIVE_INFINITY): string {
   return `- **#${number}** ${escapeMarkdown(shown)} ${citationsOf(evidence)}${tally.join("")}`;
 }
 
-/** Those of the agenda or the latest cycle's note, and those put to the team that nobody answered. */
+/** The questions left in the agenda or in the latest cycle's note, and those put to the team that nobody answered. */
 function openQuestions(events: Event[]): string[] {
   const sentences = latestNote(events)?.split(/(?<=[.!?:])\s|\n/) ?? [];
   const talk = events.filter((event) => event.type === "unanswered" || (event.type === "said" && event.asks));

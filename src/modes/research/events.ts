@@ -15,7 +15,7 @@ export interface Question {
   /** Its place in the table of a comparison. */
   cell?: { subject: string; aspect: string };
   status: "open" | "answered" | "unanswered";
-  /** The cycle that is working on it, and how many have before. */
+  /** The cycle that is working on it. `tries` counts the cycles that have done so before. */
   cycle?: number;
   tries: number;
   /** What to search for next, when that is not the question itself. */
@@ -36,12 +36,12 @@ export interface Agenda {
   steering: string[];
   /** Messages and disputes up to this position have been taken into account. */
   seen: number;
-  /** The requests up to this position only steered, and code has replied to them. */
+  /** The requests up to this position only changed the questions, and code has already replied to them. */
   acknowledged?: number;
 }
 
 export type ResearchEvent =
-  /** With a number that is taken, this is further evidence for that finding. `question` is the one that it answers. */
+  /** If a finding already has this number, the event adds evidence to it. `question` is the question that it answers. */
   | ({
       type: "finding";
       number: number;

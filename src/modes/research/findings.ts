@@ -15,10 +15,11 @@ export interface Finding {
   contradicts?: number;
   /** The later finding that takes its place. */
   supersededBy?: number;
-  /** Each person's latest, by their id. */
+  /** Each person's latest vote, by their id. */
   votes: Map<string, EventOf<"vote"> & { seq: number }>;
 }
 
+/** The findings that no later one has replaced. */
 export function standing(findings: Finding[]): Finding[] {
   return findings.filter(({ supersededBy }) => !supersededBy);
 }
@@ -55,8 +56,11 @@ export function overlap(words: string[], text: string): number {
   return words.filter((word) => others.has(word)).length / words.length;
 }
 
-/** Cautious, since one changed word can reverse a claim: the same words in order, or a rewording from the same quote. */
-export function repeats({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
+/**
+ * Whether a claim says the same as a finding. One changed word can reverse a claim, so it must have the same words in
+ * the same order, or be a close rewording that rests on the same quote.
+ */
+export function restates({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
   const gist = (text: string): string =>
     wordsOf(text)
       .filter((word) => !/^(a|an|the)$/.test(word))

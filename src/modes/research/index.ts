@@ -18,7 +18,8 @@ export { describeWatch, parseWatch } from "./schedule.ts";
  * must make a call, and under the name `watch` it reports only what is new.
  */
 export const research: Mode = {
-  names: ["research", "nonstop", "watch"],
+  names: ["research", "nonstop"],
+  scheduledName: "watch",
   traits: {
     budget: ["cycles", "toolCalls", "minutes"],
     thinksIn: ["reflect", "execute", "note"],

@@ -6,13 +6,13 @@ import type { ResearchEvent, TeamEvent, Watch } from "./events.ts";
 import { disputeText, type Finding } from "./findings.ts";
 
 export interface ResearchState {
-  /** Number N is at N - 1. */
+  /** Finding number N is at index N - 1. */
   findings: Finding[];
   /** The position at which each extracted sentence first came up, which tells what is new. */
   firstRead: Map<string, number>;
   /** The position at which the present cycle began. */
   cycleAt: number;
-  /** Disputes up to this position have been taken up. */
+  /** The run has acted on the disputes up to this position. */
   reflectedAt: number;
   /** `since` is when it was set, or last ran. */
   watch?: Watch & { owner: Person; since: number };

@@ -5,7 +5,7 @@ import { citedIn } from "../../citations/syntax.ts";
 import { wordsOf } from "../../core/ports/notes.ts";
 import type { Records } from "../../core/ports/store.ts";
 import { defineTool, type Tool } from "../../core/ports/tool.ts";
-import { overlap, repeats, standing } from "./findings.ts";
+import { overlap, restates, standing } from "./findings.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>
   z
@@ -55,7 +55,7 @@ export function researchTools(records: Records): Tool[] {
 
       const [contradicts, supersedes] = [named, replaced].map((one) => findings[(one ?? 0) - 1]?.number);
       const same = standing(findings).find(
-        (finding) => ![contradicts, supersedes].includes(finding.number) && repeats(finding, claim, quote),
+        (finding) => ![contradicts, supersedes].includes(finding.number) && restates(finding, claim, quote),
       );
       if (same?.evidence.some(({ source }) => source === number))
         return { text: `That is already finding #${same.number}.` };
@@ -99,7 +99,7 @@ export function researchTools(records: Records): Tool[] {
   return [recordFinding, sendMessage, stop];
 }
 
-/** A small model paraphrases, and can put that right once it is shown the sentence. */
+/** Finds the sentence that a wrong quote paraphrases. A small model can correct itself once it is shown that. */
 function nearest(text: string, quote: string): string {
   const words = wordsOf(quote);
   const sentences = text

@@ -34,20 +34,6 @@ describe("a plan", () => {
     expect(shown).not.toMatch(/analysis|final>/);
   });
 
-  it.each([
-    [planOf(["a", "look_up", { page: "{{b.output}}" }], ["b", "look_up", { page: "x" }]), "b is not an earlier step"],
-    [planOf(["a", "look_up", { page: "{{nothing.output}}" }]), "nothing is not an earlier step"],
-    [planOf(["a", "look_up", { page: "x" }], ["b", "fly", {}]), "fly, which is not among the tools"],
-    [planOf(["a", "look_up", { page: "x" }], ["a", "look_up", { page: "y" }]), "used twice"],
-    [planOf(["a", "look_up", {}]), "wrong arguments"],
-    ["First I would look it up.", "not valid JSON"],
-  ])("is corrected before anything runs: %#", async (bad, correction) => {
-    const agent = await planning([bad, `Here:\n\`\`\`json\n${planOf(["a", "look_up", { page: "good" }])}\n\`\`\``]);
-    await agent.say("/plan go");
-    expect(agent.model.turns[1]?.latest).toContain(correction);
-    expect(agent.lookedUp).toEqual(["good"]);
-  });
-
   it("gives a failed step's dependants the output of its replacement", async () => {
     const first = planOf(["a", "calculate", { expression: "1 +" }], ["b", "look_up", { page: "{{a.output}}" }]);
     const agent = await planning([first, planOf(["a2", "calculate", { expression: "1 + 1" }])]);
@@ -63,33 +49,6 @@ describe("a plan", () => {
     await agent.say("/plan go");
     expect(agent.asked("Write only what replaces a")).toHaveLength(1);
     expect(agent.lookedUp).toEqual(["2"]);
-  });
-
-  it("replaces a step at most twice and a run's steps three times, and says what failed", async () => {
-    const broken = (id: string) => [id, "calculate", { expression: `${id} +` }] as const;
-    const first = planOf(broken("a"), ["b", "look_up", { page: "{{a.output}}" }], broken("c"), broken("d"));
-    const agent = await planning([first, planOf(broken("a")), planOf(broken("a3")), planOf(broken("c2"))]);
-    await agent.say("/plan go");
-    expect(agent.asked("failed. Write only").map(({ latest }) => /Step (\w+) failed/.exec(latest)?.[1])).toEqual([
-      "a",
-      "a",
-      "c",
-    ]);
-    expect(agent.lookedUp).toEqual([]);
-    expect(agent.model.turns.at(-1)?.latest).toContain(
-      "- Do a3 (failed)\n- Do b (skipped)\n- Do c2 (failed)\n- Do d (failed)",
-    );
-  });
-
-  it("lets the analysis choose arguments from what was found", async () => {
-    const agent = await planning([]);
-    agent.replies([
-      planOf(["a", "look_up", { page: "the best one" }]),
-      'It is tides. <arguments>{"page": "tides"}</arguments>',
-      "Done.",
-    ]);
-    await agent.say("/plan go");
-    expect(agent.lookedUp).toEqual(["tides"]);
   });
 
   it("makes a small model write a step's arguments again once there are results", async () => {

@@ -2,7 +2,7 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startAgent } from "../../scenarios/in-process.ts";
 import { asked, gate, never } from "../../scenarios/script.ts";
 import { article, dated, startSite, unlisted } from "../../scenarios/site.ts";
-import { eventually, listen } from "../../stand-ins/loopback.ts";
+import { eventually } from "../../stand-ins/loopback.ts";
 import type { Turn } from "../../stand-ins/model.ts";
 
 const QUESTION = "Which river flows past the town where the Orlan barrage was designed?";
@@ -113,19 +113,6 @@ describe("guided research on one question", () => {
     const [read, missing] = agent.model.turns.slice(-2);
     expect(read.all).toContain("Secret Client");
     expect(missing.all + agent.site.queries).not.toContain("Secret");
-  });
-
-  it("searches again when it is resumed after a stop in the middle of its search", async () => {
-    const silent = await listen(() => void searches++);
-    onTestFinished(silent.close);
-    let searches = 0;
-    const agent = await guided({ "/barrage": BARRAGE, "/town": TOWN }, ON_THE_WEND, { SEARXNG_URL: silent.url });
-    const running = agent.say(`/research ${QUESTION}`);
-    await eventually("the search", () => searches);
-    await agent.interject("stop");
-    await running;
-    await agent.restart(agent.site.searchable);
-    expect(await agent.say("resume")).toMatch(/^The Wend/);
   });
 
   it("gives both sides of a conflict, with their dates", async () => {

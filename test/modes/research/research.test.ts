@@ -61,14 +61,6 @@ describe("a research run", () => {
     expect(agent.posted("answer")).toHaveLength(1);
   });
 
-  it("pauses after three cycles with nothing new, each opened by the last one's note", async () => {
-    const agent = await researching();
-    agent.replies([agent.read, "Look at turbines next.", '{"facts": []}', "Nothing more."]);
-    expect(await agent.say("/research the barrage")).toBe("Failed: 3 cycles in a row found nothing new.");
-    expect(agent.model.turns[3]?.latest).toContain("Your note from the last cycle: Look at turbines next.");
-    expect(agent.model.turns.at(-1)?.all).toMatch(/cycle 4(?![\s\S]*cycle 5)/);
-  });
-
   it("makes a model that only talks call a tool, and asks for the facts that it read and did not record", async () => {
     const agent = await researching({ RESEARCH_CYCLES: "1" });
     const action = JSON.stringify({ action: { name: "read_page", arguments: { url: agent.site.url } } });

@@ -26,23 +26,23 @@ export function freeStep(state: RunningState, rules: Rules): Step {
   if (begun < 0) return startCycle(state, rules, 1);
   if (isReporting(run)) return conclude(state, rules);
   const cycle = run.log.slice(begun);
-  const stopped = cycle.some(is("concluded"));
+  const concluded = cycle.some(is("concluded"));
   const extracts = isOn(rules, state, "record_finding") && !overRunBudget(run, ["toolCalls"]);
   const step =
     aside(state, (instruction) => turn(state, "aside", instruction)) ??
-    (stopped ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
+    (concluded ? undefined : (work(state, cycle) ?? (extracts && extraction(state, cycle))));
   if (step) return step;
 
   const { number } = cycle[0] as EventOf<"cycle">;
   const reason = overRunBudget(run, ["toolCalls", "minutes", "cycles"]) ?? idle(state);
   const watched = run.mode === "watch" && (reason || number >= WATCH_CYCLES || !cycle.some(isNews(state)));
-  if (stopped || watched) return conclude(state, rules);
+  if (concluded || watched) return conclude(state, rules);
   return reason
     ? { do: "finish", outcome: "paused", reason, answer: soFar(state) }
     : startCycle(state, rules, number + 1);
 }
 
-/** The cycle's next turn, until it has its note. */
+/** The cycle's next model call. There is none once the model has written the note that ends the cycle. */
 function work(state: RunningState, cycle: DriverEvent[]): Step | undefined {
   const { run } = state;
   const replies = cycle.filter(is("reply")).filter(({ purpose }) => purpose !== "aside" && purpose !== "extract");
@@ -89,7 +89,7 @@ function startCycle(state: RunningState, rules: Rules, number: number): Step {
   );
 }
 
-/** A finding that is not further evidence for one from an earlier run. */
+/** Tests for a finding that this run made, as opposed to further evidence for an earlier run's. */
 function isNews({ research: { findings }, run }: RunningState): (event: DriverEvent) => boolean {
   return (event) => event.type === "finding" && (findings[event.number - 1]?.seq ?? 0) > run.id;
 }

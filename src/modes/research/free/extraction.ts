@@ -13,7 +13,8 @@ const { $schema: _, ...SCHEMA } = z.toJSONSchema(factsSchema);
 
 /**
  * A small model reads and then forgets to record. So a cycle that read something and recorded nothing is asked for its
- * facts under a schema, and they go through `record_finding` like any other. A scheduled run may well have no news.
+ * facts under a schema, and they go through `record_finding` like any other. A scheduled run is not asked,
+ * because it may well have no news.
  */
 export function extraction({ run, seq }: RunningState, cycle: DriverEvent[]): Step | undefined {
   const last = cycle.at(-1);

@@ -25,7 +25,7 @@ export function goOn({ sources }: RunningState): string {
   return sources.length > 0 ? "Go on: make your next call." : "Go on: call web_search now, with a query.";
 }
 
-/** Opens a cycle. New disputes come first. */
+/** The instruction that opens a cycle. Any new disputes come first in it. */
 export function reflection({ run, historyLimit, research: { findings, reflectedAt } }: RunningState): string {
   const disputes = findings.flatMap((finding) =>
     disputesOf(finding)

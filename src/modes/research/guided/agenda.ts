@@ -65,7 +65,7 @@ function changesBetween(before: Question[], after: Question[]): string {
   return changes.join("\n") || "Noted. My questions stay the same.";
 }
 
-/** One plain question stays as it is, unless it may lean on what was said before it. */
+/** Whether the goal must be split into questions. One plain question need not, unless it refers to earlier messages. */
 function isBroad({ run: { task }, transcript }: RunningState): boolean {
   const leans = transcript.length > 1 && /\b(?:this|that|it|these|those|they|them|their|its)\b/i.test(task);
   const long = sentencesOf(task).length > 3 || head(task, QUESTION_TOKENS) !== task;
@@ -159,7 +159,7 @@ function withDisputes({ research }: RunningState, questions: Question[]): Questi
   return all;
 }
 
-/** One line a question, or a thing compared. A goal that stayed as it was needs no list. */
+/** Shows a line for each question, or for each thing compared. A goal that is a single question needs no list. */
 export function agendaPanel({ questions }: Agenda, run: number): Panel[] {
   if (questions.length < 2) return [];
   const rows = new Map<string, Question[]>();

@@ -1,4 +1,4 @@
-// One question in one cycle: the model answers from numbered sentences, and code checks and records the result.
+// Answers one question. The model answers from numbered sentences, and code checks and records the result.
 import { z } from "zod";
 import { missingFrom } from "../../../citations/claims/details.ts";
 import { type ModelStep, record, type Step } from "../../../core/ports/step.ts";
@@ -69,8 +69,8 @@ function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): str
     ...(cell ? [] : steering),
     dispute?.reason && `An earlier answer was disputed: ${head(dispute.reason, 60)}`,
   ];
-  const aside = remarks.filter(Boolean).join(" ");
-  return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${aside && ` (${aside})`}`;
+  const remark = remarks.filter(Boolean).join(" ");
+  return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${remark && ` (${remark})`}`;
 }
 
 /** The answer comes first: a small model that has to pick numbers before it has said anything often picks wrongly. */
@@ -90,12 +90,12 @@ function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]
   return judgement("missing", instruction.trim(), missingShape, 60);
 }
 
-/** An answer stands only if the names and numbers that it adds are in its evidence, and that names what was asked about. */
+/** An answer is accepted only if its evidence names what was asked about, and holds every name and number that it adds. */
 function isGrounded(answer: string, question: string, evidence: string): boolean {
   const [names, terms] = [namesIn(question), termsOf(evidence)];
   if (!evidence || (names.length > 0 && !names.some((name) => [...termsOf(name)].some((term) => terms.has(term)))))
     return false;
-  // The check takes a word that opens a sentence for no name, so a bare name is put inside one.
+  // The check never counts a sentence's first word as a name, so a one-word answer is put inside a sentence.
   const missing = missingFrom(answer.includes(" ") ? answer : `It is ${answer}`, `${question}\n${evidence}`);
   const letters = (text: string): string =>
     text
@@ -106,7 +106,7 @@ function isGrounded(answer: string, question: string, evidence: string): boolean
   return missing.every((detail) => !/\d/.test(detail) && letters(evidence).includes(letters(detail)));
 }
 
-/** The finding that holds an answer, once for each of its quotes, and then any that conflicts with it. */
+/** The events that record an answer as a finding, one for each quote, followed by any finding that conflicts with it. */
 function findingsFor(state: RunningState, question: Question, quotes: Quote[], answer: string): EventOf<"finding">[] {
   const { findings } = state.research;
   const claim = question.cell ? `${question.cell.subject}, ${question.cell.aspect}: ${answer}` : answer;

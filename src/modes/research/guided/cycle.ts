@@ -14,7 +14,7 @@ import { answerStep } from "./answer.ts";
 import { reportStep } from "./report.ts";
 import { searchStep } from "./search.ts";
 
-/** A run keeps the style that it began in. With no search, code has nothing to steer. */
+/** A run keeps the style that it began in. The guided style needs the search tool to be on. */
 export function isGuided(state: RunningState, rules: Rules): boolean {
   const { log, mode } = state.run;
   const begun = log.find((event) => event.type === "agenda" || event.type === "cycle");
@@ -49,7 +49,7 @@ export function guidedStep(state: RunningState, rules: Rules): Step {
   return record({ type: "cycle", number: number + 1, gathered }, { ...agenda, questions });
 }
 
-/** A reply to a teammate is under way, and has to be posted before anything else. */
+/** Whether a reply to a teammate is under way. It has to be posted before anything else. */
 function isAnswering({ run }: RunningState): boolean {
   return (
     run.log.findLast((event) => event.type === "reply" || event.type === "answer")?.type === "reply" &&
@@ -64,7 +64,7 @@ function nextQuestions(open: Question[]): Question[] {
   return open.filter((one) => one === first || (sameRow(one) && !one.dispute && !first?.dispute));
 }
 
-/** The cycles are not in the model's history, so it is told where they stand. A small model gets no tools to stray with. */
+/** The cycles are not in the model's history, so it is told where they stand. A small model is given no tools. */
 function answerTeammate(state: RunningState, rules: Rules): Step | undefined {
   const { run, research, historyLimit } = state;
   return aside(state, (usual) => {

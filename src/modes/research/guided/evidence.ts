@@ -27,7 +27,7 @@ export function evidenceFor(state: RunningState, question: Question): Quote[] {
   return best.length > 0 ? [...earlier, ...best] : [];
 }
 
-/** Leaves out what was disputed, what is about another thing in the comparison, and on a schedule what is old. */
+/** Leaves out what was disputed, what is about another thing in the comparison, and what a scheduled run has read before. */
 function usablePages(state: RunningState, { cell, dispute }: Question): Page[] {
   const { run, research } = state;
   const disputed = research.findings[(dispute?.finding ?? 0) - 1]?.evidence.map(({ quote }) => quote) ?? [];

@@ -137,7 +137,7 @@ function nothingFound({ run }: RunningState, { questions }: Agenda): string[] {
   ];
 }
 
-/** So that another thread can recall what was found, and where. */
+/** Saves the findings as a note, so that another thread can recall what was found, and where. */
 function remember({ run, sources, seq }: RunningState, findings: Finding[]): Step {
   const lines = findings.map(
     ({ claim, evidence }) => `${claim} (${sources[(evidence.at(-1)?.source ?? 0) - 1]?.address})`,

@@ -16,7 +16,7 @@ import type { Question } from "../events.ts";
 const LEADS = { links: 4, searches: 3, pagesEach: 2 };
 const MOST_GIVEN = 5;
 const QUERY_CHARS = 380;
-/** Starts the key of a note that holds a guided run's answer. That is a summary of evidence, and no evidence itself. */
+/** The prefix of the notes that hold guided runs' answers. They only summarise evidence, so they never count as any. */
 export const OWN_NOTE = "Research: ";
 
 export interface Page extends Candidate {
@@ -101,7 +101,7 @@ export function isOnTheWeb({ sources }: RunningState, source: number): boolean {
   return /^https?:/.test(sources[source - 1]?.address ?? "");
 }
 
-/** The results of each set of calls that the cycle has made. One that a stop cut short is to be made again. */
+/** The results of each set of calls in this cycle. A set that a stop cut short is left out, so that it is made again. */
 function roundsOf(state: RunningState): EventOf<"result">[][] {
   const cycle = cycleOf(state);
   const results = cycle.filter(is("result"));
