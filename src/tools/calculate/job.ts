@@ -2,7 +2,7 @@ import { createRequire } from "node:module";
 import type { BigNumber, ConfigOptions, MathJsInstance, MathNode } from "mathjs";
 import { toMathjs } from "./notation.ts";
 
-/** Digits beyond these are working room, where rounding errors gather. */
+/** The calculation keeps more digits than these, and its rounding errors stay in the extra ones. */
 const TRUSTED_DIGITS = 400;
 const EXACT_DIGITS = 380;
 const SHOWN_DIGITS = 15;
@@ -52,7 +52,7 @@ export function run(expression: string): string {
   return show(inOwnUnit(value), outOfRange);
 }
 
-/** So that floor(1/3 * 3) is 1. */
+/** Rounds away the error in a value that should be whole, so that floor(1/3 * 3) is 1. */
 function nearestWhole(value: BigNumber): BigNumber {
   const trusted = value.toSignificantDigits(TRUSTED_DIGITS);
   return trusted.isInteger() && value.e < EXACT_DIGITS ? trusted : value;
@@ -71,7 +71,7 @@ function isPercentage(node: MathNode): boolean {
   return math.isFunctionNode(node) && node.fn.name === "percent";
 }
 
-/** Passes every step through `watch`, and reads 200 + 10% as 200 * (1 + 10%). */
+/** Passes every step through `watch`, reads 200 + 10% as 200 * (1 + 10%), and rounds a whole-number division down. */
 function watched(node: MathNode): MathNode {
   if (math.isOperatorNode(node) && ["+", "-"].includes(node.op)) {
     const [base, change] = node.args;
@@ -79,6 +79,10 @@ function watched(node: MathNode): MathNode {
       const factor = new math.OperatorNode(node.op, node.fn, [math.parse("1"), change]);
       return new math.OperatorNode("*", "multiply", [watched(base), factor]);
     }
+  }
+  if (math.isOperatorNode(node) && node.op === "./") {
+    const quotient = watched(new math.OperatorNode("/", "divide", node.args));
+    return new math.FunctionNode("floor", [quotient]);
   }
   const step = stepOf(node);
   const inner = node.map(watched);

@@ -1,9 +1,8 @@
 /** Rewrites arithmetic as models write it into mathjs syntax. What has two readings is refused. */
 export function toMathjs(expression: string): string {
   const plain = rewrite(withoutLatexGroups(rewrite(expression.trim(), LATEX)), SYMBOLS);
-  if (new Set(expression.match(CURRENCY)).size > 1)
-    throw new Error("Currencies cannot be converted. Multiply by a rate.");
-  const ungrouped = withoutThousands(plain.replace(CURRENCY, ""));
+  refuseMixedMoney(plain);
+  const ungrouped = withoutThousands(rewrite(plain, AMOUNTS).replace(CURRENCY, ""));
   for (const [pattern, advice] of AMBIGUOUS) if (pattern.test(ungrouped)) throw new Error(advice);
   return rewrite(ungrouped, WORDS).trim();
 }
@@ -11,6 +10,11 @@ export function toMathjs(expression: string): string {
 type Rule = [pattern: RegExp, replacement: string | ((match: string, ...groups: string[]) => string)];
 
 const CURRENCY = /[$€£¥₹]/g;
+const CURRENCY_WORD = "USD|EUR|GBP|JPY|INR|CHF|CAD|AUD|CNY|dollars?|euros?";
+const MONEY = `${CURRENCY.source}|${CURRENCY_WORD}`;
+const SIGNS: Record<string, string> = { usd: "$", dol: "$", eur: "€", gbp: "£", jpy: "¥", inr: "₹" };
+const AMOUNT = String.raw`(?:\d[\d,]*)?\.?\d+`;
+const SUFFIX = "k|m[mn]?|mio|bn?|tn?";
 const NUMBER = String.raw`(?<![\w.])(?:\d+(?:\.\d+)?|\.\d+)(?:e[+-]?\d+)?`;
 const SCALES = ["thousand", "million", "billion", "trillion"];
 const ONE_ARGUMENT = /^(sqrt|cbrt|abs|ln|log10|log2|exp|factorial|isPrime|a?(sin|cos|tan)h?)$/;
@@ -29,6 +33,7 @@ const LATEX: Rule[] = [
 const SYMBOLS: Rule[] = [
   [/\\b?(?=mod)|\\(?=[a-z])/g, " "],
   [/\*\*/g, "^"],
+  [/\.\//g, "/"],
   [/[×·⋅∗]/g, "*"],
   [/÷/g, "/"],
   [/[−–]/g, "-"],
@@ -46,17 +51,32 @@ const SYMBOLS: Rule[] = [
   [/\b(?:[Mm]ath|np)\./g, ""],
 ];
 
+/** Beside a currency, "m" is a million and not a metre. Elsewhere only "k" and "bn" are sure to be scales. */
+const AMOUNTS: Rule[] = [
+  [/(?<![\w.,]|\d )[1-9]\d{0,2}(?:[ '’]\d{3})+(?! ?\d)/g, (digits) => digits.replace(/\D/g, "")],
+  [new RegExp(String.raw`(?<![a-z])(?:${MONEY}) ?(-?${AMOUNT}) ?(${SUFFIX})\b`, "gi"), scaled],
+  [new RegExp(String.raw`(?<![\w.,])(${AMOUNT}) ?(${SUFFIX}) ?(?:${MONEY})(?![a-z])`, "gi"), scaled],
+  [new RegExp(String.raw`(?<![\w.,])(${AMOUNT})(k| ?bn)\b(?! ?(?:to|in) )`, "g"), scaled],
+  [new RegExp(`(?<![a-z])(?:${CURRENCY_WORD})(?![a-z])`, "gi"), ""],
+];
+
+function scaled(_: string, amount: string, suffix: string): string {
+  return `${amount} ${SCALES["kmbt".indexOf(suffix.charAt(0).toLowerCase())]}`;
+}
+
 const AMBIGUOUS: [pattern: RegExp, advice: string][] = [
   [/\b\d{4}-\d\d-\d\d\b|\b\d\d?\/\d\d?\/(19|20)\d\d\b/, "That looks like a date. If it is not, add spaces."],
   [/^[^([?]*\d:\d/, "Write a time with units (2 h + 30 min), and a ratio with /."],
   [/\/ ?\d[\d.]* ?(\(|pi\b)/, "a/b(c) has two readings. Write (a/b)*c or a/(b*c)."],
   [/ % -[\d(]|\d%(?: \d| ?\()|\) ?%(?! ?[\d.(])/, "% has two readings here. Write mod(a, b) or 0.15 for 15%."],
-  [/\/\//, "Write floor(a / b) for whole-number division."],
+  [/(?<![\w.])\d[\d.]* \d/, "Two numbers stand side by side. Put an operator between them, or write one as 1234.5."],
 ];
 
 const WORDS: Rule[] = [
-  // Not before "- 3": 2x - 3 is algebra.
+  // An x between two numbers multiplies them. Before "- 3" it is left alone, because 2x - 3 is algebra.
   [/(?<=[\d)%] ?)(?<!\b0)[xX](?= ?[\d.(])|(?<=[\w)%] )[xX](?= (?:-?[\d.(]|pi\b|sqrt))/g, "*"],
+  // mathjs has no whole-number division, so the job gives that meaning to "./", which binds in the same way.
+  [/\/\//g, " ./ "],
   [/\btimes\b|\bmultiplied by\b/g, "*"],
   [/\bdivided by\b/g, "/"],
   [/\bplus\b/g, "+"],
@@ -66,7 +86,7 @@ const WORDS: Rule[] = [
     new RegExp(`(${NUMBER}) ?(${SCALES.join("|")})\\b`, "g"),
     (_, number, scale) => `(${number}*1000^${SCALES.indexOf(scale) + 1})`,
   ],
-  // mathjs reads 15% + 3 as a remainder. Here % is one only before a number or a bracket.
+  // mathjs reads 15% + 3 as a remainder. Here % means a remainder only before a number or a bracket.
   [new RegExp(`(${NUMBER}) ?% off\\b`, "g"), "(1 - $1/100) *"],
   [new RegExp(`(${NUMBER}) ?%(?! ?[\\d.(])`, "g"), "percent($1)"],
   [/\bof\b/g, "*"],
@@ -79,6 +99,17 @@ const WORDS: Rule[] = [
   [/(?<![a-zA-Z])KB\b/g, "kB"],
 ];
 
+function refuseMixedMoney(text: string): void {
+  const named = text
+    .toLowerCase()
+    .match(new RegExp(`${CURRENCY.source}|(?<![a-z])(?:${CURRENCY_WORD})(?![a-z])`, "gi"));
+  if (new Set(named?.map((name) => SIGNS[name.slice(0, 3)] ?? name)).size > 1)
+    throw new Error("Currencies cannot be converted. Multiply by a rate.");
+  // In "$3m + 2m" the second amount is money too, but in "$30 * 2m" it may be a length.
+  if (named && /\d ?(?:m|M|[bB]|K)\b/.test(rewrite(text, AMOUNTS)))
+    throw new Error("Beside money, a letter after a number has two readings. Write 2 million, or leave out the unit.");
+}
+
 function temperature(letter: string): string {
   return `deg${letter.toUpperCase()}`.replace("degK", "K");
 }
@@ -87,7 +118,7 @@ function rewrite(text: string, rules: Rule[]): string {
   return rules.reduce((result, [pattern, replacement]) => result.replace(pattern, replacement as string), text);
 }
 
-/** Innermost first, so that fractions and roots may nest. */
+/** Rewrites the innermost groups first, so that fractions and roots may nest. */
 function withoutLatexGroups(text: string): string {
   if (/\d ?\\[dt]?frac\{\d+\}\{\d+\}/.test(text)) throw new Error("Put + or * between a number and a fraction.");
   const next = text
