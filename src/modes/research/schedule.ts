@@ -1,20 +1,31 @@
 import { Cron } from "croner";
 import { UserError } from "../../core/errors.ts";
 import type { Watch } from "./events.ts";
+import { zoneAt } from "./time-zone.ts";
 
 const USAGE =
-  "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `daily 09:00`, `weekdays 09:00`, `monday 09:00` or a five-field cron line.";
+  "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `every 6 hours`, `daily 09:00 and 17:00`, `weekdays 9am`, `monday and thursday 09:00` or a five-field cron line.";
 const SHORTEST_GAP_MINUTES = 15;
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
-const IN_WORDS =
-  /^(?:every |weekly (?:on )?)?(daily|day|weekday|(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?)(?:day)?)s? (?:at )?(\d{1,2})(?:[:.](\d\d))?(?: ?([ap])\.?m\b\.?)?(?![\w:])/i;
+const DAY = String.raw`(?:daily|(?:day|weekday|weekend|(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?)s?)\b`;
+const AND = "(?:,? and |,? ?& ?|, ?| ?[/+] ?)";
+const DAY_LIST = `(?:every |each |weekly (?:on )?|on )?(?<days>${DAY}(?:(?:${AND}| ?[–-] ?| to | through )(?:on )?${DAY})*)`;
+const HALF = String.raw` ?[ap]\.?m\b\.?`;
+const TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.h]\d\d|h)?(?:${HALF}| o['’]clock)?)(?![\w:])`;
+/** A bare number is a further time only after "and", because a goal may begin with one, as in "10 best films". */
+const CLEAR_TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.]\d\d)?${HALF}|\d\d?[:h]\d\d)(?![\w:])`;
+const TIME_LIST = String.raw`(?:at )?(?<times>${TIME}(?:(?:${AND}| )(?:at )?${CLEAR_TIME}|(?:,\d\d?)*(?:,? and | & |,)(?:at )?${TIME})*)`;
+const IN_WORDS = [new RegExp(`^${DAY_LIST},? ${TIME_LIST}`), new RegExp(`^${TIME_LIST},? ${DAY_LIST}`)];
+const INTERVAL = /^(?:hourly|every (?:(\d+) ?)?(h|hours?|min|mins|minutes?))\b/;
 const FIELD = String.raw`(?:[\d*][\d*,/-]{0,60}|[a-z]{3}(?:[,-][a-z]{3}){0,11})`;
 const CRON = new RegExp(String.raw`^[\d*][\d*,/-]{0,60}(?: ${FIELD}){4}(?= |$)`, "i");
-const ZONE =
-  /^(?:(?:Africa|America|Antarctica|Arctic|Asia|Atlantic|Australia|Europe|Indian|Pacific|Etc|US)\/\S+|UTC|GMT)$/i;
-const ABBREVIATION = /^(?:[ECMP][SD]?T|[CEW]ES?T|BST|IST|JST|AE[SD]T|(?:UTC|GMT)[+-]\S+)$/;
+/** What is left of a schedule that was only partly understood. */
+const MORE_SCHEDULE = new RegExp(
+  String.raw`^(?:(?:and|or|except|but|then|also)\b|&|(?:to|until|till|[–-]) ?\d|at \d|(?:on|every) ${DAY}|${CLEAR_TIME})`,
+  "i",
+);
 
-/** Reads `SCHEDULE [ZONE] GOAL`. With no zone, the schedule is in UTC. */
+/** Reads `SCHEDULE [ZONE] GOAL`. With no zone, the schedule is in the bot's own, which TZ sets. */
 export function parseWatch(text: string): Watch {
   const line = text
     .trim()
@@ -22,12 +33,12 @@ export function parseWatch(text: string): Watch {
     .replace(/^["“`]([^"”`]{1,200})["”`]/, "$1");
   const [cron, length] = scheduleAt(line);
   const tail = line.slice(length).replace(/^[ ,]+/, "");
-  const [first = "", ...rest] = tail.replace(/^(?:in )?\(?(\S{3,60}?)\)?[,:]?(?= |$)/, "$1").split(" ");
-  if (first === "*") throw new UserError("A cron line has five fields here: minute, hour, day, month and weekday.");
-  if (ABBREVIATION.test(first))
-    throw new UserError(`${first} is ambiguous. Name the time zone by its city, as in America/New_York.`);
-  const [timezone, words] = ZONE.test(first) ? [first, rest] : ["UTC", [tail]];
-  const watch = { goal: words.join(" "), cron, timezone };
+  if (/^\*(?: |$)/.test(tail))
+    throw new UserError("A cron line has five fields here: minute, hour, day, month and weekday.");
+  const [timezone, goal] = zoneAt(tail);
+  if (MORE_SCHEDULE.test(goal))
+    throw new UserError(`I could not tell where the schedule ends, at "${goal.slice(0, 30)}". ${USAGE}`);
+  const watch = { goal, cron, timezone };
   if (!watch.goal) throw new UserError(`The goal is missing. ${USAGE}`);
   const times = upcoming(watch);
   if (times.length === 0) throw new UserError("That schedule never comes round. Check its day and month.");
@@ -47,16 +58,57 @@ function upcoming({ cron, timezone }: Watch): number[] {
 
 /** The cron line that the text starts with, or spells in words, and how much of the text that takes. */
 function scheduleAt(line: string): [cron: string, length: number] {
-  if (/^hourly\b/i.test(line)) return ["0 * * * *", "hourly".length];
-  const [words, day = "", hour, minute = "0", half] = IN_WORDS.exec(line.toLowerCase()) ?? [];
-  if (words) {
-    const days = day === "weekday" ? "1-5" : day.startsWith("da") ? "*" : DAYS.indexOf(day.slice(0, 3));
-    const hours = half && Number(hour) <= 12 ? (Number(hour) % 12) + (half === "p" ? 12 : 0) : Number(hour);
-    return [`${Number(minute)} ${hours} * * ${days}`, words.length];
+  const lower = line.toLowerCase();
+  const [interval, count = "1", unit = "h"] = INTERVAL.exec(lower) ?? [];
+  if (interval) return [cronEvery(Number(count) * (unit.startsWith("h") ? 60 : 1)), interval.length];
+  const words = IN_WORDS.map((pattern) => pattern.exec(lower)).find(Boolean);
+  if (words?.groups) {
+    const { times = "", days = "" } = words.groups;
+    return [`${timeFields(times)} * * ${dayField(days)}`, words[0].length];
   }
   const [cron] = CRON.exec(line) ?? [];
   if (!cron) throw new UserError(USAGE);
   return [cron, cron.length];
+}
+
+/** Cron counts afresh in each hour and each day, so only an interval that divides one of those comes out even. */
+function cronEvery(minutes: number): string {
+  if (minutes === 60) return "0 * * * *";
+  if (60 % minutes === 0) return `*/${minutes} * * * *`;
+  if (minutes % 60 === 0 && 1440 % minutes === 0) return `0 */${minutes / 60} * * *`;
+  throw new UserError("The interval must be 15, 20 or 30 minutes, or 1, 2, 3, 4, 6, 8, 12 or 24 hours.");
+}
+
+/** The minute and the hours of a cron line. */
+function timeFields(list: string): string {
+  const spelled = list.replace("noon", "12pm").replace("midnight", "12am");
+  const times = [...spelled.matchAll(/(\d+)(?:[:.h](\d\d))? ?(?:([ap])\.?m)?/g)].map(
+    ([, digits, minute = "0", half]) => {
+      const hour = Number(digits);
+      return { hour: half && hour <= 12 ? (hour % 12) + (half === "p" ? 12 : 0) : hour, minute: Number(minute), half };
+    },
+  );
+  if (times.at(-1)?.half === "p" && times.some(({ hour, half }) => !half && hour < 12) && !/noon/.test(list))
+    throw new UserError("Say am or pm after each time, or use the 24-hour clock.");
+  const minutes = new Set(times.map(({ minute }) => minute));
+  if (minutes.size > 1)
+    throw new UserError("A watch's times must share their minutes, as 09:30 and 17:30 do. Or set a watch for each.");
+  return `${[...minutes]} ${[...new Set(times.map(({ hour }) => hour))]}`;
+}
+
+/** The weekdays of a cron line. */
+function dayField(list: string): string {
+  if (/\bda(?:ily|ys?)\b/.test(list)) return "*";
+  const numbered = list
+    .replace(/weekdays?/g, "1-5")
+    .replace(/weekends?/g, "6,0")
+    .replace(new RegExp(DAY, "g"), (day) => String(DAYS.indexOf(day.slice(0, 3))))
+    .replace(/ ?(?:[–-]|to|through) ?/g, "-");
+  // A range that passes Sunday, such as Friday to Monday, has to be written as two.
+  const ranges = numbered.match(/\d(?:-\d)?/g) ?? [];
+  return ranges
+    .map((range) => range.replace(/(\d)-(\d)/, (_, from, to) => (from > to ? `${from}-6,0-${to}` : range)))
+    .join(",");
 }
 
 export function nextTime({ cron, timezone }: Watch, since: number): number | undefined {
