@@ -4,11 +4,12 @@ import type { Source } from "../core/thread/gathered.ts";
 /** Takes away what a faithful quote may differ in: spacing, case, typography, a serial comma, and a page's markup and footnote marks. */
 export function plain(text: string): string {
   return text
+    .replace(/(?<=\p{L}{3}|\p{L}[.,;:)”"])[⁰¹²³⁴-⁹]{1,3}/gu, "")
     .normalize("NFKC")
     .toLowerCase()
     .replace(/\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}\)/g, "]")
-    .replace(/(?<=\p{L})[-‐] ?\n ?(?=\p{L})/gu, "")
-    .replace(/\\?\[\^?\d{1,3}\\?\]|!(?=\[)|[[\]*_`\\"'“”„«»‘’‚\p{Cf}]/gu, "")
+    .replace(/(?<=\p{L})[-‐] ?\n\n? ?(?=\p{L})/gu, "")
+    .replace(/\\?\[\^?\d{1,3}\\?\]|!(?=\[)|<\/?su[bp]>|[[\]*_`\\"'“”„«»‘’‚\p{Cf}]/gu, "")
     .replace(/[\p{Pd}−]/gu, "-")
     .replace(/,(?=\s{1,9}(?:and|or)\s)/g, "")
     .replace(/\s+/g, " ")

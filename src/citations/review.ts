@@ -58,7 +58,7 @@ export async function review(
 
 export function sourceList(sources: DatedSource[]): string {
   const line = ({ number, title, address, date }: DatedSource): string => {
-    const name = `${title.slice(0, 120)}${date ? ` (${date.slice(0, 40)})` : ""}`.replace(/\s+/g, " ");
+    const name = `${[...title].slice(0, 120).join("")}${date ? ` (${date.slice(0, 40)})` : ""}`.replace(/\s+/g, " ");
     return /^https?:/.test(address)
       ? `- [${number}] ${escapeMarkdown(name)} <${address.replace(/[<>\s]/g, encodeURI)}>`
       : `- [${number}] ${codeSpan(address)}`;

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { review, sourceList } from "../../src/citations/review.ts";
-import { gather, nothingGathered } from "../../src/core/thread/gathered.ts";
+import { gatherSource, nothingGathered } from "../../src/core/thread/gathered.ts";
 
 const PAGES = [
   "The [estuary](https://example.org/e_(x)) has a **spring range** of 14 metres.[3] It’s the “second” highest —\nafter Fundy. 潮汐発電は再生可能です。",
@@ -16,7 +16,7 @@ for (const index of PAGES.keys()) {
     title: `Page ${index}`,
     key: `${index}`,
   };
-  gather(state, { seq: 1, at: 0, event: { type: "source", ...source } });
+  gatherSource(state, { type: "source", ...source });
 }
 const checked = async (answer: string) => (await review(records, state, answer)).text.split("\n\n**Sources**")[0];
 
