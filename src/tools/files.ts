@@ -48,11 +48,8 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
       });
       const source = state.sources.find(({ address }) => address === name);
       // HTML that someone attached is a page to read. Any other is code, which may be edited and written back.
-      const document = await readDocument(
-        isolate,
-        { name, bytes, mediaType: source ? undefined : "text/plain" },
-        signal,
-      );
+      const mediaType = source ? undefined : "text/plain";
+      const document = await readDocument(isolate, { name, bytes, mediaType }, signal);
       const { text } = document;
       if (focus) await cite({ address: name, title: name, text });
       const heading = source ? `[${source.number}] ${name}\n` : "";

@@ -9,13 +9,12 @@ import type { Isolate } from "../isolate/index.ts";
 import type { Settings } from "../settings/index.ts";
 
 const MAX_CHARACTERS = 1_000_000;
+const MOST_REFRESHES = 5;
 const CACHE_MS = 10 * 60_000;
 
 export interface Page extends ReadDocument {
   /** Where it was found, after any redirects. */
   address: string;
-  /** When it was published. */
-  date?: string;
 }
 
 export interface PageReaderOptions {
@@ -28,7 +27,7 @@ export interface PageReaderOptions {
 
 export type ReadPage = (thread: ThreadId, url: string, signal: AbortSignal) => Promise<Page>;
 
-/** Each thread keeps a page for a while, so that searching and reading it in parts fetch it once. */
+/** Each thread keeps a page for a while, so that a page that is searched or read in parts is fetched only once. */
 export function createPageReader(options: PageReaderOptions): ReadPage {
   const download = createDownloader(options);
   return async (thread, url, signal) => {
@@ -41,7 +40,7 @@ export function createPageReader(options: PageReaderOptions): ReadPage {
   };
 }
 
-/** An address may be longer than a key can be. */
+/** The key holds a digest, because an address may be longer than a key can be. */
 export async function pageKey(thread: ThreadId, address: string): Promise<string> {
   const digest = await crypto.subtle.digest("SHA-256", Buffer.from(linkKey(address)));
   return `${thread}:page:${Buffer.from(digest).toString("hex", 0, 16)}`;
@@ -53,6 +52,17 @@ function createDownloader({
   extractUrl,
 }: PageReaderOptions): (url: string, signal: AbortSignal) => Promise<Page> {
   const guard = createGuard(settings.ALLOW_PRIVATE_HOSTS);
+
+  /** Follows meta refreshes, which only the reader of the page can see. Each is fetched like any other address. */
+  async function follow(url: string, guarded: Guard, signal: AbortSignal, refreshes = 0): Promise<Page> {
+    const raw = await (await import("./fetch-page.ts")).fetchPage(url, guarded, signal);
+    const { redirect, text, ...rest } = await readDocument(isolate, raw, signal);
+    if (redirect && refreshes === MOST_REFRESHES)
+      throw new Error(`${url} cannot be read. It redirects too many times.`);
+    if (redirect) return follow(redirect, guarded, signal, refreshes + 1);
+    if (!text.trim()) throw new Error(`${url} has no text. It may need JavaScript or a login.`);
+    return { ...rest, address: raw.url, text: capped(text) };
+  }
 
   return async (url, signal) => {
     // An address that was refused, or allowed although it is private, is not for a third party to see.
@@ -66,18 +76,14 @@ function createDownloader({
       },
     };
     try {
-      const raw = await (await import("./fetch-page.ts")).fetchPage(url, counting, signal);
-      const { title, text, pageStarts } = await readDocument(isolate, raw, signal);
-      if (!text.trim()) throw new Error(`${url} has no text. It may need JavaScript or a login.`);
-      const date = /^Published: (\d{4}-\d\d-\d\d)/.exec(text)?.[1];
-      return { address: raw.url, title, text: capped(text), pageStarts, date };
+      return await follow(url, counting, signal);
     } catch (error) {
       if (signal.aborted || !settings.TAVILY_API_KEY || hops.public < Math.max(hops.asked, 1)) throw error;
       const { tavilyExtract } = await import("./search/providers.ts");
       const text = await tavilyExtract(settings.TAVILY_API_KEY, url, signal, extractUrl).catch((second: unknown) => {
         throw new Error(`${messageOf(error)} Tavily could not read it either: ${messageOf(second)}.`);
       });
-      return { address: url, title: /^# (.{1,150})/m.exec(text)?.[1] ?? url, text: capped(text) };
+      return { address: url, title: /^# (.{1,150})/mu.exec(text)?.[1] ?? url, text: capped(text) };
     }
   };
 }

@@ -1,3 +1,4 @@
+import { gzipSync } from "node:zlib";
 import { afterAll, expect, it } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
 import { MAX_FILE_BYTES } from "../../src/core/ports/workspace.ts";
@@ -75,11 +76,17 @@ it("reads every sheet of a workbook, with dates as dates and formulas as their r
   );
 });
 
-it.each(["><f>A1*2</f><v></v>", 't="e"><v>#DIV/0!</v>'])("says why the cell %s appears empty", async (cell) => {
-  const { text } = await read("a.xlsx", xlsx({ Sums: [["><v>1</v>", cell]] }));
-  expect(text).toContain("an error, or a formula with no saved result");
+it("honours a charset that a page declares late, or that XML declares, but not one that a text only mentions", async () => {
+  const late = `<style>${"a{color:red}".repeat(900)}</style><meta charset="koi8-r"><p>\xCD\xC9\xD2</p>`;
+  expect((await page(Buffer.from(late, "latin1"))).text).toBe("мир");
+  const xml = '<?xml version="1.0" encoding="ISO-8859-1"?><a>é</a>';
+  expect((await read("a.xml", Buffer.from(xml, "latin1"))).text).toBe(xml);
+  const notes = 'Write <meta charset="koi8-r"> for мир, or it shows as \uFFFD.';
+  expect((await read("notes.md", Buffer.from(notes))).text).toBe(notes);
 });
 
+const oldOffice = (stream: string) =>
+  Buffer.concat([Buffer.from("d0cf11e0a1b11ae1", "hex"), Buffer.from(stream, "utf16le")]);
 const hash = `<${"ab".repeat(32)}>`;
 
 it.each([
@@ -87,11 +94,18 @@ it.each([
   ["an archive bomb", zip({ "word/document.xml": " ".repeat(101 * 2 ** 20) }), "unpacks to more than"],
   ["another kind of archive", zip({ "a.txt": "a" }), "zip archive"],
   ["half a workbook", xlsx({ A: [] }).slice(0, 200), "damaged or incomplete"],
-  ["an old Office file", Buffer.from("d0cf11e0a1b11ae1", "hex"), "old Office file"],
+  ["an old Office file", oldOffice("WordDocument"), "old Office file"],
+  ["an Office file with a password", oldOffice("EncryptedPackage"), "with a password"],
+  ["an Outlook message", oldOffice("__substg1.0_0037001F"), "Save it as eml"],
+  ["an OpenDocument file", zip({ "META-INF/manifest.xml": "", "content.xml": "" }), "OpenDocument.*Save it as docx"],
+  ["rich text", Buffer.from("{\\rtf1\\ansi caf\\'e9}"), "Rich Text.*Save it as docx"],
+  ["a compressed file", gzipSync("a,b"), "Unpack it"],
+  ["a recording", Buffer.from("OggS\0\x02"), "transcript"],
+  ["UTF-16 without its mark", Buffer.from("city", "utf16le"), "without a byte-order mark"],
   ["a scan", pdf([""]), "probably a scan"],
   [
     "an encrypted PDF",
-    pdf(["a"], `/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O${hash}/U${hash}>>`),
+    pdf(["a"], { trailer: `/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O${hash}/U${hash}>>` }),
     "encrypted",
   ],
   ["half a PDF", pdf(["a"]).subarray(0, 30), "damaged or incomplete"],

@@ -5,42 +5,63 @@ export function zip(files: Record<string, string>) {
   return zipSync(Object.fromEntries(Object.entries(files).map(([name, text]) => [name, strToU8(text)])));
 }
 
-export function docx(body: string) {
-  const namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
-  return zip({ "word/document.xml": `<w:document xmlns:w="${namespace}"><w:body>${body}</w:body></w:document>` });
+const OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006";
+
+/** `parts` has the content of further parts by their kind, such as `header` or `footnotes`. */
+export function docx(body: string, parts: Record<string, string> = {}) {
+  const part = (root: string, content: string) =>
+    `<w:${root} xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main" xmlns:m="${OFFICE}/math">${content}</w:${root}>`;
+  const kinds = Object.keys(parts);
+  const relations = kinds.map(
+    (kind) => `<Relationship Id="${kind}" Type="${OFFICE}/relationships/${kind}" Target="${kind}.xml"/>`,
+  );
+  return zip({
+    "word/document.xml": part("document", `<w:body>${body}</w:body>`),
+    "word/_rels/document.xml.rels": `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${relations.join("")}</Relationships>`,
+    ...Object.fromEntries(kinds.map((kind) => [`word/${kind}.xml`, part(kind, parts[kind])])),
+  });
 }
 
-/** Each sheet is rows of cells, written from the attributes on: `s="1"><v>45323</v>`. Style 1 is a date. */
-export function xlsx(sheets: Record<string, string[][]>) {
-  const office = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
+/** Each sheet is rows of cells, written from the attributes on: `s="1"><v>45323</v>`. Style 1 is a date, and style 2 has `format`. */
+export function xlsx(
+  sheets: Record<string, string[][]>,
+  { format = "General", after = "", settings = "", hidden = "" } = {},
+) {
+  const office = `${OFFICE}/relationships`;
   const relation = (id: string, type: string) =>
     `<Relationship Id="${id}" Type="${office}/${type}" Target="${type === "styles" ? "" : "worksheets/"}${id}.xml"/>`;
   const row = (cells: string[], y: number) =>
     `<row r="${y + 1}">${cells.map((cell, x) => `<c r="${"ABCDE"[x]}${y + 1}" ${cell}</c>`).join("")}</row>`;
   const names = Object.keys(sheets);
   return zip({
-    "xl/workbook.xml": `<workbook xmlns:r="${office}"><sheets>${names.map((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="s${at}"/>`).join("")}</sheets></workbook>`,
+    "xl/workbook.xml": `<workbook xmlns:r="${office}"><workbookPr ${settings}/><sheets>${names.map((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="s${at}" state="${name === hidden ? "hidden" : "visible"}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${relation("styles", "styles")}${names.map((_, at) => relation(`s${at}`, "worksheet")).join("")}</Relationships>`,
-    "xl/styles.xml": '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
+    "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='${format}'/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,
     ...Object.fromEntries(
       Object.values(sheets).map((rows, at) => [
         `xl/worksheets/s${at}.xml`,
-        `<worksheet><sheetData>${rows.map(row).join("")}</sheetData></worksheet>`,
+        `<worksheet><sheetData>${rows.map(row).join("")}</sheetData>${after}</worksheet>`,
       ]),
     ),
   });
 }
 
-/** One line of text a page. PDF.js rebuilds the missing cross-reference table. */
-export function pdf(pages: string[], trailer = "") {
-  const font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>";
+/**
+ * The lines of a page run down from its top, and one that starts with "/" is drawn as it is written, in the font /F or
+ * the Japanese font /J. PDF.js rebuilds the missing cross-reference table.
+ */
+export function pdf(pages: string[], { trailer = "", annotations = "" } = {}) {
+  const japanese = `<</Type/Font/Subtype/Type0/BaseFont/HeiseiMin-W3/Encoding/90ms-RKSJ-H/DescendantFonts[<</Type/Font/Subtype/CIDFontType0/BaseFont/HeiseiMin-W3/CIDSystemInfo<</Registry(Adobe)/Ordering(Japan1)/Supplement 2>>/FontDescriptor<</FontName/HeiseiMin-W3/Flags 6>>>>]>>`;
+  const font = `<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>/J${japanese}>>>>`;
+  const draw = (line: string, at: number) =>
+    `BT ${line.startsWith("/") ? line : `/F 12 Tf 50 ${700 - 14 * at} Td (${line}) Tj`} ET`;
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
     `<</Type/Pages/Count ${pages.length}/Kids[${pages.map((_, at) => `${3 + at * 2} 0 R`).join(" ")}]>>`,
     ...pages.flatMap((text, at) => {
-      const content = `BT /F 12 Tf 50 700 Td (${text}) Tj ET`;
+      const content = text.split("\n").map(draw).join(" ");
       return [
-        `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources${font}/Contents ${4 + at * 2} 0 R>>`,
+        `<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources${font}/Annots[${annotations}]/Contents ${4 + at * 2} 0 R>>`,
         `<</Length ${content.length}>>\nstream\n${content}\nendstream`,
       ];
     }),

@@ -38,6 +38,9 @@ const site = await listen(({ url = "", headers }, _, response) => {
   const send = (type: string, body: string | Buffer, more = {}) =>
     response.writeHead(200, { "content-type": type, ...more }).end(body);
   if (url.startsWith("/to?")) return response.writeHead(302, { location: url.slice(4) }).end();
+  const refresh = (target: string) => send("text/html", `<meta http-equiv="refresh" content="0;url=${target}">`);
+  if (url.startsWith("/refresh?")) return refresh(url.slice(9));
+  if (url.startsWith("/loop")) return refresh(`${url}p`);
   if (url === "/tides") return send("text/html", "<html><head><title>Tides</title></head><body>Twice a day.</body>");
   if (url === "/app") return send("text/html", "<html><body><script>start()</script></body></html>");
   if (url === "/long") return send("text/plain", LONG.join("\n\n"));
@@ -84,6 +87,10 @@ it("numbers a page, and gives its title and the address that a redirect led to",
     display: heading,
     origin: "web",
   });
+});
+
+it("follows a meta refresh, and gives the address that it led to", async () => {
+  expect((await read("/refresh?/tides")).text).toBe(`[1] Tides\n${site.url}/tides\n\nTwice a day.`);
 });
 
 it("reads a PDF", async () => {
@@ -134,6 +141,7 @@ it.each([
   ["by name", hidden.url.replace("127.0.0.1", "intranet.test")],
   ["as one number", hidden.url.replace("127.0.0.1", "2130706433")],
   ["through a redirect", `/to?${hidden.url}`],
+  ["through a meta refresh", `/refresh?${hidden.url}`],
 ])("neither reaches a private address %s nor tells Tavily of it", async (_, url) => {
   network.public = true;
   await expect(read(url, {}, { key: "key" })).rejects.toThrow("ALLOW_PRIVATE_HOSTS");
@@ -143,6 +151,7 @@ it.each([
 it.each([
   ["/forbidden", "HTTP 403"],
   ["/app", "may need JavaScript"],
+  ["/loop", "redirects too many times"],
   ["/bomb", "limit of 25 MB"],
   ["/to?data:text/plain,hello", "scheme"],
 ])("says why %s cannot be read", async (path, cause) => {

@@ -1,0 +1,36 @@
+import type { ReadDocument } from "../job.ts";
+import { mainContent } from "./content.ts";
+import { markdownOf, type Page, parse } from "./markdown.ts";
+import { dayOf, publishedOn } from "./published.ts";
+import { factsIn, structuredData } from "./structured-data.ts";
+
+/** A page that waits longer than this is meant to be read first, as one does that logs its reader out. */
+const LONGEST_REFRESH_SECONDS = 15;
+const REFRESH = /^\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?(["']?)(.+?)\2\s*$/i;
+
+/** A page's main content, without its menus and adverts. */
+export async function readHtml(html: string, url?: string): Promise<ReadDocument> {
+  const page = parse(html);
+  const data = structuredData(page);
+  const stated = publishedOn(page, data);
+  const refresh = url === undefined ? undefined : refreshOf(page, url);
+  const { title, markdown, published, extractorType } = await mainContent(page, url);
+  const content = markdown || (await markdownOf(html, url));
+  const text = [content, factsIn(data)].filter(Boolean).join("\n\n");
+  // Defuddle's date is a guess, except on the sites for which it has a reader of their own.
+  const date = stated ?? (extractorType ? dayOf(published) : undefined);
+  // A refresh for browsers without scripts usually leads to a request to turn them on.
+  const redirect = refresh?.withoutScripts && content.length > 200 ? undefined : refresh?.target;
+  return { title, text: text && date ? `Published: ${date}\n\n${text}` : text, date, redirect };
+}
+
+function refreshOf(page: Page, url: string): { target: string; withoutScripts: boolean } | undefined {
+  const tag = page.querySelector('meta[http-equiv="refresh" i]');
+  const [, seconds, , address] = REFRESH.exec(tag?.getAttribute("content") ?? "") ?? [];
+  if (!address || Number(seconds) > LONGEST_REFRESH_SECONDS) return undefined;
+  const base = URL.parse(page.querySelector("base[href]")?.getAttribute("href") ?? "", url)?.href ?? url;
+  const target = URL.parse(address, base);
+  if (!target || !/^https?:$/.test(target.protocol) || target.href.split("#")[0] === url.split("#")[0])
+    return undefined;
+  return { target: target.href, withoutScripts: Boolean(tag?.closest("noscript")) };
+}
