@@ -1,7 +1,8 @@
-import { Ollama } from "ollama";
 import { z } from "zod";
+import { httpClient } from "../http/index.ts";
 import type { Settings } from "../settings/index.ts";
 import { HUB_MODELS, type HubModel } from "./catalogue.ts";
+import { ollamaAt } from "./server.ts";
 
 export const SAFETENSORS = "model.safetensors";
 /** From this version on, Ollama neither converts safetensors nor quantises. */
@@ -17,7 +18,7 @@ export interface Weights extends z.output<typeof checksumSchema> {
 
 /** Finds the best model that the hub offers in a form that this Ollama can take. Nothing is downloaded yet. */
 export async function findBestWeights(settings: Settings): Promise<Weights> {
-  const { version } = await new Ollama({ host: settings.OLLAMA_HOST }).version();
+  const { version } = await ollamaAt(settings).version();
   const converts = version.localeCompare(FIRST_WITHOUT_CONVERTER, "en", { numeric: true }) < 0;
   for (const model of HUB_MODELS) {
     const weights =
@@ -36,7 +37,7 @@ async function findWeights(
   repository: string,
   file: string,
 ): Promise<Weights | undefined> {
-  const { status, headers } = await fetch(addressOf(settings, repository, file), {
+  const { status, headers } = await httpClient(settings).fetch(addressOf(settings, repository, file), {
     method: "HEAD",
     redirect: "manual",
     signal: AbortSignal.timeout(20_000),
@@ -52,7 +53,7 @@ async function findWeights(
 }
 
 export async function download(settings: Settings, repository: string, file: string): Promise<Response> {
-  const response = await fetch(addressOf(settings, repository, file));
+  const response = await httpClient(settings).fetch(addressOf(settings, repository, file));
   if (!response.ok) throw new Error(`Hugging Face answered ${response.status} for ${file}`);
   return response;
 }

@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Ollama } from "ollama";
+import type { Ollama } from "ollama";
 import { z } from "zod";
 import { UserError } from "../core/errors.ts";
+import { httpClient } from "../http/index.ts";
 import type { Settings } from "../settings/index.ts";
 import { importedName } from "./catalogue.ts";
 import { download, SAFETENSORS, type Weights } from "./hub.ts";
-import { isThisMachine } from "./server.ts";
+import { isThisMachine, ollamaAt } from "./server.ts";
 import { causeOf, say, withProgress } from "./terminal.ts";
 
 type Recipe = Parameters<Ollama["create"]>[0] & { files?: Record<string, string> };
@@ -31,7 +32,12 @@ function blobAddress(settings: Settings, sha256: string): string {
 async function upload(settings: Settings, sha256: string, body: RequestInit["body"]): Promise<string> {
   const address = blobAddress(settings, sha256);
   // If it may follow a redirect, fetch keeps a copy of the whole body in memory.
-  const response = await fetch(address, { method: "POST", body, duplex: "half", redirect: "error" });
+  const response = await httpClient(settings).fetch(address, {
+    method: "POST",
+    body,
+    duplex: "half",
+    redirect: "error",
+  });
   if (!response.ok) throw new Error(`Ollama refused the download: ${await response.text()}`);
   return `sha256:${sha256}`;
 }
@@ -48,7 +54,7 @@ async function copySmallFiles(settings: Settings, repository: string): Promise<R
 }
 
 async function copyWeights(settings: Settings, { repository, file, sha256, bytes }: Weights): Promise<void> {
-  const kept = await fetch(blobAddress(settings, sha256), { method: "HEAD" });
+  const kept = await httpClient(settings).fetch(blobAddress(settings, sha256), { method: "HEAD" });
   if (kept.ok) return;
   await withProgress(`Downloading ${repository}`, bytes, async (report) => {
     let done = 0;
@@ -88,7 +94,7 @@ async function convert(ollama: Ollama, recipe: Recipe): Promise<void> {
 /** Imports a model into the Ollama at OLLAMA_HOST, and returns its name there. */
 export async function importFromHub(settings: Settings, weights: Weights): Promise<string> {
   const { repository, file, sha256 } = weights;
-  const ollama = new Ollama({ host: settings.OLLAMA_HOST });
+  const ollama = ollamaAt(settings);
   const model = importedName(weights.model.repository);
   const ready = file !== SAFETENSORS;
   try {

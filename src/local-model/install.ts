@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
 import { UserError } from "../core/errors.ts";
-import { operatorEnvironment } from "../settings/index.ts";
+import { operatorEnvironment, proxyEnvironment, type Settings } from "../settings/index.ts";
 import { agrees, type Consent, say } from "./terminal.ts";
 
 const INSTALL_BY_HAND = "Install it from https://ollama.com/download, or set MODEL and a provider's key in .env.";
@@ -41,7 +41,7 @@ function installCommand(): [string, ...string[]] | undefined {
 }
 
 /** Returns the path of the program that it installed. */
-export async function installOllama(consent: Consent): Promise<string> {
+export async function installOllama(settings: Settings, consent: Consent): Promise<string> {
   const command = installCommand();
   const missing = new UserError(`Ollama, which runs the local model, is not installed.\n${INSTALL_BY_HAND}`);
   if (!command || consent === "never") throw missing;
@@ -50,7 +50,8 @@ export async function installOllama(consent: Consent): Promise<string> {
   if (!(await agrees(consent, "Run it?"))) throw missing;
 
   const [program, ...words] = command;
-  const { status } = spawnSync(program, words, { env: operatorEnvironment(), stdio: ["inherit", 2, 2] });
+  const env = { ...operatorEnvironment(), ...proxyEnvironment(settings) };
+  const { status } = spawnSync(program, words, { env, stdio: ["inherit", 2, 2] });
   const installed = status === 0 && findOllama();
   if (!installed) throw new UserError(`Installing Ollama with ${program} failed.\n${INSTALL_BY_HAND}`);
   return installed;

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.ts";
+import { reasonOf } from "../http/index.ts";
 
 export type Consent = "ask" | "yes" | "never";
 export type Report = (bytesDone: number) => void;
@@ -7,10 +7,9 @@ export function say(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
-/** Gives the reason on one line. A failed fetch says only "fetch failed", and keeps the reason in its cause. */
+/** Gives the reason for a failure on one line. */
 export function causeOf(error: unknown): string {
-  const { cause } = error as { cause?: unknown };
-  return (messageOf(cause ?? "") || messageOf(error)).replace(/\s+/g, " ");
+  return reasonOf(error).replace(/\s+/g, " ");
 }
 
 export function formatSize(bytes: number): string {

@@ -9,6 +9,7 @@ import { parseSettings } from "../../src/settings/index.ts";
 import { startHub } from "../stand-ins/hub.ts";
 import { listen } from "../stand-ins/loopback.ts";
 import { startOllamaStore } from "../stand-ins/ollama-store.ts";
+import { startHttpProxy } from "../stand-ins/proxy.ts";
 
 const DEFAULT = { model: "qwen3:4b-instruct", configured: false };
 const SMOLLM = ["HuggingFaceTB/SmolLM2-360M-Instruct", "HuggingFaceTB/SmolLM2-1.7B-Instruct"];
@@ -91,6 +92,15 @@ describe("with Ollama running", () => {
     expect(hub.requests.filter((request) => !request.startsWith("HEAD"))).toEqual([]);
   });
 
+  test("the hub is reached through the operator's proxy, and an Ollama on this machine directly", async () => {
+    const { ollama, hub } = await world();
+    const proxy = await startHttpProxy();
+    onTestFinished(proxy.close);
+    const settings = parseSettings({ ...proxy.env, OLLAMA_HOST: ollama.url, HF_ENDPOINT: hub.url, DATA_DIR: home });
+    expect(await prepareOllama(settings, DEFAULT, "yes")).toBe("smollm2-1.7b-instruct:imported");
+    expect(new Set(proxy.asked)).toEqual(new Set([`HEAD ${hub.host}`, `GET ${hub.host}`]));
+  });
+
   test("a busy hub is reported, and not taken for one that lacks the best model", async () => {
     const { settings, hub } = await world();
     hub.busy = true;
@@ -164,6 +174,12 @@ describe.skipIf(process.platform === "win32")("with no Ollama running", () => {
     program("ollama", SERVING);
     expect(await prepareOllama(await unusedPort(), DEFAULT, "never")).toBe(DEFAULT.model);
     expect(said).toContain("stays running");
+  });
+
+  test("it is given the proxy from the settings, since it downloads models itself", async () => {
+    program("ollama", `console.error(process.env.HTTPS_PROXY); ${SERVING}`);
+    await prepareOllama({ ...(await unusedPort()), HTTPS_PROXY: "http://127.0.0.1:3128" }, DEFAULT, "never");
+    expect(readFileSync(join(home, "ollama.log"), "utf8")).toBe("http://127.0.0.1:3128\n");
   });
 
   test("one that fails to start is reported with its log", async () => {
