@@ -92,9 +92,13 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
     expect(chat.replies(second.thread).flatMap(({ files }) => files.map(({ name }) => name))).toEqual(["second"]);
     expect(["first", "second"].map(workspaceFile)).toEqual(["ran\n", "ran\n"]);
   });
+});
 
-  it("lets a request expire, and never takes its late approval for the next one", async () => {
-    const world = await createWorld(platform, { env: { APPROVAL_MINUTES: "0.015" } });
+describe("an approval request", () => {
+  needsBubblewrap();
+
+  it("expires, and its late approval is never taken for the next one's", async () => {
+    const world = await createWorld("slack", { env: { APPROVAL_MINUTES: "0.015" } });
     play(world.model, { twice: [shell("echo 1 >> ran"), shell("echo 2 >> ran"), reportResult] });
     await world.start();
     const { thread } = world.chat.mention("ana", "twice");

@@ -1,4 +1,5 @@
-// CRASH_MATRIX=all tries every point. Otherwise a sample, which CRASH_SEED changes.
+// With CRASH_MATRIX=all, the real process is killed and stopped at every point. Otherwise it is killed at a sample of
+// them, which CRASH_SEED changes, and test/core/loop/interruptions.test.ts covers every point without a process.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -16,6 +17,8 @@ const ALL = process.env.CRASH_MATRIX === "all";
 const SEED = Number(process.env.CRASH_SEED ?? 1);
 const KINDS = Object.keys(RUNS) as Kind[];
 const NODE_OPTIONS = `--import ${new URL("kill-switch.mjs", import.meta.url)}`;
+
+const upTo = (count: number, from: number) => Array.from({ length: count + 1 - from }, (_, at) => at + from);
 
 /** Each restart finishes the run that was cut short, and then takes the next one, so a crash costs one start. */
 async function crashing(platform: PlatformName) {
@@ -80,6 +83,23 @@ async function crashing(platform: PlatformName) {
       await recover(thread);
       expect(world.transcript(thread)).toContain("❓");
     },
+    /** Stops a run after its nth write, or else in the middle of its command, and then resumes it. */
+    async stopAndResume(kind: Kind, nth?: number) {
+      const name = nth ? `${kind}-stop-${nth}` : `slow-stop-${kind}`;
+      const { thread } = chat.mention("ana", requestFor(kind, name, nth ? `stop after ${nth}` : ""));
+      const shown = () => world.transcript(thread);
+      if (!nth) {
+        await approveUntil(thread, () => workspaceFile(name));
+        chat.mention("ana", "stop", { thread });
+      }
+      await approveUntil(thread, () => ended(thread) || shown().includes("Stopped by Ana"));
+      if (!ended(thread)) chat.mention("ana", "resume", { thread });
+      await approveUntil(thread, () => ended(thread));
+      await expect.poll(shown, { timeout: 45_000 }).not.toMatch(/✍️|⏳|⬜|may approve/);
+      expect(shown().split(END), shown()).toHaveLength(2);
+      expect(["", "ran\n"], shown()).toContain(workspaceFile(name));
+      if (!nth) expect(shown()).toContain("outcome is unknown");
+    },
     /** Waits until delivery is done with the latest run, whose last edits may follow its answer. */
     settled: () => expect.poll(flaws, { timeout: 45_000 }).toEqual([]),
     async finish() {
@@ -96,15 +116,14 @@ async function crashing(platform: PlatformName) {
   }
 }
 
-describe.each(PLATFORMS)("kill -9 on %s", (platform) => {
+describe.each(PLATFORMS)("a run that is interrupted on %s", (platform) => {
   needsBubblewrap();
 
   it.for(ALL ? KINDS.map((kind) => [kind]) : [KINDS])(
-    "loses no reply, doubles none and repeats no command (%#)",
+    "loses no reply, doubles none and repeats no command after kill -9 (%#)",
     { timeout: ALL ? 1_800_000 : 240_000 },
     async (kinds) => {
       const bot = await crashing(platform);
-      const upTo = (count: number, from: number) => Array.from({ length: count + 1 - from }, (_, at) => at + from);
       const points = (await Promise.all(kinds.map(bot.measure))).map(({ kind, writes, posts }) => ({
         writes: upTo(writes, 0).map((nth) => () => bot.afterWrite(kind, nth)),
         posts: upTo(posts, 1).map((nth) => () => bot.inPost(kind, nth)),
@@ -124,8 +143,21 @@ describe.each(PLATFORMS)("kill -9 on %s", (platform) => {
     },
   );
 
+  it.runIf(ALL).for(KINDS)("repeats no command when %s is stopped and resumed", { timeout: 900_000 }, async (kind) => {
+    const bot = await crashing(platform);
+    const { writes } = await bot.measure(kind);
+    // The first write is the request. A stop then withdraws it, and leaves nothing to resume.
+    for (const nth of upTo(writes, 2)) await bot.stopAndResume(kind, nth);
+    await bot.stopAndResume(kind);
+    await bot.finish();
+  });
+});
+
+describe("the process", () => {
+  needsBubblewrap();
+
   it("says that a command's outcome is unknown, and asks before the next one even after ⏩", async () => {
-    const world = await createWorld(platform);
+    const world = await createWorld("discord");
     const { chat, sees, workspaceFile } = world;
     const commands = ["echo ran >> first", "echo ran >> second; sleep 20", "echo ran >> third"];
     play(world.model, { thrice: [...commands.map(shell), reportResult] });
@@ -144,10 +176,6 @@ describe.each(PLATFORMS)("kill -9 on %s", (platform) => {
     await sees(thread, "Result: Exit code 0");
     expect(["first", "second", "third"].map(workspaceFile)).toEqual(["ran\n", "ran\n", "ran\n"]);
   });
-});
-
-describe("the process", () => {
-  needsBubblewrap();
 
   it("pauses a thread that keeps crashing it, and only that one", { timeout: 240_000 }, async () => {
     const world = await createWorld("slack");

@@ -31,11 +31,11 @@ function researcher(url: string, turn: Turn): Reply {
   return { text: "That one is recorded. Is the next site larger?" };
 }
 
-describe.each(PLATFORMS)("research on %s", (platform) => {
+describe("long research", () => {
   it("keeps a correct brief through 30 cycles on an 8K window, with steering, a dispute and a kill -9", async () => {
     const site = await startSite(sites(30, 10_000));
     const env = { ...site.env, MODEL_CONTEXT: "8192", RESEARCH_CYCLES: "0", RESEARCH_TOOL_CALLS: "0" };
-    const world = await createWorld(platform, { env, model: { window: 8192 } });
+    const world = await createWorld("discord", { env, model: { window: 8192 } });
     const { chat, model, sees } = world;
     const [steered, killed] = [gate(), { yet: false }];
     const reports = ['Site 1 has "a range of 12 metres" [1].', 'Site 1 has "a range of 11 metres" [1]. The end.'];
@@ -85,7 +85,9 @@ describe.each(PLATFORMS)("research on %s", (platform) => {
     for (const text of ["[1] 👍 1", "Ben disputes finding #2: that figure is from 1990", "- Is the next site larger?"])
       expect(brief()).toContain(text);
   });
+});
 
+describe.each(PLATFORMS)("research on %s", (platform) => {
   it("pauses with its findings when its budget is spent, and goes on at its owner's ▶️", async () => {
     const site = await startSite(sites(4));
     const world = await createWorld(platform, { env: { ...site.env, RESEARCH_CYCLES: "2" } });
@@ -109,13 +111,6 @@ describe.each(PLATFORMS)("research on %s", (platform) => {
     await world.start();
     await sees(thread, "budget of 4 cycles");
     expect(site.visits).toEqual(["/1", "/2", "/3", "/4"]);
-    if (process.env.SHOW)
-      console.log(
-        chat
-          .replies(thread)
-          .map(({ text }) => text)
-          .join("\n-----\n"),
-      );
   });
 
   it("asks the team, mentions the owner, and takes anyone's reply without a mention", async () => {

@@ -37,7 +37,7 @@ export function playRuns(siteUrl: string) {
       if (latest.includes("failed")) return { text: planOf() };
       return { text: planOf(["a", "web_search", { query: "tides" }], ["b", "shell", { command }]) };
     }
-    if (latest.includes("Research cycle 2")) return { calls: [["stop", { reason: "Enough." }]] };
+    if (/Research cycle [2-9]/.test(latest)) return { calls: [["stop", { reason: "Enough." }]] };
     const cycle: Reply[] = [
       { calls: [["read_page", { url: `${siteUrl}/bay` }]] },
       { calls: [["record_finding", { claim: `${FACT}.`, source: "1", quote: FACT }]] },

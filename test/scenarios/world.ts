@@ -32,6 +32,8 @@ export async function createMachine(options: WorldOptions = {}) {
     HOME: home,
     DATA_DIR: dataDir,
     SEARXNG_URL: search.SEARXNG_URL,
+    // Node 22 and later keep compiled code here, which shortens every start after the first.
+    NODE_COMPILE_CACHE: resolve("node_modules/.cache/node-compile"),
     // Most scenes script the model's own calls.
     RESEARCH_STYLE: "free",
     ...model.env[options.provider ?? "ollama"],
