@@ -1,4 +1,4 @@
-// Catches a small model that says it will search and then makes up the results, or that guesses at a fact.
+// Catches a small model that says it will search and then makes up the results, or that does not look up a fact.
 import { missingFrom } from "../../citations/claims/details.ts";
 import type { ModelReply } from "../../core/messages.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
@@ -14,6 +14,8 @@ const QUERY = /\b(?:query|for)\b[:\s]{1,4}["“]([^"”\n]{3,300})["”]/i;
 const ASKS_FOR_A_FACT = /\b(?:who|whom|whose|which|where|when|what)\b/i;
 const WANTS_MORE_THAN_A_FACT =
   /^(?:how|why|write|explain|translate)\b|\b(?:I|my|me|we|our|you|your|should)\b|`|\b\d{1,3}\b.{1,200}\b\d{1,3}\b/i;
+const DOES_NOT_KNOW =
+  /\bI(?: do not| don['’]t| cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:know|have|access|browse|provide|find)\b/i;
 const LONGEST_QUERY = 300;
 /** A promise to search is looked for in a reply's opening. Text that goes this far past it, with no call, is made up. */
 const CHARACTERS = { opening: 700, beyond: 90 };
@@ -33,13 +35,13 @@ export function grounding(
     const promise = first ? promiseIn(reply.text) : undefined;
     const raw = reply.raw ?? reply.text;
     if (reply.calls.length > 0) return small && promise ? { ...reply, raw, text: promise.text } : reply;
-    const guesses = small && first && standsAlone && maySearch && isGuess(state, reply.text);
+    const unfounded = small && first && standsAlone && maySearch && needsSearch(state, reply.text);
     // A model that says the same again may mean it, as in the draft of a message.
     const breaksOff = run.recovery.badReplies.length > 0 ? isAnnouncement(reply.text) : endsInAnnouncement(reply.text);
-    if (!promise && !guesses && !breaksOff) return reply;
+    if (!promise && !unfounded && !breaksOff) return reply;
 
     const query = standsAlone ? run.task : QUERY.exec(reply.text)?.[1];
-    if (!(promise || guesses) || !query || !maySearch)
+    if (!(promise || unfounded) || !query || !maySearch)
       return { ...reply, raw, problem: { correction: CORRECTION, swallowed: true } };
     const calls = [{ id: "", name: "web_search", args: { query } }];
     return { ...reply, raw, text: "", opaque: undefined, calls };
@@ -58,9 +60,10 @@ function promiseIn(text: string): Sentence | undefined {
   return opening.find((sentence) => isAnnouncement(sentence.text) && SEARCH.test(sentence.text));
 }
 
-/** Whether a detailed question of fact was answered with a name or a year that comes from nowhere in the thread. */
-function isGuess({ run: { task }, transcript, waiting }: RunningState, answer: string): boolean {
+/** Whether a question of fact was declined, or a detailed one answered with a name or a year from nowhere in the thread. */
+function needsSearch({ run: { task }, transcript, waiting }: RunningState, answer: string): boolean {
   const factual = ASKS_FOR_A_FACT.test(task) && !WANTS_MORE_THAN_A_FACT.test(task.replace(/["“][^"”]{1,100}["”]/g, ""));
+  if (factual && DOES_NOT_KNOW.test(answer.slice(0, CHARACTERS.opening))) return true;
   if (!factual || keywordsOf(task).length < 5) return false;
   const told = [...transcript, ...waiting].map(({ message }) => message.text).join("\n");
   return missingFrom(answer.slice(0, CHARACTERS.opening), told).some((detail) => /\p{L}|^\d{4}$/u.test(detail));

@@ -106,6 +106,16 @@ describe("a reply that only stands for a call", () => {
     expect(agent.site.queries.filter((query) => query === question)).toHaveLength(searches);
   });
 
+  it.each([
+    ["Who runs the barrage?", 1],
+    ["Where did I leave my keys?", 0],
+  ])("or for a small model's 'I don't have access', at '%s', leads to %d searches", async (question, searches) => {
+    const agent = await asking("ollama");
+    agent.replies(["I'm sorry, but I don't have access to real-time data."]);
+    await agent.say(question);
+    expect(agent.site.queries.filter((query) => query === question)).toHaveLength(searches);
+  });
+
   it("is asked for again under a schema when code cannot make the call", async () => {
     const agent = await asking();
     const action = JSON.stringify({ action: { name: "calculate", arguments: { expression: "6 * 7" } } });
