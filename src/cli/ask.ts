@@ -18,6 +18,9 @@ export async function ask(
   { mode, thread, json, yes }: AskOptions,
 ): Promise<void> {
   if (!question.trim()) throw new UserError('The question is empty. Try: threadwright ask "What is 2^100?"');
+  const known = modes.flatMap(({ names }) => names);
+  if (!known.includes(mode))
+    throw new UserError(`There is no mode "${mode}". Give --mode one of: ${known.join(", ")}.`);
   const name = thread ?? randomUUID();
   const session = await Session.open(settings, {
     thread: name,

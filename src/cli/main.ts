@@ -42,9 +42,7 @@ program
   .command("ask")
   .description("one run: the answer goes to stdout, the steps to stderr")
   .argument("<question...>")
-  .addOption(
-    new Option("--mode <mode>", "how to work on it").choices(["ask", "plan", "research", "nonstop"]).default("ask"),
-  )
+  .option("--mode <mode>", "how to work on it, such as plan or research", "ask")
   .option("--thread <name>", "the conversation to carry on (default: a new one)")
   .option("--json", "print one event a line")
   .action(async (words: string[], _, command) =>
