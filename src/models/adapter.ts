@@ -18,7 +18,7 @@ export interface Output {
   cacheWrites?: number;
 }
 
-/** One wire protocol. Queueing, timeouts, retries and the wording of errors are left to wire-model.ts. */
+/** One wire protocol. Queueing, timeouts, retries and the wording of errors are left to wire/. */
 export interface Adapter {
   /** Top-level fields that a request still works without, should the server reject them. */
   optional: string[];

@@ -3,7 +3,7 @@ import { UserError } from "../core/errors.ts";
 import type { Settings } from "../settings/index.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { explain, failureOf } from "./failure.ts";
-import { modelFetch, SDK_OPTIONS } from "./http.ts";
+import { modelFetch, SDK_OPTIONS } from "./providers/http.ts";
 
 /** One vector of length 1 for each text. */
 export async function embed(

@@ -8,7 +8,7 @@ import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { NoToolsError } from "./failure.ts";
 import { createFairQueue, type FairQueue } from "./fair-queue.ts";
 import { withProtocol } from "./protocol/index.ts";
-import { wireModel } from "./wire-model.ts";
+import { wireModel } from "./wire/index.ts";
 
 const HOSTED_CONCURRENCY = 64;
 

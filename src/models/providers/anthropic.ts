@@ -3,8 +3,8 @@ import type { JsonSchema, Message } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { SDK_OPTIONS } from "../http.ts";
 import { hostedWindow } from "../prices.ts";
+import { SDK_OPTIONS } from "./http.ts";
 
 type Thought = Anthropic.ThinkingBlock | Anthropic.RedactedThinkingBlock;
 

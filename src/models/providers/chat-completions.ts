@@ -4,9 +4,9 @@ import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type AssistantMessage, opaqueFor } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
-import { SDK_OPTIONS } from "../http.ts";
 import { hostedWindow } from "../prices.ts";
 import { type ChatOpaque, type Chunk, readChunks } from "./chat-chunks.ts";
+import { SDK_OPTIONS } from "./http.ts";
 
 /** A server does not say what its window is, and local ones are seldom started with less. */
 const CUSTOM_WINDOW = 8192;

@@ -4,7 +4,7 @@ import type { Settings } from "../../settings/index.ts";
 import type { Adapter, Output } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { failureOf } from "../failure.ts";
-import { modelFetch } from "../http.ts";
+import { modelFetch } from "./http.ts";
 
 const DEFAULT_WINDOW = 8192;
 /** `truncate` and `shift` would drop the oldest messages without a word, the question included. */

@@ -4,8 +4,8 @@ import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
-import { SDK_OPTIONS } from "../http.ts";
 import { hostedWindow } from "../prices.ts";
+import { SDK_OPTIONS } from "./http.ts";
 
 /** With `store: false` OpenAI keeps nothing, so each request carries the earlier reasoning, encrypted. */
 interface ResponsesOpaque {

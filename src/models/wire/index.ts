@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Message } from "../core/messages.ts";
-import { type Model, ModelError, type ModelProfile, type ModelRequest } from "../core/ports/model.ts";
-import type { Log } from "../core/ports/store.ts";
-import type { Settings } from "../settings/index.ts";
-import type { Adapter, Body, Output } from "./adapter.ts";
-import type { Endpoint } from "./endpoint.ts";
-import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsReasoning } from "./failure.ts";
-import type { FairQueue } from "./fair-queue.ts";
-import { usageOf } from "./prices.ts";
+import type { Message } from "../../core/messages.ts";
+import { type Model, ModelError, type ModelProfile, type ModelRequest } from "../../core/ports/model.ts";
+import type { Log } from "../../core/ports/store.ts";
+import type { Settings } from "../../settings/index.ts";
+import type { Adapter, Body, Output } from "../adapter.ts";
+import type { Endpoint } from "../endpoint.ts";
+import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsReasoning } from "../failure.ts";
+import type { FairQueue } from "../fair-queue.ts";
+import { usageOf } from "../prices.ts";
+import { sendWithTimeouts } from "./limits.ts";
 import { replyOf } from "./reply.ts";
-import { sendWithTimeouts } from "./timeouts.ts";
 
 const PROFILE_LIMIT_MS = 30_000;
 const LONGEST_WAIT_MS = 60_000;

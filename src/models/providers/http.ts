@@ -1,5 +1,5 @@
 import { Agent, request } from "undici";
-import { HttpFailure } from "./failure.ts";
+import { HttpFailure } from "../failure.ts";
 
 // Node's own fetch gives up after 300 s, and a CPU can take longer to read a prompt. wire-model.ts keeps the time.
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0, keepAliveTimeout: 30_000 });

@@ -1,6 +1,6 @@
 import { jsonrepair } from "jsonrepair";
-import type { Call, ModelReply } from "../core/messages.ts";
-import type { Output } from "./adapter.ts";
+import type { Call, ModelReply } from "../../core/messages.ts";
+import type { Output } from "../adapter.ts";
 
 /** True when the JSON stops inside a string or where a value should be, which a repair would have to invent. */
 function endsMidValue(json: string): boolean {

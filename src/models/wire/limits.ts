@@ -1,6 +1,6 @@
-import { ModelError } from "../core/ports/model.ts";
-import type { Settings } from "../settings/index.ts";
-import type { Adapter, Body, Output } from "./adapter.ts";
+import { ModelError } from "../../core/ports/model.ts";
+import type { Settings } from "../../settings/index.ts";
+import type { Adapter, Body, Output } from "../adapter.ts";
 
 /** One try, under the two timeouts. A timeout is a ModelError, which is not retried: people have waited enough. */
 export async function sendWithTimeouts(
