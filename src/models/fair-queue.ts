@@ -1,3 +1,4 @@
+import PQueue from "p-queue";
 import type { Slots } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 
@@ -8,55 +9,22 @@ export type FairQueue = <Result>(thread: ThreadId, signal: AbortSignal, job: () 
  * With `shared`, a job whose turn has come also needs one of those slots.
  */
 export function createFairQueue(limit: number, shared?: Slots): FairQueue {
-  // A Map keeps its insertion order, so it is also the line.
-  const waiting = new Map<ThreadId, Set<() => void>>();
-  let running = 0;
+  const everyone = new PQueue({ concurrency: limit });
+  // A thread's further jobs wait in a queue of its own, so that they join the common one behind other threads' jobs.
+  const byThread = new Map<ThreadId, PQueue>();
 
-  function wait(thread: ThreadId, signal: AbortSignal): Promise<void> {
-    const jobs = waiting.get(thread) ?? new Set();
-    waiting.set(thread, jobs);
-    return new Promise((resolve, reject) => {
-      function start(): void {
+  return (thread, signal, job) =>
+    new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      // Given the signal, p-queue would report a cancelled job only when its turn came.
+      const cancel = (): void => reject(signal.reason);
+      signal.addEventListener("abort", cancel);
+      async function run(): Promise<void> {
         signal.removeEventListener("abort", cancel);
-        resolve();
+        if (!signal.aborted) resolve(await (shared ? shared(signal, job) : job()));
       }
-      function cancel(): void {
-        jobs.delete(start);
-        if (jobs.size === 0) waiting.delete(thread);
-        reject(signal.reason);
-      }
-      jobs.add(start);
-      signal.addEventListener("abort", cancel, { once: true });
+      const own = byThread.get(thread) ?? new PQueue({ concurrency: limit }).on("idle", () => byThread.delete(thread));
+      byThread.set(thread, own);
+      own.add(() => everyone.add(run)).catch(reject);
     });
-  }
-
-  function sendToBack(thread: ThreadId): void {
-    const jobs = waiting.get(thread);
-    waiting.delete(thread);
-    if (jobs?.size) waiting.set(thread, jobs);
-  }
-
-  function handOver(finished: ThreadId): void {
-    sendToBack(finished);
-    for (const [thread, jobs] of waiting) {
-      for (const start of jobs) {
-        jobs.delete(start);
-        sendToBack(thread);
-        start();
-        return;
-      }
-    }
-    running--;
-  }
-
-  return async (thread, signal, job) => {
-    signal.throwIfAborted();
-    if (running < limit) running++;
-    else await wait(thread, signal);
-    try {
-      return await (shared ? shared(signal, job) : job());
-    } finally {
-      handOver(thread);
-    }
-  };
 }

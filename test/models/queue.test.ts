@@ -17,7 +17,7 @@ it("sends Ollama one call at a time, drops a cancelled one, and times a call onl
   const { server, ask, replies, pieces } = await connect("ollama", { MODEL_FIRST_TOKEN_SECONDS: "1" });
   const [first, second] = [new AbortController(), new AbortController()];
   replies({ chunks: stallAfter("A long story begins ") }, { text: "Paris" });
-  const running = failureOf(ask({ thread: "a" }, first.signal));
+  const running = failureOf(ask({ thread: "a", tools: [] }, first.signal));
   await eventually("the first call", () => pieces.length > 0);
   const cancelled = failureOf(ask({ thread: "b" }, second.signal));
   const patient = ask({ thread: "c" });
@@ -50,4 +50,15 @@ it("can be cancelled while it waits to retry", async () => {
   await sleep(50);
   stop.abort();
   expect(await failure).toBe(stop.signal.reason);
+});
+
+it("gives a thread's second call its turn while other threads keep the queue full", async () => {
+  const queue = createFairQueue(1);
+  const order: string[] = [];
+  const call = (thread: string) => queue(thread, new AbortController().signal, async () => order.push(thread));
+  const busy = async (thread: string) => {
+    for (let step = 0; step < 10; step++) await call(thread);
+  };
+  await Promise.all([call("a"), call("a"), busy("b"), busy("c")]);
+  expect(order.lastIndexOf("a")).toBeLessThan(6);
 });
