@@ -1,6 +1,7 @@
 import { UserError } from "../core/errors.ts";
 import { type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
 import type { Log } from "../core/ports/store.ts";
+import { dayOf } from "../core/thread/byline.ts";
 import { type Person, type Place, threadIdOf } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
 import { createEmbedder, type Embedder, textOf } from "./embeddings.ts";
@@ -128,5 +129,5 @@ export function previewOf({ value }: Note, length: number, query = ""): string {
 }
 
 export function bylineOf({ author, at }: Note): string {
-  return `${author.name}, ${new Date(at).toISOString().slice(0, 10)}`;
+  return `${author.name}, ${dayOf(at)}`;
 }

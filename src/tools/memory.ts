@@ -1,6 +1,7 @@
 import { z } from "zod";
 import type { Note } from "../core/ports/notes.ts";
 import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/ports/tool.ts";
+import { dayOf } from "../core/thread/byline.ts";
 import type { Person, Place } from "../core/thread/place.ts";
 import { bylineOf, type Memory, previewOf } from "../memory/index.ts";
 import { isPrivate } from "../memory/scope.ts";
@@ -66,14 +67,9 @@ export function memoryTools(memory: Memory): Tool[] {
       effect: "none",
       async run({ query }, context) {
         const notes = await memory.search(whereOf(context).place, query, FOUND);
-        // Code can use only what has a source, so for code each note becomes one.
+        // When code made the call, it reads only what is cited, so each note becomes a source.
         for (const { key, value, at } of context.focus ? notes : [])
-          await context.cite({
-            address: `note: ${key}`,
-            title: key,
-            text: value,
-            date: new Date(at).toISOString().slice(0, 10),
-          });
+          await context.cite({ address: `note: ${key}`, title: key, text: value, date: dayOf(at) });
         const lines = notes.map((note) => `${note.key} (${bylineOf(note)}): ${previewOf(note, 400, query)}`);
         return showing(notes, lines.join("\n") || "No note matches.");
       },

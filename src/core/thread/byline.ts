@@ -5,9 +5,26 @@ import type { Turn } from "./state.ts";
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 const SAME_SITTING_MS = 10 * 60_000;
 
+/** The time in the zone that TZ names, or in UTC when it is unset. The UTC fields of `clock` hold the local time. */
+function localTime(at: number): { clock: Date; zone: string } {
+  if (!process.env.TZ) return { clock: new Date(at), zone: "UTC" };
+  const minutes = -new Date(at).getTimezoneOffset();
+  const offset = minutes
+    ? (minutes > 0 ? "+" : "-") + new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16)
+    : "";
+  // A zone such as Etc/GMT+5 is five hours behind UTC, so only the name of a place is given.
+  const place = /^(?!Etc\/)\w+\/.+/.exec(Intl.DateTimeFormat().resolvedOptions().timeZone ?? "")?.[0];
+  return { clock: new Date(at + minutes * 60_000), zone: place ?? `UTC${offset}` };
+}
+
+/** The date as YYYY-MM-DD, in the same zone as the bylines. */
+export function dayOf(at: number): string {
+  return localTime(at).clock.toISOString().slice(0, 10);
+}
+
 export function spoken({ author, text }: Pick<EventOf<"message">, "author" | "text">, at: number): Omit<Turn, "seq"> {
-  const date = new Date(at);
-  const label = `[${author.name}, ${WEEKDAYS[date.getUTCDay()]} ${date.toISOString().slice(0, 16).replace("T", " ")} UTC]`;
+  const { clock, zone } = localTime(at);
+  const label = `[${author.name}, ${WEEKDAYS[clock.getUTCDay()]} ${clock.toISOString().slice(0, 16).replace("T", " ")} ${zone}]`;
   // A message that is only an attachment would be empty without its label.
   const byline = text.trim() ? { label, author: author.id, at, bare: { role: "user", text } as const } : undefined;
   return { message: { role: "user", text: `${label}\n${text}` }, byline };
