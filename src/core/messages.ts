@@ -23,6 +23,14 @@ export type Message =
 
 export type JsonSchema = Record<string, unknown>;
 
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function requiredOf({ required }: JsonSchema): string[] {
+  return Array.isArray(required) ? required : [];
+}
+
 export interface ToolSpec {
   name: string;
   description: string;

@@ -8,6 +8,8 @@ export const think = defineTool({
   effect: "none",
   // A small model spends its steps here, and gains nothing by it.
   helps: () => false,
+  // Claude has thinking of its own, and may refuse a request that asks it to write its reasoning out.
+  suits: (model) => !/anthropic\/|claude/i.test(model),
   // The thought is already in the prompt, so it is not sent back.
   run: async () => ({ text: "Noted." }),
 });

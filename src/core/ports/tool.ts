@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { JsonSchema, ToolSpec } from "../messages.ts";
 import type { ApprovalRequest, DriverEvent, Focus, SourceExtract } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
+import { portable } from "./tool-schema.ts";
 
 export interface ToolResult {
   /** What the model reads. */
@@ -43,9 +44,11 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   alias?: string;
   /** A small model is shown a group only once it asks for it. The common tools have none. */
   group?: string;
-  /** Whether a small model is shown it just now, where its group does not settle that. */
+  /** Whether a small model is shown it at this point of a thread. When set, this decides instead of its group. */
   helps?(state: Readonly<ThreadState>): boolean;
-  /** Every word is paid for in every request. */
+  /** Whether a model, by its full name, is shown it at all. */
+  suits?(model: string): boolean;
+  /** Keep it short, because it is sent with every request. */
   description: string;
   schema: Schema;
   /** Shown to the model in place of the JSON Schema made from `schema`. */
@@ -67,7 +70,7 @@ export function defineTool<Schema extends z.ZodObject>(tool: Tool<Schema>): Tool
 
 export function specOf({ name, description, schema, parameters: given }: Tool): ToolSpec {
   const { $schema: _, ...parameters } = given ?? z.toJSONSchema(schema, { io: "input" });
-  return { name, description, parameters };
+  return { name, description, parameters: portable(parameters) };
 }
 
 /** The most that one step can hand to another. */

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import type { Call, ToolSpec } from "../messages.ts";
+import { type Call, requiredOf, type ToolSpec } from "../messages.ts";
 import type { ReadyCall } from "./step.ts";
 import { defineTool, specOf, type Tool } from "./tool.ts";
 
 const MORE_TOOLS = "more_tools";
-/** These serve the prompt's own upkeep, so they cannot be turned off. */
+/** These bring back the tools and text that were left out of a prompt, so they cannot be turned off. */
 const ALWAYS_ON = [MORE_TOOLS, "read_more"];
 
 /** Names of tools or groups. Absent means all. */
@@ -27,7 +27,7 @@ export class Toolbox {
     );
   }
 
-  /** A small model is offered only the tools that help it just now. It may call the rest all the same. */
+  /** Splits the enabled tools into those that the model is shown and the rest, which it may call all the same. */
   offer(enabled: Enabled, helps: (tool: Tool) => boolean = () => true): { tools: ToolSpec[]; unlisted: ToolSpec[] } {
     const all = this.list(enabled);
     const hidden = all.filter((tool) => !helps(tool));
@@ -55,7 +55,7 @@ export class Toolbox {
 }
 
 export function signatureOf({ name, parameters }: ToolSpec): string {
-  const required = (parameters.required ?? []) as string[];
+  const required = requiredOf(parameters);
   const names = Object.keys(parameters.properties ?? {}).map((key) => (required.includes(key) ? key : `${key}?`));
   return `${name}(${names.join(", ")})`;
 }

@@ -70,9 +70,10 @@ export async function promptFor(
   const system = [standalone?.system ?? systemPrompt(small, state.place, services.modes), opening, config.instructions]
     .filter(Boolean)
     .join("\n\n");
-  const helps = (tool: Tool): boolean =>
-    (step.toolChoice !== "none" || step.keepsPrefix === true) && helpsNow(tool, state);
-  const { tools, unlisted } = standalone ? NO_TOOLS : services.tools.offer(config.tools, small ? helps : undefined);
+  const mayCall = step.toolChoice !== "none" || step.keepsPrefix === true;
+  const shown = (tool: Tool): boolean =>
+    tool.suits?.(model.name) !== false && (!small || (mayCall && helpsNow(tool, state)));
+  const { tools, unlisted } = standalone ? NO_TOOLS : services.tools.offer(config.tools, shown);
   const seen = state.seq;
   const messages = vision ? await withPictures(services.records, turns) : turns.map(({ message }) => message);
   const history = tokensOf(messages);
