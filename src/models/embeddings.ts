@@ -3,7 +3,6 @@ import { UserError } from "../core/errors.ts";
 import type { Settings } from "../settings/index.ts";
 import { type Endpoint, endpointOf } from "./endpoint.ts";
 import { explain, failureOf } from "./failure.ts";
-import { modelFetch, SDK_OPTIONS } from "./providers/http.ts";
 
 /** One vector of length 1 for each text. */
 export async function embed(
@@ -27,20 +26,17 @@ export async function embed(
   });
 }
 
-async function fromOllama({ model, url, key }: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
-  const { Ollama } = await import("ollama");
-  const headers = key ? { Authorization: `Bearer ${key}` } : undefined;
-  const client = new Ollama({ host: url, headers, fetch: (to, init) => modelFetch(to, { ...init, signal }) });
-  return (await client.embed({ model, input })).embeddings;
+async function fromOllama(endpoint: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
+  const { clientFor } = await import("./providers/ollama.ts");
+  return (await clientFor(endpoint, signal).embed({ model: endpoint.model, input })).embeddings;
 }
 
-async function fromOpenAi({ model, url, key }: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
-  const { OpenAI } = await import("openai");
-  // Left undefined, these would be read from OpenAI's variables and sent to another company.
-  const identity = { apiKey: key ?? "none", organization: null, project: null };
-  const defaultHeaders = key ? undefined : { Authorization: null };
-  const client = new OpenAI({ ...SDK_OPTIONS, ...identity, baseURL: url, defaultHeaders });
+async function fromOpenAi(endpoint: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
+  const client = (await import("./providers/chat-completions.ts")).clientFor(endpoint);
   // The SDK would ask for base64, which not every server can give.
-  const { data } = await client.embeddings.create({ model, input, encoding_format: "float" }, { signal });
+  const { data } = await client.embeddings.create(
+    { model: endpoint.model, input, encoding_format: "float" },
+    { signal },
+  );
   return data.toSorted((one, other) => one.index - other.index).map(({ embedding }) => embedding);
 }

@@ -23,7 +23,7 @@ export class NoToolsError extends ModelError {}
 export interface Failure {
   status?: number;
   message: string;
-  /** The provider's error type and code, as words. */
+  /** The provider's error type and code, and the names of any quotas that are spent. */
   labels: string;
   param?: string;
   retryAfterMs?: number;
@@ -32,7 +32,19 @@ export interface Failure {
 }
 
 const word = z.string().optional().catch(undefined);
-const detail = z.object({ message: z.string(), type: word, param: word, code: z.unknown().optional() });
+const detail = z.object({
+  message: z.string(),
+  type: word,
+  param: word,
+  code: z.unknown().optional(),
+  /** OpenRouter passes on the error of the provider behind it here. */
+  metadata: z.object({ raw: z.unknown() }).optional().catch(undefined),
+  /** Gemini says here how long to wait, and which quota is spent. */
+  details: z
+    .array(z.object({ retryDelay: word, violations: z.array(z.object({ quotaId: word })).optional() }))
+    .optional()
+    .catch(undefined),
+});
 const wrapped = z.object({ error: z.union([detail, z.string().transform((message) => ({ message }))]) });
 const errorBody = z.union([
   wrapped.transform(({ error }) => error),
@@ -47,10 +59,24 @@ const STATUS_OF_LABEL: [RegExp, number][] = [
 ];
 
 function fromBody(body: unknown, text: string): Failure {
-  const { message = text, type, code, param } = errorBody.safeParse(body).data ?? {};
-  const labels = [type, code].join(" ");
+  const { message = text, type, code, param, metadata, details = [] } = errorBody.safeParse(body).data ?? {};
+  const quotas = details.flatMap(({ violations = [] }) => violations.map(({ quotaId }) => quotaId));
+  const labels = [type, code, ...quotas].join(" ");
   const status = typeof code === "number" ? code : STATUS_OF_LABEL.find(([label]) => label.test(labels))?.[1];
-  return { message: message.slice(0, 2000), labels, param, status };
+  const raw = metadata?.raw;
+  const upstream = raw ? fromText(typeof raw === "string" ? raw : JSON.stringify(raw)) : undefined;
+  if (upstream?.message) return { ...upstream, status: status ?? upstream.status };
+  const seconds = Number.parseFloat(details.find(({ retryDelay }) => retryDelay)?.retryDelay ?? "");
+  return { message: message.slice(0, 2000), labels, param, status, retryAfterMs: seconds * 1000 || undefined };
+}
+
+function fromText(text: string): Failure {
+  try {
+    return fromBody(JSON.parse(text), text);
+  } catch {
+    // Plain text may give the cause, but a proxy's web page is not worth quoting.
+    return fromBody(undefined, text.trimStart().startsWith("<") ? "" : text);
+  }
 }
 
 export function failureOf(error: unknown): Failure {
@@ -58,14 +84,8 @@ export function failureOf(error: unknown): Failure {
     const { status, body, headers } = error;
     const after = headers["retry-after"] ?? "";
     const wait = Number(headers["retry-after-ms"]) || Number(after) * 1000 || Date.parse(after) - Date.now();
-    let json: unknown;
-    try {
-      json = JSON.parse(body);
-    } catch {
-      // A proxy's page, or plain text.
-    }
-    const failure = fromBody(json, body.trimStart().startsWith("<") ? "" : body);
-    return { ...failure, status: status === 200 ? failure.status : status, retryAfterMs: wait > 0 ? wait : undefined };
+    const failure = fromText(body);
+    return { ...failure, ...(status !== 200 && { status }), ...(wait > 0 && { retryAfterMs: wait }) };
   }
   const { cause, error: inStream } = Object(error) as { cause?: NodeJS.ErrnoException; error?: unknown };
   // This is how fetch reports every network failure.
@@ -76,30 +96,22 @@ export function failureOf(error: unknown): Failure {
 
 const OVERFLOW =
   /context_length_exceeded|request_too_large|maximum context length|prompt is too long|input token count|(exceeds?|longer than) (the )?(available |model's )?context/i;
-const NO_CREDIT = /insufficient_quota|credit.balance|(usage|spend)_limit_exceeded/i;
+const NO_CREDIT =
+  /insufficient_quota|credit.balance|(usage|spend)_limit_exceeded|reached your specified .*usage limit/i;
+const DAILY_QUOTA = /PerDay|per[- ]day/;
+const FILTERED = /content_filter|content_policy|invalid_prompt|was flagged|content exists risk/i;
 const NO_TOOLS =
   /not support (tools|tool (use|call)|function call)|(tools?|tool (use|calling)|function calling) (is |are )?not (supported|enabled)|support tool use|enable-auto-tool-choice|tools param requires/i;
-const REJECTION =
-  /unsupported|not (be )?(support|permit|allow|compatible|available)|unknown|unrecogni|unavailable|deprecated|invalid/i;
 /** Ollama answers 500 to some bad requests, and to a model that does not fit. */
 const HOPELESS = /must be of type|invalid JSON schema|requires more system memory|unable to load model/i;
 
-/** The one of `fields` that the server objects to, if any. */
-export function rejectedField({ status, message, labels, param }: Failure, fields: string[]): string | undefined {
-  if ((status !== 400 && status !== 422) || OVERFLOW.test(`${labels} ${message}`)) return undefined;
-  // Anthropic has no `param`, and starts its message with the field's path.
-  const named = fields.find((field) => field === (param ?? message).split(/[.:[]/)[0]);
-  if (named || param) return named;
-  const words = REJECTION.test(message) ? message.split(/\W+/) : [];
-  // "text" is a field of the Responses API, and also a word in many other complaints.
-  return fields.find((field) => field !== "text" && words.includes(field));
+/** The error for a request or a reply that a content filter stopped. */
+export function refusal(name: string, why?: string): ModelError {
+  const reason = why ? ` (${why})` : "";
+  return new ModelError("refused", `The content filter of ${name} stopped the reply${reason}.`);
 }
 
-/** A provider refuses its own earlier reasoning once the account, or the history before it, has changed. */
-export function rejectsReasoning({ status, message }: Failure): boolean {
-  return status === 400 && /signature|encrypted.content/i.test(message);
-}
-
+/** Says what the failure means and how to put it right, in words that can be shown in a thread. */
 export function explain(failure: Failure, endpoint: Endpoint): ModelError {
   const { status = 500, message, labels, network, retryAfterMs } = failure;
   const { name, provider, model, key, keyVariable, urlVariable } = endpoint;
@@ -124,6 +136,10 @@ export function explain(failure: Failure, endpoint: Endpoint): ModelError {
   if (status !== 429 && (status === 413 || OVERFLOW.test(evidence))) {
     return new ModelError("overflow", `The conversation is too long for ${name}. Clear it, or check MODEL_CONTEXT.`);
   }
+  if (status === 429 && DAILY_QUOTA.test(evidence)) {
+    return permanent(`The daily quota for ${name} is spent. Raise it with ${provider}, or ask again once it resets.`);
+  }
+  if (FILTERED.test(evidence)) return refusal(name, quote);
   // Providers quote part of a wrong key, so their words are left out.
   if (status === 401 || (status < 500 && status !== 429 && /api.?key/i.test(message))) {
     return permanent(`The server of ${name} did not accept the key. Check ${keyVariable}.`);
@@ -137,9 +153,13 @@ export function explain(failure: Failure, endpoint: Endpoint): ModelError {
   if (status === 404 || status < 400) {
     return permanent(`The model ${name} was not found. Check its name and ${urlVariable}. ${said}`);
   }
-  if (status === 429) return temporary(`The model ${name} is over its rate limit. Ask again in a minute.`);
+  if (status === 429) {
+    const minutes = Math.ceil((retryAfterMs ?? 0) / 60_000);
+    const wait = minutes > 1 ? `${minutes} minutes` : "a minute";
+    return temporary(`The model ${name} is over its rate limit. Ask again in ${wait}.`);
+  }
   if ((status >= 500 && !HOPELESS.test(message)) || status === 408 || status === 409) {
     return temporary(`The model ${name} is failing or overloaded. Ask again in a moment. ${said}`);
   }
-  return permanent(`The model ${name} refused the request. ${said}`);
+  return new ModelError("rejected", `The model ${name} refused the request. ${said}`);
 }

@@ -3,7 +3,7 @@ import type { Settings } from "../settings/index.ts";
 import { parseModelName } from "../settings/model-names.ts";
 import { endpointOf } from "./endpoint.ts";
 
-/** Well inside the keep-alive of a request, so the model stays while this process lives and is freed soon after. */
+/** This is well within the keep-alive that we ask for, so the model stays loaded until soon after this process ends. */
 const RELOAD_MS = 10 * 60_000;
 
 /** Loads a local model in the background and keeps it loaded, so that no question waits for that. */

@@ -100,3 +100,28 @@ it("joins user turns for templates that need them to alternate", async () => {
   await ask({ messages: [question, { role: "user", text: "And Spain?" }] });
   expect(server.turns[0]?.messages).toMatchObject([{ text: `${question.text}\n\nAnd Spain?` }]);
 });
+
+it("reads content that comes as a list of parts, and keeps its reasoning apart", async () => {
+  const { ask, replies, pieces } = await connect("custom");
+  const parts = (...content: object[]) => ({ choices: [{ delta: { content } }] });
+  const text = (text: string) => ({ type: "text", text });
+  replies(
+    streamOf(
+      parts({ type: "thinking", thinking: [text("I know ")] }),
+      parts({ type: "reasoning", summary: [{ type: "summary_text", text: "this." }] }, text("Pa")),
+      parts({ type: "reference", reference_ids: [1] }, text("r"), text("is")),
+      finish,
+    ),
+  );
+  expect(await ask()).toMatchObject({ text: "Paris", reasoning: "I know this." });
+  expect(pieces.join("")).toBe("Paris");
+});
+
+it.each([
+  ["insufficient_system_resource", "temporary"],
+  ["content_filter: PROHIBITED_CONTENT", "refused"],
+])("does not take a reply that ends with %s as whole", async (finish_reason, kind) => {
+  const { ask, replies } = await connect("custom");
+  replies(streamOf({ choices: [{ delta: { content: "The capital is" }, finish_reason }] }));
+  expect((await failureOf(ask())).kind).toBe(kind);
+});

@@ -10,6 +10,7 @@ import {
   type Provider,
   question,
   request,
+  search,
   stallAfter,
 } from "./harness.ts";
 
@@ -172,7 +173,7 @@ describe.each(PROVIDERS)("%s", (provider) => {
     const { server, ask, replies } = await connect(provider, { MODEL_API_KEY: MODEL_KEY });
     replies({ status: 400, error: `${MODEL_KEY} may not do that` });
     expect(await failureOf(ask())).toMatchObject({
-      kind: "permanent",
+      kind: "rejected",
       message: expect.stringMatching(/said: \[key\] may not/),
     });
     expect(server.turns).toHaveLength(1);
@@ -218,6 +219,43 @@ describe.each(PROVIDERS)("%s", (provider) => {
   ])("gives up after %s of silence", async (setting, sent) => {
     const { ask, replies } = await connect(provider, { MODEL_IDLE_SECONDS: "0.1", [setting]: "0.15" });
     replies({ chunks: stallAfter(...sent) });
-    expect(await failureOf(ask())).toMatchObject({ kind: "temporary", message: expect.stringContaining(setting) });
+    const failure = await failureOf(ask({ tools: [] }));
+    expect(failure).toMatchObject({ kind: "temporary", message: expect.stringContaining(setting) });
+  });
+
+  it("retries a reply that breaks off when nobody has seen its text", async () => {
+    const { model, replies } = await connect(provider);
+    replies({ text: "The capital of France is ", error: "unexpected EOF" }, { text: "Paris" });
+    expect((await model.complete(request, new AbortController().signal)).text).toBe("Paris");
+  });
+
+  it("hangs up on a reply that never ends, keeps its start, and counts all of it", async () => {
+    const { server, ask, replies } = await connect(provider, { MODEL_CONTEXT: "8192" });
+    replies({ chunks: stallAfter(...Array(20).fill("It is fine. ".repeat(1000))) });
+    const { text, cutOff, usage } = await ask();
+    expect([text.slice(0, 11), text.length <= 4000, cutOff]).toEqual(["It is fine.", true, true]);
+    expect(usage.output).toBeGreaterThan(30_000);
+    await eventually("the hang-up", () => server.turns[0]?.cancelled);
+  });
+
+  it.each<[string, Reply]>([
+    ["reasoning", { reasoning: "Hm. ".repeat(40_000), chunks: stallAfter() }],
+    ["a call", { calls: [["web_search", { query: "tide ".repeat(40_000) }]] }],
+  ])("takes %s without end as an unusable reply", async (_, reply) => {
+    const { ask, replies } = await connect(provider, { MODEL_CONTEXT: "8192" });
+    replies(reply);
+    expect(await ask()).toMatchObject({ calls: [], problem: { correction: expect.stringContaining("without end") } });
+  });
+
+  it("sends no half of a character, wherever text was cut", async () => {
+    const { server, ask } = await connect(provider);
+    const cut = "🌊🌊".slice(0, 3);
+    const messages: Message[] = [
+      { role: "user", text: cut },
+      { role: "assistant", text: cut, calls: [{ id: "a", name: "web_search", args: { query: cut } }] },
+      { role: "tool", callId: "a", name: "web_search", text: cut },
+    ];
+    await ask({ system: cut, messages, tools: [{ ...search, description: cut }] });
+    expect(JSON.stringify(server.turns[0]?.body).match(/🌊\uFFFD/g)).toHaveLength(6);
   });
 });

@@ -1,9 +1,26 @@
 import { expect, it } from "vitest";
+import type { Message } from "../../src/core/messages.ts";
+import { unpricedWarning } from "../../src/models/prices.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import type { Reply } from "../stand-ins/model.ts";
 import { event } from "../stand-ins/models/dialect.ts";
 import { afterRestart, connect, failureOf, type Provider, question } from "./harness.ts";
 
 const PRICED: Provider[] = ["openai", "anthropic", "gemini", "deepseek", "openrouter"];
+
+/** OpenRouter's form of an error from the provider behind it. */
+function upstream(status: number | undefined, error: object | string): Reply {
+  const raw = typeof error === "string" ? error : JSON.stringify({ type: "error", error });
+  return { status, error: "Provider returned error", details: { code: 400, metadata: { raw, provider_name: "Any" } } };
+}
+
+function geminiQuota(quotaId: string, retryDelay: string): Reply {
+  const details = [
+    { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [{ quotaId }] },
+    { "@type": "type.googleapis.com/google.rpc.RetryInfo", retryDelay },
+  ];
+  return { status: 429, error: "You exceeded your current quota.", details: { details } };
+}
 
 it.each(PRICED)("knows the window and price of %s, and charges less for cached tokens", async (provider) => {
   const { model, ask, replies } = await connect(provider);
@@ -38,13 +55,15 @@ it("marks Anthropic's prompt for caching, after the system prompt and at the end
 it.each<[Provider, string, Reply]>([
   ["openai", "temperature", { error: "Not with this model.", details: { param: "temperature" } }],
   ["openai", "reasoning", { error: "Your organization must be verified.", details: { param: "reasoning.summary" } }],
-  ["anthropic", "temperature", { error: "`temperature` is deprecated for this model." }],
   ["anthropic", "cache_control", { error: "cache_control: Extra inputs are not permitted" }],
+  ["openrouter", "cache_control", { error: "Unrecognized key: cache_control" }],
+  ["openrouter", "temperature", upstream(400, { message: "`temperature` is deprecated for this model." })],
   ["gemini", "stream_options", { error: 'Invalid JSON payload received. Unknown name "stream_options"' }],
   ["custom", "stop", { error: "Unsupported parameter: 'stop' is not supported with this model." }],
   ["custom", "max_tokens", { error: "Use 'max_completion_tokens' instead.", details: { param: "max_tokens" } }],
 ])("drops what %s rejects (%s), and remembers", async (provider, field, rejection) => {
-  const { server, ask } = await connect(provider, { MODEL_TEMPERATURE: "0.2", MODEL_RETRIES: "0" });
+  const variables = { MODEL_TEMPERATURE: field === "temperature" ? "0.2" : "", MODEL_RETRIES: "0" };
+  const { server, ask } = await connect(provider, variables);
   server.script = ({ body }) => (field in body ? { status: 400, ...rejection } : { text: "Paris" });
   for (const _ of [1, 2]) expect((await ask({ stop: ["Observation:"], maxTokens: 99 })).text).toBe("Paris");
   expect(server.turns.map(({ body }) => field in body)).toEqual([true, false, false]);
@@ -59,28 +78,40 @@ it("puts the schema in the prompt for a provider that cannot enforce one", async
 
 it.each<[Provider, string]>([
   ["anthropic", "messages.1.content.0: Invalid `signature` in `thinking` block"],
+  ["anthropic", "`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified."],
   ["openai", "The encrypted content for item rs_1 could not be verified."],
 ])("goes on without earlier reasoning that %s no longer accepts", async (provider, error) => {
   const { server, ask, replies } = await connect(provider);
   replies({ reasoning: "Hm.", calls: [["web_search", { query: "x" }]] }, { status: 400, error }, { text: "Paris" });
   expect((await ask({ messages: [question, ...afterRestart(await ask())] })).text).toBe("Paris");
   expect(server.turns.map(({ body }) => /signature_\d/.test(JSON.stringify(body)))).toEqual([false, true, false]);
+  expect(server.turns[2]?.body.thinking).toEqual(server.turns[0]?.body.thinking);
 });
 
 it.each<[Provider, Reply, string, RegExp]>([
   ["openai", { status: 429, details: { type: "insufficient_quota" } }, "permanent", /out of credit/],
   ["azure", { status: 429, details: { code: "project_spend_limit_exceeded" } }, "permanent", /spending limit/],
   ["azure", { status: 404, error: "The deployment does not exist." }, "permanent", /Check its name/],
-  ["openai", { status: 429, headers: { "retry-after": "3600" } }, "temporary", /rate limit/],
+  ["openai", { status: 429, headers: { "retry-after": "3600" } }, "temporary", /rate limit.* 60 minutes/],
   ["anthropic", { status: 400, error: "Your credit balance is too low." }, "permanent", /out of credit/],
   ["anthropic", { status: 413, details: { type: "request_too_large" } }, "overflow", /too long/],
   ["gemini", { status: 400, error: "API key not valid." }, "permanent", /MODEL_API_KEY/],
-  ["openrouter", { status: 403, error: "Input was flagged." }, "permanent", /flagged/],
+  ["openrouter", { status: 403, error: "Input was flagged." }, "refused", /flagged/],
+  [
+    "azure",
+    { status: 400, error: "The prompt was filtered.", details: { code: "content_filter" } },
+    "refused",
+    /filter/,
+  ],
+  ["openrouter", upstream(400, { message: "prompt is too long: 9 tokens > 8 maximum" }), "overflow", /too long/],
+  ["openrouter", upstream(undefined, "The input token count is over the limit"), "overflow", /too long/],
+  ["openrouter", upstream(400, { message: "The region is closed." }), "rejected", /said: The region is closed/],
+  ["gemini", geminiQuota("GenerateRequestsPerDayPerProjectPerModel-FreeTier", "0.01s"), "permanent", /daily quota/],
   ["openrouter", { error: "The maximum context length is 8 tokens.", details: { code: 400 } }, "overflow", /too long/],
   [
     "gemini",
     { raw: { type: "text/event-stream", body: event({ choices: [{ finish_reason: "content_filter" }] }) } },
-    "permanent",
+    "refused",
     /content filter/,
   ],
 ])("does not retry when %s answers %j", async (provider, reply, kind, words) => {
@@ -93,4 +124,42 @@ it("retries an error inside the stream when no text has been shown", async () =>
   const { ask, replies } = await connect("anthropic");
   replies({ reasoning: "Hm.", error: "Overloaded" }, { text: "Paris" });
   expect((await ask()).text).toBe("Paris");
+});
+
+it("reads from Gemini's error how long to wait", async () => {
+  const { ask, replies } = await connect("gemini", { MODEL_RETRIES: "0" });
+  replies(geminiQuota("GenerateRequestsPerMinutePerProjectPerModel-FreeTier", "45.8s"));
+  expect(await failureOf(ask())).toMatchObject({ kind: "temporary", retryAfterMs: 45_800 });
+});
+
+it.each([
+  ["openrouter/anthropic/claude-sonnet-5.5", { type: "ephemeral" }],
+  ["openrouter/openai/gpt-5.4-mini", undefined],
+])("asks OpenRouter for caching only where it is not automatic (%s)", async (MODEL, mark) => {
+  const { server, ask } = await connect("openrouter", { MODEL });
+  await ask();
+  expect(server.turns[0]?.body.cache_control).toEqual(mark);
+});
+
+it.each<[Provider, Reply]>([
+  ["anthropic", { status: 400, error: "messages.0.content.0.image.source.base64: image exceeds 5 MB maximum" }],
+  ["openrouter", { status: 404, error: "No endpoints found that support image input" }],
+])("goes on without a picture that %s rejects, and tells the model", async (provider, rejection) => {
+  const { server, ask } = await connect(provider);
+  server.script = ({ messages, latest }) => (messages[0]?.images ? rejection : { text: latest });
+  const messages: Message[] = [{ role: "user", text: "Look.", images: [{ mediaType: "image/png", base64: "aGk=" }] }];
+  expect((await ask({ messages })).text).toContain("cannot see images");
+});
+
+it.each<[string, Record<string, string>, RegExp | undefined]>([
+  ["azure/our-deployment", {}, /RUN_DOLLARS will not.*set RUN_TOKENS\./],
+  ["custom/gpt-5.4-mini", { RUN_TOKENS: "9000", USER_DAILY_DOLLARS: "5" }, /set USER_DAILY_TOKENS\./],
+  ["anthropic/not-yet-listed", {}, /not known/],
+  ["azure/our-deployment", { RUN_TOKENS: "9000" }, undefined],
+  ["custom/any", { RUN_DOLLARS: "0" }, undefined],
+  ["anthropic/claude-sonnet-5-5", {}, undefined],
+  ["openrouter/vendor/new", {}, undefined],
+  ["llama3.2", {}, undefined],
+])("warns only when a budget in dollars cannot limit %s (%j)", async (name, variables, words) => {
+  expect(await unpricedWarning(name, parseSettings(variables))).toEqual(words && expect.stringMatching(words));
 });

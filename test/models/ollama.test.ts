@@ -3,7 +3,7 @@ import { keepWarm } from "../../src/models/warm.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
-import { connect, failureOf, modelsFor, search } from "./harness.ts";
+import { connect, failureOf, modelsFor, search, stallAfter } from "./harness.ts";
 
 it("sets the same window on every call, keeps the model loaded, and costs nothing", async () => {
   const { server, model, ask } = await connect("ollama");
@@ -61,7 +61,7 @@ it.each(["invalid JSON schema in format", "model requires more system memory (9 
   async (error) => {
     const { ask, replies } = await connect("ollama");
     replies({ status: 500, error }, { text: "Paris" });
-    expect(await failureOf(ask())).toMatchObject({ kind: "permanent", message: expect.stringContaining(error) });
+    expect(await failureOf(ask())).toMatchObject({ kind: "rejected", message: expect.stringContaining(error) });
   },
 );
 
@@ -105,4 +105,10 @@ it("loads the model with the window of real calls, again before it would be unlo
   await eventually("the second load", () => loads.length === 2);
   const load = { model: "small", prompt: "", shift: false, keep_alive: "30m", options: { num_ctx: 2048 } };
   expect(loads).toMatchObject(Array(2).fill(["/api/generate", load]));
+});
+
+it("allows the silence in which a call is written as long as the wait for a first token", async () => {
+  const { ask, replies } = await connect("ollama", { MODEL_IDLE_SECONDS: "0.1", MODEL_FIRST_TOKEN_SECONDS: "0.5" });
+  replies({ chunks: stallAfter("I will look that up. ") });
+  expect((await failureOf(ask())).message).toMatch(/mid-reply for 0.5 seconds.*MODEL_FIRST_TOKEN_SECONDS/);
 });

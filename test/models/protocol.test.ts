@@ -27,7 +27,7 @@ function scripted(content, { size = 1, nativeTools = true, ...reply } = {}) {
     wire: async (request) => request,
     async complete(request, _signal, onText) {
       requests.push(request);
-      for (let at = 0; at < content.length; at += size) onText(content.slice(at, at + size));
+      for (let at = 0; at < content.length; at += size) onText?.(content.slice(at, at + size));
       return { text: content, calls: [], usage: { input: 1, output: 1 }, ...reply };
     },
   };

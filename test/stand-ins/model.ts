@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import { listen, sendJson } from "./loopback.ts";
 import { anthropic } from "./models/anthropic.ts";
 import { chatCompletions } from "./models/chat-completions.ts";
-import type { Dialect, Json, Reply, Said, Turn } from "./models/dialect.ts";
+import { type Dialect, everythingIn, type Json, type Reply, type Said, type Turn } from "./models/dialect.ts";
 import { ollama } from "./models/ollama.ts";
 import { responses } from "./models/responses.ts";
 
@@ -50,6 +50,19 @@ function* checkHistory(messages: Said[]) {
   if (open.size > 0) yield `the calls ${[...open]} are not followed by their results`;
 }
 
+function* checkHosted({ provider, body }: Turn) {
+  if (provider === "ollama") return;
+  if (everythingIn(body).some((value) => typeof value === "string" && /\p{Surrogate}/u.test(value)))
+    yield "The request body is not valid JSON: no low surrogate in string";
+  for (const tool of body.tools ?? []) {
+    const schema = tool.input_schema ?? (tool.function ?? tool).parameters;
+    if (schema.type !== "object" || schema.anyOf || schema.oneOf || schema.allOf)
+      yield "a tool's schema must be an object, with no oneOf, allOf or anyOf at the top level";
+    if (provider !== "anthropic" && everythingIn(schema).some((node) => node?.type === "array" && !node.items))
+      yield "array schema missing items";
+  }
+}
+
 function turnOf(provider: string, dialect: Dialect, body: Json, headers: Json): Turn {
   const prompt = dialect.read(body);
   const { system, messages } = prompt;
@@ -94,9 +107,11 @@ export async function startModel(options: ModelOptions = {}) {
       return { status: 401, error: `Incorrect API key provided: ${key}` };
     }
     const signed = (signature: string) => signatures.get(`${provider} ${signature}`);
-    const breaches = [...checkHistory(turn.messages), ...dialect.check(turn, signed)];
+    const breaches = [...checkHistory(turn.messages), ...checkHosted(turn), ...dialect.check(turn, signed)];
     model.violations.push(...breaches.map((breach) => `${provider}: ${breach}`));
     if (breaches.length > 0) return { status: 400, error: breaches[0] };
+    const unsupported = dialect.unsupported?.(turn);
+    if (unsupported) return { status: 400, error: unsupported };
     if (options.tools === false && body.tools) return { status: 400, error: `${body.model} does not support tools` };
     const window = Math.min(options.window ?? Infinity, body.options?.num_ctx ?? Infinity);
     return tokens > window ? dialect.overflow(provider, tokens, window) : model.script(turn);

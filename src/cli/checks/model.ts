@@ -1,6 +1,7 @@
 import type { ModelRequest } from "../../core/ports/model.ts";
 import { HUB_MODELS, importedName } from "../../local-model/catalogue.ts";
 import { createModels } from "../../models/index.ts";
+import { unpricedWarning } from "../../models/prices.ts";
 import type { Settings } from "../../settings/index.ts";
 import { chooseModel, fullModelName } from "../../settings/model-names.ts";
 import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
@@ -25,9 +26,15 @@ const PROBE: ModelRequest = {
 
 /** Makes one small request, which a hosted provider bills. */
 export async function checkModel(name: string, settings: Settings): Promise<CheckResult> {
+  const result = await probe(name, settings);
+  const unpriced = await unpricedWarning(name, settings);
+  return unpriced ? warn(`${result.text}\n${unpriced}`) : result;
+}
+
+async function probe(name: string, settings: Settings): Promise<CheckResult> {
   const waitSeconds = Math.min(settings.MODEL_FIRST_TOKEN_SECONDS, WAIT_SECONDS);
   const model = createModels({ ...settings, MODEL_RETRIES: 0, MODEL_FIRST_TOKEN_SECONDS: waitSeconds }, quiet)(name);
-  const { calls } = await model.complete(PROBE, new AbortController().signal, () => {});
+  const { calls } = await model.complete(PROBE, new AbortController().signal);
   const { window, nativeTools } = await model.profile();
   const size = `a window of ${window.toLocaleString("en")} tokens`;
   if (window < SMALLEST_WINDOW) {

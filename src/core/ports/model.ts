@@ -4,13 +4,13 @@ import type { ThreadId } from "../thread/place.ts";
 
 /** Turns need not alternate, but each call is followed at once by its result. Treat a request as read-only. */
 export interface ModelRequest {
-  /** Who is asking, for fair queueing. */
+  /** Threads take turns when calls have to wait. */
   thread: ThreadId;
   system: string;
   messages: Message[];
   /** The tools on offer. */
   tools: ToolSpec[];
-  /** Enabled tools and aliases that are not on offer. A call to one of them is still a call. */
+  /** Enabled tools and aliases that the model is not shown, but may call all the same. */
   unlisted?: ToolSpec[];
   /** `none` keeps the tools in the prompt, for the prefix cache, but the reply has no calls. */
   toolChoice?: "required" | "none";
@@ -28,24 +28,34 @@ export interface ModelProfile {
   window: number;
   nativeTools: boolean;
   vision: boolean;
-  /** A local model pays dearly for every tool it is shown. */
+  /** The model runs locally, where each tool and instruction makes it slower and less accurate. */
   small: boolean;
 }
 
 export interface Model {
   /** `provider/name`. */
   readonly name: string;
-  /** Cheap after its first success. Rejects with a ModelError. */
+  /** The first success is remembered, so this is cheap to call. Rejects with a ModelError. */
   profile(): Promise<ModelProfile>;
-  /** `onText` gets each new piece of text that people may see. Rejects with a ModelError, or the signal's reason. */
-  complete(request: ModelRequest, signal: AbortSignal, onText: (piece: string) => void): Promise<ModelReply>;
+  /**
+   * `onText` gets each new piece of text that people may see. Without it nobody sees a reply that breaks off, so
+   * that one is retried too. Rejects with a ModelError, or the signal's reason.
+   */
+  complete(request: ModelRequest, signal: AbortSignal, onText?: (piece: string) => void): Promise<ModelReply>;
   /** The body that `complete` sends for this request. */
   wire(request: ModelRequest): Promise<unknown>;
 }
 
 /** The message is for the thread: plain words, the cause and the fix, and no secret. */
 export class ModelError extends UserError {
-  readonly kind: "temporary" | "permanent" | "overflow";
+  /**
+   * - `temporary`: the same request may work later.
+   * - `permanent`: no request will work until the key, the account or a setting is put right.
+   * - `rejected`: the server turned this request down, for a reason that we do not know.
+   * - `refused`: a content filter stopped it.
+   * - `overflow`: the prompt is too long.
+   */
+  readonly kind: "temporary" | "permanent" | "rejected" | "refused" | "overflow";
   readonly retryAfterMs: number | undefined;
 
   constructor(kind: ModelError["kind"], message: string, retryAfterMs?: number) {

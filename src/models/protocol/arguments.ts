@@ -1,6 +1,6 @@
-import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
+import { isRecord, type JsonSchema, requiredOf, type ToolSpec } from "../../core/messages.ts";
 import { parseLiteral } from "./literal.ts";
-import { bareArgument, isRecord, propertiesOf, requiredOf, typesOf } from "./signature.ts";
+import { bareArgument, propertiesOf, typesOf } from "./signature.ts";
 
 type Args = Record<string, unknown>;
 

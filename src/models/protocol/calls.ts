@@ -1,10 +1,10 @@
-import type { ToolSpec } from "../../core/messages.ts";
+import { isRecord, type ToolSpec } from "../../core/messages.ts";
 import { ARGUMENTS_KEY, byPosition, findTool } from "./arguments.ts";
 import { readAnswer, readBracketed } from "./brackets.ts";
 import type { Cursor } from "./cursor.ts";
 import { parseLiteral, readLiteral, readMembers } from "./literal.ts";
 import { Mistake } from "./mistakes.ts";
-import { isRecord, propertiesOf } from "./signature.ts";
+import { propertiesOf } from "./signature.ts";
 import * as syntax from "./syntax.ts";
 
 /** A call as the model wrote it, not yet checked against a tool. */
@@ -150,7 +150,7 @@ function readElement(cursor: Cursor, tool: ToolSpec | undefined): unknown {
   return entries.length > 0 ? Object.fromEntries(entries) : readElementText(cursor, syntax.anyOf([tool?.name ?? ""]));
 }
 
-/** A forgotten closing tag is forgiven only when some later tag shows that the value ended. */
+/** A forgotten closing tag is accepted only when some later tag shows that the value ended. */
 function readElementText(cursor: Cursor, name: string): string {
   const end = `</(?:param|parameter|arg_value|${name})>|(?=<parameter[= ]|</(?:function|invoke|tool|tool_call|finish)>)`;
   const value = cursor.take(new RegExp(`([^]*?)(?:${end})`, "y"))?.[1];

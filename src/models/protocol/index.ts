@@ -7,12 +7,12 @@ import { type Separated, separateReasoning } from "./reasoning.ts";
 import { asConstrained, asText } from "./request.ts";
 import { withoutLikelyReasoning, withoutReasoning, withoutSyntax } from "./stream.ts";
 
-/** Families whose chat template opens the reasoning itself. */
+/** These families' chat templates write the tag that opens the reasoning, so the reply starts inside it. */
 const OPENS_REASONING = /\br1\b|qwq|thinking/i;
 
 /** Gives any wire-level model tool calls, and replies that are free of reasoning, labels and call syntax. */
 export function withProtocol(model: Model, setting: "auto" | Protocol): Model {
-  // With no opening tag to go by, the stream can hide reasoning only by expecting it.
+  // Such a reply has no opening tag, so its reasoning can be hidden while it streams only if we expect it.
   let startsInReasoning: boolean | undefined = OPENS_REASONING.test(model.name) || undefined;
 
   async function protocolInUse(): Promise<Protocol> {
@@ -32,12 +32,13 @@ export function withProtocol(model: Model, setting: "auto" | Protocol): Model {
       const show = (piece: string): void => {
         const text = shown ? piece : piece.trimStart();
         shown += text;
-        if (text) onText(text);
+        if (text) onText?.(text);
       };
       const prose = tools.length > 0 ? withoutSyntax(show, tools) : show;
       const filter =
         startsInReasoning === undefined ? withoutLikelyReasoning(prose) : withoutReasoning(prose, startsInReasoning);
-      const raw = await model.complete(rewrite(request, protocol), signal, isConstrained(request) ? () => {} : filter);
+      const streams = onText && !isConstrained(request);
+      const raw = await model.complete(rewrite(request, protocol), signal, streams ? filter : undefined);
 
       const content = separateReasoning(raw.text, (text) => callSpan(text, tools));
       if (raw.text && !raw.cutOff) startsInReasoning = content.openedByTemplate;

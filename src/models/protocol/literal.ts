@@ -44,7 +44,7 @@ export function readMembers(cursor: Cursor, depth = 0): { named: Record<string, 
     const gap = cursor.take(GAP)?.[0] ?? "";
     if (cursor.take(/[})\]]/y)) break;
     if (cursor.peek(END)) {
-      // A forgotten brace is structure. An open list, or a comma, promises more.
+      // A missing last brace loses nothing. After a comma or in an open list, more was still to come.
       const whole = named.length > 0 || typeof listed.at(-1) === "object";
       if (cursor.cutOff || gap.includes(",") || !whole) throw new Mistake({ kind: "cutOff" });
       break;

@@ -102,7 +102,7 @@ function readMove(cursor: Cursor, start: number, tools: ToolSpec[]): Move {
   }
 }
 
-/** In inline code, or in a code block of an explanation. */
+/** Whether what follows is in inline code, or in a code block that belongs to an explanation. */
 function isQuoted(before: string): boolean {
   const parts = before.split("```");
   if (parts.length % 2 === 0) return EXAMPLE.test(parts.at(-2)?.slice(-200) ?? "") && !THOUGHT.test(parts[0] ?? "");
@@ -139,7 +139,7 @@ function isUnmarkedCall(move: Move, text: string, tools: ToolSpec[]): boolean {
   const sentence = lead.slice(-200).split("\n").at(-1) ?? "";
   const inProgram = lead.split("```").length % 2 === 0 || /```(?!json|xml|text|\s)/.test(opening);
   if (inProgram || EXAMPLE.test(sentence)) return false;
-  // A whole call, with its name and arguments, between sentences that are about something else.
+  // A whole call, with its name and arguments, counts even between sentences that are about something else.
   const whole = "calls" in move && /^\{[\s\S]*"(?:arguments|parameters)"/.test(written.slice(0, 200));
   const earlier = lead.slice(-400);
   if (whole && !EXAMPLE.test(earlier) && (INTENT.test(earlier) || /<tools>/.test(earlier + opening))) return true;

@@ -1,11 +1,10 @@
-import type { Call, ModelReply, ToolSpec } from "../../core/messages.ts";
+import { type Call, isRecord, type ModelReply, type ToolSpec } from "../../core/messages.ts";
 import { argumentsFor, findTool, missingArgument } from "./arguments.ts";
 import { isFinish, type WrittenCall } from "./calls.ts";
 import { parseLiteral } from "./literal.ts";
 import { firstMove, INTENT, leadIn } from "./locate.ts";
 import { Mistake, type Protocol } from "./mistakes.ts";
 import type { Separated } from "./reasoning.ts";
-import { isRecord } from "./signature.ts";
 import * as syntax from "./syntax.ts";
 
 export interface Reading {

@@ -44,7 +44,7 @@ export function separateReasoning(
     from = tag.index + tag[0].length;
   }
   const rest = content.slice(from);
-  // Never closed and in the middle of a sentence, it is only a word: "the <think> tag".
+  // A tag in mid-sentence that is never closed is only being mentioned, as in "the <think> tag".
   const mentioned = opened && /\w $/.test(result.visible.slice(-2)) && /^[ ,.]/.test(rest);
   if (opened && !mentioned) return { ...result, unclosed: rest };
   return { ...result, visible: result.visible + (opened?.[0] ?? "") + rest };

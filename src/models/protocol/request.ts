@@ -13,7 +13,7 @@ const FINISH: ToolSpec = {
   },
 };
 
-/** The request for a model with no native tools. Each one only extends the last, so the prefix cache holds. */
+/** The request for a model with no native tools. Each request extends the one before, so the prefix cache hits. */
 export function asText(request: ModelRequest): ModelRequest {
   const plain = withoutTools(request);
   if (request.tools.length === 0 || request.schema) return plain;

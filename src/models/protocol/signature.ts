@@ -1,16 +1,8 @@
-import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+import { isRecord, type JsonSchema, requiredOf, type ToolSpec } from "../../core/messages.ts";
 
 export function propertiesOf(schema: JsonSchema): Map<string, JsonSchema> {
   const entries = Object.entries(isRecord(schema.properties) ? schema.properties : {});
   return new Map(entries.map(([name, property]) => [name, isRecord(property) ? property : {}]));
-}
-
-export function requiredOf(schema: JsonSchema): string[] {
-  return Array.isArray(schema.required) ? schema.required : [];
 }
 
 export function typesOf(schema: JsonSchema): unknown[] {

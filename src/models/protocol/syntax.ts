@@ -1,4 +1,4 @@
-// The fragments that the reader and the stream filter share. Every repetition is bounded.
+// The patterns that the reader and the stream filter share. Every repetition is bounded, so no reply makes them slow.
 
 /** A chat template's own token, leaked into the text. */
 export const SPECIAL_TOKEN = String.raw`<[|｜][\w/▁]{1,32}[|｜]?>|<\w{1,32}\|>|<(?:start|end)_of_turn>`;

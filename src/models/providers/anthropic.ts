@@ -1,16 +1,20 @@
 import Anthropic from "@anthropic-ai/sdk";
 import type { JsonSchema, Message } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
-import { type Adapter, type Output, opaqueFor, plainName } from "../adapter.ts";
+import { type Adapter, type AssistantMessage, type OnToken, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { hostedWindow } from "../prices.ts";
 import { SDK_OPTIONS } from "./http.ts";
 
 type Thought = Anthropic.ThinkingBlock | Anthropic.RedactedThinkingBlock;
+/** What is kept of each block of a reply. The calls themselves are in the message, so only their places are marked. */
+type Block = Thought | { type: "text"; text: string } | { type: "tool_use" };
 
 /** The API requires a limit, and thinking counts against it. */
 const OUTPUT_LIMIT = 32_000;
 const CACHED = { type: "ephemeral" };
+const OFF_SCHEMA =
+  "Your reply did not fit the schema, so it was discarded. Reply again, and follow the schema exactly.";
 const ENDS: Record<string, Output["end"]> = {
   max_tokens: "length",
   model_context_window_exceeded: "length",
@@ -21,21 +25,41 @@ function blocksFor(message: Message, model: string): object[] {
   if (message.role === "tool") {
     return [{ type: "tool_result", tool_use_id: plainName(message.callId), content: message.text }];
   }
-  const text = message.text.trim() ? [{ type: "text", text: message.text }] : [];
-  if (message.role === "user") {
-    const images = (message.images ?? []).map(({ mediaType, base64 }) => ({
-      type: "image",
-      source: { type: "base64", media_type: mediaType, data: base64 },
-    }));
-    return [...images, ...text];
-  }
+  if (message.role === "assistant") return assistantBlocks(message, model);
+  const images = (message.images ?? []).map(({ mediaType, base64 }) => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType, data: base64 },
+  }));
+  return [...images, ...textBlocks(message.text)];
+}
+
+function textBlocks(text: string): object[] {
+  return text.trim() ? [{ type: "text", text }] : [];
+}
+
+/** Claude may think between its calls, and rejects a history in which those blocks have moved. */
+function assistantBlocks(message: AssistantMessage, model: string): object[] {
+  const written = opaqueFor<Block[]>(model, message) ?? [];
   const calls = message.calls.map(({ id, name, args }) => ({
     type: "tool_use",
     id: plainName(id),
     name: plainName(name),
     input: args,
   }));
-  return [...(opaqueFor<Thought[]>(model, message) ?? []), ...text, ...calls];
+  // Text that has been tidied or shortened since takes the place of the first text block.
+  const writtenText = written.map((block) => (block.type === "text" ? block.text : "")).join("");
+  const changed = writtenText.trim() !== message.text.trim();
+  const newText = changed ? textBlocks(message.text) : [];
+  const placed = written.flatMap((block): object[] => {
+    if (block.type === "tool_use") return calls.splice(0, 1);
+    if (block.type === "text") return changed ? newText.splice(0) : textBlocks(block.text);
+    return [block];
+  });
+  return [...placed, ...newText, ...calls];
+}
+
+function isThought(block: { type: string }): block is Thought {
+  return block.type === "thinking" || block.type === "redacted_thinking";
 }
 
 /** The results of one reply's calls must share one user turn. */
@@ -58,12 +82,9 @@ function closed(schema: JsonSchema): JsonSchema {
   );
 }
 
-async function readEvents(
-  events: AsyncIterable<Anthropic.RawMessageStreamEvent>,
-  onToken: (text: string) => void,
-): Promise<Output> {
+async function readEvents(events: AsyncIterable<Anthropic.RawMessageStreamEvent>, onToken: OnToken): Promise<Output> {
   const output: Output = { text: "", reasoning: "", calls: [] };
-  const thoughts: Thought[] = [];
+  const blocks: Block[] = [];
   for await (const event of events) {
     if (event.type === "message_start") {
       const { input_tokens, cache_read_input_tokens: cached, cache_creation_input_tokens } = event.message.usage;
@@ -76,23 +97,39 @@ async function readEvents(
       };
     } else if (event.type === "content_block_start") {
       const block = event.content_block;
-      if (block.type === "tool_use") output.calls.push({ id: block.id, name: block.name, json: "" });
-      if (block.type === "thinking" || block.type === "redacted_thinking") thoughts.push(block);
+      if (block.type === "tool_use") {
+        output.calls.push({ id: block.id, name: block.name, json: "" });
+        blocks.push({ type: "tool_use" });
+      } else if (block.type === "text") blocks.push({ type: "text", text: "" });
+      else if (isThought(block)) blocks.push(block);
     } else if (event.type === "content_block_delta") {
       const { delta } = event;
-      const [call, thought] = [output.calls.at(-1), thoughts.at(-1)];
-      if (delta.type === "text_delta") output.text += delta.text;
-      if (delta.type === "input_json_delta" && call) call.json += delta.partial_json;
-      if (delta.type === "thinking_delta" && thought?.type === "thinking") thought.thinking += delta.thinking;
-      if (delta.type === "signature_delta" && thought?.type === "thinking") thought.signature = delta.signature;
-      onToken(delta.type === "text_delta" ? delta.text : "");
+      const [call, block] = [output.calls.at(-1), blocks.at(-1)];
+      if (delta.type === "text_delta") {
+        output.text += delta.text;
+        if (block?.type === "text") block.text += delta.text;
+        onToken(delta.text);
+      } else if (delta.type === "input_json_delta" && call) {
+        call.json += delta.partial_json;
+        onToken("", delta.partial_json);
+      } else if (delta.type === "thinking_delta" && block?.type === "thinking") {
+        block.thinking += delta.thinking;
+        onToken("", delta.thinking);
+      } else if (delta.type === "signature_delta" && block?.type === "thinking") block.signature = delta.signature;
     } else if (event.type === "message_delta") {
-      if (event.delta.stop_reason) output.end = ENDS[event.delta.stop_reason] ?? "complete";
+      const { stop_reason: reason, stop_details: details } = event.delta;
+      if (reason) output.end = ENDS[reason] ?? "complete";
+      if (reason === "refusal") output.refusal = [details?.category, details?.explanation].filter(Boolean).join(": ");
+      if (reason === "schema_enforcement_failed")
+        Object.assign(output, { text: "", problem: { correction: OFF_SCHEMA } });
       if (output.usage) output.usage.output = event.usage.output_tokens;
     }
   }
+  const thoughts = blocks.filter(isThought);
   output.reasoning = thoughts.flatMap((thought) => (thought.type === "thinking" && thought.thinking) || []).join("\n");
-  return thoughts.length > 0 ? { ...output, opaque: thoughts } : output;
+  // When all the thinking comes first, as it usually does, the rest need not be stored a second time.
+  const thinksFirst = blocks.slice(0, thoughts.length).every(isThought);
+  return thoughts.length > 0 ? { ...output, opaque: thinksFirst ? thoughts : blocks } : output;
 }
 
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
@@ -100,7 +137,7 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
   const client = new Anthropic({ ...SDK_OPTIONS, baseURL: url, apiKey: key, authToken: null });
 
   return {
-    optional: ["temperature", "stop_sequences", "tool_choice", "output_config", "cache_control"],
+    optional: ["thinking", "temperature", "stop_sequences", "tool_choice", "output_config", "cache_control"],
     schemaField: "output_config",
 
     profile: async () => ({
@@ -114,7 +151,9 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
       model,
       stream: true,
       max_tokens: OUTPUT_LIMIT,
-      // Two cache marks: the tools and system prompt that threads share, and the end of this thread so far.
+      // Without `display`, newer models send their thinking with no text, and there would be no thought to show.
+      thinking: { type: "adaptive", display: "summarized" },
+      // One mark caches the tools and system prompt, which threads share. The other caches this thread so far.
       system: system ? [{ type: "text", text: system, cache_control: CACHED }] : undefined,
       cache_control: CACHED,
       messages: turnsFor(messages, name),

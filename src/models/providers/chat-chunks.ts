@@ -1,4 +1,4 @@
-import type { Output } from "../adapter.ts";
+import type { OnToken, Output } from "../adapter.ts";
 
 type Fields = Record<string, unknown>;
 
@@ -15,8 +15,18 @@ interface CallDelta extends Fields {
   function?: { name?: string | null; arguments?: string | Fields | null };
 }
 
+/** Mistral and some gateways send content as a list of parts, with the reasoning in parts of its own. */
+type Content = string | Part[] | null;
+
+interface Part {
+  type?: string;
+  text?: string;
+  thinking?: Content;
+  summary?: Content;
+}
+
 interface Delta {
-  content?: string | null;
+  content?: Content;
   refusal?: string | null;
   reasoning?: string | null;
   reasoning_content?: string | null;
@@ -38,10 +48,30 @@ export interface Chunk {
 
 type PartialCall = Output["calls"][number] & { index: CallDelta["index"]; extra: Fields };
 
-const ENDS: Record<string, Output["end"]> = { length: "length", content_filter: "refused" };
+function endOf(reason: string): Output["end"] {
+  // OpenRouter and DeepSeek say in this way that the reply broke off.
+  if (reason === "error" || reason === "insufficient_system_resource") return undefined;
+  // Gemini adds the filter's name.
+  if (reason.startsWith("content_filter")) return "refused";
+  return reason === "length" ? "length" : "complete";
+}
 
-/** Gemini leaves out the index, or repeats it, so a new id with a name also starts a call. */
-function addCall(calls: PartialCall[], { index, id, function: part, type: _, ...extra }: CallDelta): void {
+function textIn(content: Content | undefined): string {
+  if (!Array.isArray(content)) return content ?? "";
+  return content.map((part) => (isReasoning(part) ? "" : (part.text ?? ""))).join("");
+}
+
+function reasoningIn(content: Content | undefined): string {
+  const parts = Array.isArray(content) ? content.filter(isReasoning) : [];
+  return parts.map(({ thinking, summary, text }) => textIn(thinking ?? summary ?? text)).join("");
+}
+
+function isReasoning({ type = "" }: Part): boolean {
+  return /thinking|reasoning/.test(type);
+}
+
+/** Gemini leaves out the index, or repeats it, so a new id with a name also starts a call. Gives the text that it added. */
+function addCall(calls: PartialCall[], { index, id, function: part, type: _, ...extra }: CallDelta): string {
   let call = calls.findLast((open) => (typeof index === "number" ? open.index === index : !id || open.id === id));
   if (!call || (id && part?.name && call.id && id !== call.id)) {
     call = { index, id: "", name: "", json: "", extra: {} };
@@ -49,9 +79,11 @@ function addCall(calls: PartialCall[], { index, id, function: part, type: _, ...
   }
   call.id ||= id ?? "";
   call.name ||= part?.name ?? "";
-  const piece = part?.arguments ?? "";
-  call.json += typeof piece === "string" ? piece : JSON.stringify(piece);
+  const given = part?.arguments ?? "";
+  const piece = typeof given === "string" ? given : JSON.stringify(given);
+  call.json += piece;
   Object.assign(call.extra, present(extra));
+  return piece;
 }
 
 function present(fields: Fields): Fields {
@@ -76,20 +108,17 @@ function usageFrom(usage: NonNullable<Chunk["usage"]>): Output["usage"] {
 }
 
 /** The SDK's own `.stream()` helper loses calls that have no index, and all but the last piece of reasoning. */
-export async function readChunks(
-  chunks: AsyncIterable<Chunk> | Chunk[],
-  onToken: (text: string) => void,
-): Promise<Output> {
+export async function readChunks(chunks: AsyncIterable<Chunk> | Chunk[], onToken: OnToken): Promise<Output> {
   const calls: PartialCall[] = [];
   const output: Output = { text: "", reasoning: "", calls };
   const opaque: ChatOpaque = {};
   for await (const { choices, usage } of chunks) {
     if (usage) output.usage = usageFrom(usage);
     const { message, delta = message, finish_reason } = choices?.[0] ?? {};
-    if (finish_reason && finish_reason !== "error") output.end = ENDS[finish_reason] ?? "complete";
+    if (finish_reason) output.end = endOf(finish_reason);
     if (!delta) continue;
-    const text = delta.content || delta.refusal || "";
-    const reasoning = delta.reasoning_content || delta.reasoning || "";
+    const text = textIn(delta.content) || delta.refusal || "";
+    const reasoning = delta.reasoning_content || delta.reasoning || reasoningIn(delta.content);
     output.text += text;
     output.reasoning += reasoning;
     if (delta.reasoning_content) opaque.reasoning_content = output.reasoning;
@@ -97,9 +126,9 @@ export async function readChunks(
       opaque.reasoning_details ??= [];
       addDetail(opaque.reasoning_details, piece);
     }
-    for (const piece of delta.tool_calls ?? []) addCall(calls, piece);
+    const written = (delta.tool_calls ?? []).map((piece) => addCall(calls, piece));
     // An opening chunk with only a role may come long before the first token.
-    if (text || reasoning || delta.tool_calls?.length) onToken(text);
+    if (text || reasoning || written.length > 0) onToken(text, reasoning + written.join(""));
   }
   if (calls.some(({ extra }) => Object.keys(extra).length > 0)) opaque.extras = calls.map(({ extra }) => extra);
   return Object.keys(opaque).length > 0 ? { ...output, opaque } : output;

@@ -56,11 +56,9 @@ function joinUserTurns(messages: Message[]): Message[] {
   return joined;
 }
 
-export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
-  const { provider, model, url, key } = endpoint;
-  const local = provider === "custom";
-  // Left undefined, these would be read from OpenAI's variables and sent to another company.
-  const client = new OpenAI({
+export function clientFor({ url, key }: Endpoint): OpenAI {
+  // Left undefined, the key and account would be read from OpenAI's variables and sent to another company.
+  return new OpenAI({
     ...SDK_OPTIONS,
     baseURL: url,
     apiKey: key ?? "none",
@@ -68,11 +66,27 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
     project: null,
     defaultHeaders: key ? undefined : { Authorization: null },
   });
+}
+
+export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
+  const { provider, model } = endpoint;
+  const local = provider === "custom";
+  const client = clientFor(endpoint);
+  // OpenRouter caches Claude's prompts only when it is asked to.
+  const cached = provider === "openrouter" && model.includes("anthropic/");
   // Reasoning counts against the output limit, so only a local model that has shown none gets one.
   let capped = local;
 
   return {
-    optional: ["temperature", "stop", "max_tokens", "stream_options", "tool_choice", "response_format"],
+    optional: [
+      "temperature",
+      "stop",
+      "max_tokens",
+      "stream_options",
+      "tool_choice",
+      "response_format",
+      "cache_control",
+    ],
     schemaField: "response_format",
 
     profile: async () => ({
@@ -99,6 +113,7 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
           tool_choice: toolChoice,
         }),
       response_format: schema && { type: "json_schema", json_schema: { name: "reply", schema } },
+      cache_control: cached ? { type: "ephemeral" } : undefined,
       stop,
       max_tokens: capped ? maxTokens : undefined,
       temperature,
@@ -109,7 +124,7 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
         .create(body as unknown as OpenAI.ChatCompletionCreateParamsStreaming, { signal })
         .withResponse();
       let chunks = data as AsyncIterable<Chunk> | Chunk[];
-      // An error with status 200, or a server that does not stream.
+      // Plain JSON is either an error with status 200, or the reply of a server that does not stream.
       if (response.headers.get("content-type")?.includes("application/json")) {
         const whole = (await response.json()) as Chunk;
         if (!whole.choices) throw new HttpFailure(200, JSON.stringify(whole));

@@ -36,22 +36,24 @@ function toolFor({ name, description, parameters }: ToolSpec): object {
   return { type: "function", function: { name, description, parameters: { ...parameters, properties } } };
 }
 
-export function createAdapter({ model, url, key }: Endpoint, settings: Settings): Adapter {
-  let thinks = false;
+/** The client takes no signal, so each request has a client of its own. */
+export function clientFor({ url, key }: Endpoint, signal: AbortSignal): Ollama {
+  const headers = key ? { Authorization: `Bearer ${key}` } : undefined;
+  return new Ollama({ host: url, headers, fetch: (input, init) => modelFetch(input, { ...init, signal }) });
+}
 
-  /** The client takes no signal, so each request has a client of its own. */
-  function clientFor(signal: AbortSignal): Ollama {
-    const headers = key ? { Authorization: `Bearer ${key}` } : undefined;
-    return new Ollama({ host: url, headers, fetch: (input, init) => modelFetch(input, { ...init, signal }) });
-  }
+export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
+  const { model } = endpoint;
+  let thinks = false;
 
   return {
     optional: ["format"],
     schemaField: "format",
+    buffersCalls: true,
 
     async profile(signal) {
       // Servers from before 2025 list no capabilities. A refusal then tells us about tools.
-      const { capabilities = ["tools"], model_info } = await clientFor(signal).show({ model });
+      const { capabilities = ["tools"], model_info } = await clientFor(endpoint, signal).show({ model });
       const trained = Object.entries(model_info ?? {}).find(([field]) => /^[^.]+\.context_length$/.test(field))?.[1];
       thinks = capabilities.includes("thinking");
       return {
@@ -63,14 +65,14 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
     },
 
     async load({ window }, signal) {
-      await clientFor(signal).generate({ model, prompt: "", ...EVERY_REQUEST, options: { num_ctx: window } });
+      await clientFor(endpoint, signal).generate({ model, prompt: "", ...EVERY_REQUEST, options: { num_ctx: window } });
     },
 
     body: ({ system, messages, tools, schema, stop, maxTokens, temperature = 0 }, { window }) => ({
       model,
       stream: true,
       messages: [...(system ? [{ role: "system", content: system }] : []), ...messages.map(messageFor)],
-      // The grammar of `format` blocks the tags of a call.
+      // Under `format` the model cannot write the tags of a call, so tools would be of no use.
       tools: tools.length > 0 && !schema ? tools.map(toolFor) : undefined,
       format: schema,
       ...EVERY_REQUEST,
@@ -88,7 +90,9 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
     async send(body, signal, onToken) {
       const output: Output = { text: "", reasoning: "", calls: [] };
       try {
-        for await (const part of await clientFor(signal).chat(body as unknown as ChatRequest & { stream: true })) {
+        for await (const part of await clientFor(endpoint, signal).chat(
+          body as unknown as ChatRequest & { stream: true },
+        )) {
           const { content = "", thinking = "", tool_calls } = part.message ?? {};
           output.text += content;
           output.reasoning += thinking;
@@ -96,7 +100,7 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
             const { id = "" } = call as { id?: string };
             output.calls.push({ id, name: call.function.name, json: JSON.stringify(call.function.arguments ?? {}) });
           }
-          onToken(content);
+          onToken(content, tool_calls ? thinking + JSON.stringify(tool_calls) : thinking);
           if (!part.done) continue;
           output.end = part.done_reason === "length" ? "length" : "complete";
           output.usage = { input: part.prompt_eval_count ?? 0, output: part.eval_count ?? 0 };
@@ -108,7 +112,7 @@ export function createAdapter({ model, url, key }: Endpoint, settings: Settings)
         if (message.startsWith("Did not receive done")) return output;
         throw error;
       }
-      // Tokens were generated, beyond the one that ends a reply, yet none arrived.
+      // When tokens were generated and none arrived, Ollama has dropped a call that it could not parse.
       const nothing = !output.text.trim() && output.calls.length === 0 && (output.usage?.output ?? 0) > 1;
       if (nothing && body.tools) output.problem = { correction: UNREADABLE, swallowed: true };
       return output;

@@ -1,7 +1,7 @@
 import OpenAI from "openai";
 import type { Message } from "../../core/messages.ts";
 import type { Settings } from "../../settings/index.ts";
-import { type Adapter, type Output, opaqueFor, plainName } from "../adapter.ts";
+import { type Adapter, type OnToken, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
 import { hostedWindow } from "../prices.ts";
@@ -38,7 +38,7 @@ function itemsFor(message: Message, model: string): object[] {
 
 async function readEvents(
   events: AsyncIterable<OpenAI.Responses.ResponseStreamEvent>,
-  onToken: (text: string) => void,
+  onToken: OnToken,
 ): Promise<Output> {
   const output: Output = { text: "", reasoning: "", calls: [] };
   const opaque: ResponsesOpaque = { reasoning: [] };
@@ -47,7 +47,7 @@ async function readEvents(
       output.text += event.delta;
       onToken(event.delta);
     } else if (event.type.endsWith(".delta")) {
-      onToken("");
+      onToken("", "delta" in event ? String(event.delta) : "");
     } else if (event.type === "response.output_item.done") {
       const { item } = event;
       if (item.type === "function_call") output.calls.push({ id: item.call_id, name: item.name, json: item.arguments });

@@ -1,26 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Message } from "../../core/messages.ts";
+import { isRecord, type Message } from "../../core/messages.ts";
 import { type Model, ModelError, type ModelProfile, type ModelRequest } from "../../core/ports/model.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import type { Adapter, Body, Output } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { explain, type Failure, failureOf, NoToolsError, rejectedField, rejectsReasoning } from "../failure.ts";
+import { explain, type Failure, failureOf, NoToolsError, refusal } from "../failure.ts";
 import type { FairQueue } from "../fair-queue.ts";
 import { usageOf } from "../prices.ts";
-import { sendWithTimeouts } from "./limits.ts";
+import { sendWithLimits } from "./limits.ts";
+import { Rejections, withoutImages, withoutRejected } from "./rejections.ts";
 import { replyOf } from "./reply.ts";
 
 const PROFILE_LIMIT_MS = 30_000;
 const LONGEST_WAIT_MS = 60_000;
 
-function withoutImages(message: Message): Message {
-  if (message.role !== "user" || !message.images?.length) return message;
-  return { role: "user", text: `${message.text}\n[An image was attached, but you cannot see images.]` };
-}
-
-function withoutOpaque(message: Message): Message {
-  return message.role === "assistant" ? { ...message, opaque: undefined } : message;
+/** Text that was cut through an emoji holds half a character, for which providers reject the whole request. */
+function wellFormed<Data>(data: Data): Data {
+  if (typeof data === "string") return data.replace(/\p{Surrogate}/gu, "\uFFFD") as Data;
+  if (Array.isArray(data)) return data.map(wellFormed) as Data;
+  return isRecord(data) ? (Object.fromEntries(Object.entries(data).map(wellFormed)) as Data) : data;
 }
 
 /** Providers refuse an assistant turn that holds nothing. */
@@ -31,14 +30,14 @@ function hasContent(message: Message): boolean {
 /** Gives an adapter what every provider needs alike: a turn in the queue, retries, and errors in plain words. */
 export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue, settings: Settings, log: Log): Model {
   const { name } = endpoint;
-  const rejected = new Set<string>();
+  const rejections = new Rejections(adapter);
   let known: ModelProfile | undefined;
 
   /** Waits before the next try, or throws when there should be none. */
   async function backOff(failure: Failure, retries: number, signal?: AbortSignal): Promise<void> {
     const error = explain(failure, endpoint);
     const wait = error.retryAfterMs ?? Math.min(500 * 2 ** retries, 8000) * (0.75 + Math.random() / 4);
-    // A server that is not running is not about to be, and people should hear so soon.
+    // A server that refuses connections is seldom back within seconds, so people are told sooner.
     const allowed = Math.min(settings.MODEL_RETRIES, failure.network === "ECONNREFUSED" ? 2 : Infinity);
     if (error.kind !== "temporary" || retries >= allowed || wait > LONGEST_WAIT_MS) throw error;
     log.warn({ model: name, reason: error.message, waitMs: Math.round(wait) }, "retrying the model");
@@ -61,51 +60,54 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
   async function wire(request: ModelRequest): Promise<Body> {
     const current = await profile();
     const messages = (current.vision ? request.messages : request.messages.map(withoutImages)).filter(hasContent);
-    if (request.schema && rejected.has(adapter.schemaField)) {
+    const temperature = request.temperature ?? settings.MODEL_TEMPERATURE;
+    const build = (): Body => adapter.body(wellFormed({ ...request, unlisted: [], messages, temperature }), current);
+    let body = build();
+    if (request.schema && rejections.includes(adapter.schemaField, body[adapter.schemaField])) {
       const text = `Reply with only JSON that fits this schema: ${JSON.stringify(request.schema)}`;
       messages.push({ role: "user", text });
+      body = build();
     }
-    const temperature = request.temperature ?? settings.MODEL_TEMPERATURE;
-    const body = adapter.body({ ...request, messages, temperature }, current);
-    return Object.fromEntries(Object.entries(body).filter(([key, value]) => value !== undefined && !rejected.has(key)));
+    return Object.fromEntries(
+      Object.entries(body).filter(([field, value]) => value !== undefined && !rejections.includes(field, value)),
+    );
   }
 
-  /** Remembers what the server says that it cannot take. True when the next request will be without it. */
-  function learn(failure: Failure, body: Body): boolean {
-    if (known && explain(failure, endpoint) instanceof NoToolsError) {
-      known = { ...known, nativeTools: false };
-      return false;
-    }
-    const sent = adapter.optional.filter((field) => field in body);
-    const field = rejectedField(failure, sent);
-    if (!field) return false;
-    log.info({ model: name, field }, "the model rejects a parameter, so it is left out from now on");
-    rejected.add(field);
-    return true;
+  /** The request to send next, when the server has named a part of this one that we can do without. */
+  function amended(request: ModelRequest, body: Body, failure: Failure): ModelRequest | undefined {
+    const error = explain(failure, endpoint);
+    if (known && error instanceof NoToolsError) known = { ...known, nativeTools: false };
+    // OpenRouter answers 404 when none of a model's providers takes a part of the request.
+    const unrouted = /no endpoints found that support/i.test(failure.message);
+    if (!unrouted && !(error.kind === "rejected" && [400, 422].includes(failure.status ?? 0))) return undefined;
+    const field = rejections.learn(failure, body);
+    const messages = field ? request.messages : withoutRejected(failure, request.messages);
+    if (messages) log.info({ model: name, field, reason: error.message }, "asking again without what was rejected");
+    return messages && { ...request, messages };
   }
 
-  async function send(request: ModelRequest, signal: AbortSignal, onText: (piece: string) => void): Promise<Output> {
+  async function send(first: ModelRequest, signal: AbortSignal, onText?: (piece: string) => void): Promise<Output> {
     let shown = false;
     function show(piece: string): void {
-      shown = true;
-      onText(piece);
+      shown = onText !== undefined;
+      onText?.(piece);
     }
-    let sending = request;
+    const limits = { name, settings, window: (await profile()).window };
+    let request = first;
     let retries = 0;
     while (true) {
-      const body = await wire(sending);
+      const body = await wire(request);
       try {
-        return await queue(request.thread, signal, () => sendWithTimeouts(name, adapter, body, settings, signal, show));
+        return await queue(request.thread, signal, () => sendWithLimits(adapter, body, limits, signal, show));
       } catch (error) {
         signal.throwIfAborted();
         if (error instanceof ModelError) throw error;
         const failure = failureOf(error);
         // A second try would show its text after the first's.
         if (shown) throw explain(failure, endpoint);
-        if (learn(failure, body)) continue;
-        if (sending === request && rejectsReasoning(failure)) {
-          sending = { ...request, messages: request.messages.map(withoutOpaque) };
-        } else await backOff(failure, retries++, signal);
+        const next = amended(request, body, failure);
+        if (next) request = next;
+        else await backOff(failure, retries++, signal);
       }
     }
   }
@@ -116,9 +118,7 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
     wire,
     async complete(request, signal, onText) {
       const output = await send(request, signal, onText);
-      if (output.end === "refused") {
-        throw new ModelError("permanent", `The content filter of ${name} stopped the reply. Try other words.`);
-      }
+      if (output.end === "refused") throw refusal(name, output.refusal);
       return { ...replyOf(output, name), usage: await usageOf(endpoint, request, output) };
     },
   };

@@ -1,5 +1,5 @@
 import { jsonrepair } from "jsonrepair";
-import type { Call, ModelReply } from "../../core/messages.ts";
+import { type Call, isRecord, type ModelReply } from "../../core/messages.ts";
 import type { Output } from "../adapter.ts";
 
 /** True when the JSON stops inside a string or where a value should be, which a repair would have to invent. */
@@ -22,7 +22,7 @@ function parse(json: string, mayRepair: boolean): unknown {
   }
   try {
     const repaired = jsonrepair(json);
-    // It gives null to a key that has no value.
+    // The repair gives null to a key that has no value, and that would be an invented argument.
     return repaired.split("null").length > json.split(/null|None/).length ? undefined : JSON.parse(repaired);
   } catch {
     return undefined;
@@ -34,7 +34,7 @@ function argumentsOf(json: string, cutOff: boolean): Call["args"] | undefined {
   const parsed = parse(json, !cutOff);
   // Some servers encode the arguments twice.
   const value = typeof parsed === "string" ? parse(parsed, false) : parsed;
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Call["args"]) : undefined;
+  return isRecord(value) ? value : undefined;
 }
 
 /** One unreadable call voids the whole reply, so that nothing runs on half of a plan. */

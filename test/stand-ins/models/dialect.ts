@@ -41,6 +41,10 @@ export interface Reply {
   /** An empty piece sends nothing, so an async iterable can pause a stream anywhere. */
   chunks?: Iterable<string> | AsyncIterable<string>;
   reasoning?: string;
+  /** Anthropic only: it thinks this before each call after the first. */
+  thinksAgain?: string;
+  /** Anthropic only: fields of the last event, such as `stop_reason` and `stop_details`. */
+  ending?: object;
   /** Arguments given as a string are sent as they are, broken or not. */
   calls?: [name: string, args: Json][];
   /** How many of the prompt's tokens came from the provider's cache. */
@@ -61,7 +65,7 @@ export interface Reply {
 }
 
 /** A reply, ready to be written in a provider's own events. */
-export interface Answer extends Pick<Reply, "reasoning" | "cached" | "cutOff" | "breaks"> {
+export interface Answer extends Pick<Reply, "reasoning" | "thinksAgain" | "ending" | "cached" | "cutOff" | "breaks"> {
   turn: Turn;
   pieces: AsyncIterable<string>;
   calls: { id: string; name: string; json: string }[];
@@ -77,6 +81,8 @@ export interface Dialect {
   read(body: Json): Prompt;
   /** Yields each rule of this provider that the request breaks. `signed` gives the reasoning behind a signature. */
   check(turn: Turn, signed: (signature: string) => string | undefined): Iterable<string>;
+  /** What only some models reject. A client cannot know that beforehand, so it breaks no rule by trying. */
+  unsupported?(turn: Turn): string | undefined;
   error(provider: string, status: number, message: string, details?: object): Json;
   overflow(provider: string, tokens: number, window: number): Reply;
   stream(answer: Answer): AsyncIterable<string>;
@@ -87,6 +93,10 @@ export const textOf = (content: Json): string =>
 
 export const countOf = (content: Json, type: string) =>
   Array.isArray(content) ? content.filter((part) => part.type === type).length : 0;
+
+/** The value and everything inside it, keys included. */
+export const everythingIn = (value: Json): Json[] =>
+  typeof value === "object" && value ? [value, ...Object.entries(value).flat().flatMap(everythingIn)] : [value];
 
 export const halves = (text: string) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
 
