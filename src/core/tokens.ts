@@ -4,7 +4,7 @@ const PER_MESSAGE = 10;
 const PER_CALL = 25;
 const PER_IMAGE = 1000;
 
-/** Errs high, because local models spend a token on nearly every digit. Reported usage corrects it further. */
+/** The estimate errs on the high side, because local models spend a token on nearly every digit. */
 function weightOf(code: number): number {
   if (code === 32 || (code >= 97 && code <= 122)) return 0.25;
   if (code >= 48 && code <= 57) return 0.8;

@@ -1,3 +1,4 @@
+import { ModelError } from "../core/ports/model.ts";
 import type { Embedding, Note, Notes } from "../core/ports/notes.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Settings } from "../settings/index.ts";
@@ -5,6 +6,8 @@ import { fullModelName } from "../settings/model-names.ts";
 
 /** About 500 tokens, which is all that many embedding models read. */
 const EMBEDDED_CHARS = 2000;
+/** This much fits even when each character takes two tokens, as in some scripts. */
+const DENSE_CHARS = 250;
 const BATCH = 16;
 const PATIENCE_MS = 10_000;
 const BATCH_PATIENCE_MS = 300_000;
@@ -30,8 +33,19 @@ export function createEmbedder(notes: Notes, settings: Settings, log: Log): Embe
 
   const embedAll = async (texts: string[], signal: AbortSignal): Promise<Embedding[]> => {
     const { embed } = await import("../models/embeddings.ts");
-    const starts = texts.map((text) => Buffer.from(text.slice(0, EMBEDDED_CHARS)).toString());
-    return (await embed(model, settings, starts, signal)).map((vector) => ({ model, vector }));
+    const embedStarts = (length: number): Promise<Float32Array[]> =>
+      embed(
+        model,
+        settings,
+        texts.map((text) => Buffer.from(text.slice(0, length)).toString()),
+        signal,
+      );
+    const vectors = await embedStarts(EMBEDDED_CHARS).catch((error: unknown) => {
+      // One note that is too long for the model would otherwise hold up every note behind it, for good.
+      if (error instanceof ModelError && ["overflow", "rejected"].includes(error.kind)) return embedStarts(DENSE_CHARS);
+      throw error;
+    });
+    return vectors.map((vector) => ({ model, vector }));
   };
   const warn = (err: unknown): undefined => {
     if (!closing.signal.aborted) log.warn({ err }, "EMBEDDING_MODEL failed, so memory goes by words alone for now");

@@ -42,6 +42,8 @@ async function startEmbeddings() {
     const { model, input, encoding_format } = JSON.parse(body.toString());
     stand.requests.push({ path, key: headers.authorization, input });
     if (stand.failing) return sendJson(response, { error: "out of memory" }, 500);
+    if (input.some((text: string) => Buffer.byteLength(text) > 2000))
+      return sendJson(response, { error: "the input length exceeds the context length" }, 400);
     const embeddings = (input as string[]).map((text) =>
       (model === "other" ? topics.toReversed() : topics).map((topic) => (text.match(topic)?.length ?? 0) * 3),
     );
@@ -123,6 +125,17 @@ describe("memory with embeddings", () => {
     expect(await search("vehicle")).toMatch(/^garage .*\nparking [^\n]*$/);
     expect(await search("twelve")).toMatch(/^noon [^\n]*$/);
     expect(stand.requests[0]?.key).toBe(model.startsWith("openai") ? "Bearer sk-test" : undefined);
+  });
+
+  it("embeds the start of a note that is too long for the model, and the notes beside it", async () => {
+    const stand = await startEmbeddings();
+    const { write, search, memory } = await start(stand.env("first"));
+    stand.failing = true;
+    await write("tables", `tide ${"潮汐表".repeat(600)}`);
+    await write("parking", "my car is outside");
+    stand.failing = false;
+    await memory.reindex();
+    expect(await search("automobile")).toMatch(/^parking/);
   });
 
   it("goes by words while the model fails, and re-indexes afterwards and for a changed model", async () => {

@@ -163,6 +163,33 @@ describe("compaction", () => {
     expect(agent.notices()).not.toContain("I summarised");
   });
 
+  it.each<[string, Reply]>([
+    ["is overloaded", { status: 503, error: "overloaded" }],
+    ["is over its rate limit", { status: 429 }],
+    ["has no credit", { status: 402 }],
+    ["rejects the key", { status: 401 }],
+    ["is missing", { status: 404 }],
+    ["rejects every request", { status: 400, error: "This region is not served." }],
+    ["breaks off", { breaks: "abruptly" }],
+  ])("keeps the whole past when the model %s just as a summary is due", async (_, failure) => {
+    const agent = await startAgent();
+    agent.replies(["Noted."]);
+    await fill(agent, 6);
+    agent.replies([failure], () => failure);
+    expect(await agent.say(`FINDING-7 ${prose(7000)}`)).toMatch(/^Failed: /);
+    agent.replies([recall]);
+    expect(await agent.say("what do we know?")).toBe(findings(7).join(" "));
+  });
+
+  it("asks again for a summary that came back empty", async () => {
+    const agent = await startAgent();
+    let asked = 0;
+    agent.replies([recall], (turn) => (asked++ === 0 ? { text: " " } : recall(turn)));
+    await fill(agent, 8);
+    expect(asked).toBeGreaterThan(1);
+    expect(await agent.say("what do we know?")).toBe(findings(8).join(" "));
+  });
+
   it("asks FALLBACK_MODEL for the summary before it drops anything", async () => {
     const agent = await startAgent({ env: { FALLBACK_MODEL: "spare" } });
     agent.replies(["Noted."]);

@@ -3,7 +3,7 @@ import type { Call, ModelReply } from "../messages.ts";
 import { ModelError } from "../ports/model.ts";
 import { configOf, type Services } from "../ports/services.ts";
 import type { ModelStep } from "../ports/step.ts";
-import { compact } from "../prompt/compaction.ts";
+import { compact, LIMIT_AFTER_OVERFLOW } from "../prompt/compaction.ts";
 import { type Prompt, promptFor } from "../prompt/prompt.ts";
 import type { DriverEvent } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
@@ -12,8 +12,6 @@ import { overDailyBudget } from "./daily-budget.ts";
 import { streamDraft } from "./draft.ts";
 
 const SMALLEST_HISTORY = 250;
-/** After an overflow the history is halved, but not below this. */
-const LIMIT_AFTER_OVERFLOW = 1000;
 
 /**
  * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
@@ -43,7 +41,7 @@ export async function askModel(
           `The window of ${model.name}, ${window} tokens, is too small for this. Raise MODEL_CONTEXT, or turn some tools off.`,
         );
     }
-    const raw = await complete(prompt, step, signal, step.unstreamed ? () => {} : draft.add);
+    const raw = await complete(prompt, step, signal, step.unstreamed ? undefined : draft.add);
     const reply = step.read?.(raw) ?? raw;
     const calls = step.toolChoice === "none" ? [] : withUniqueIds(reply.calls, state);
     const asked = {
@@ -69,7 +67,7 @@ async function complete(
   { model, request, estimate }: Prompt,
   { stopsAt }: ModelStep,
   signal: AbortSignal,
-  show: (piece: string) => void,
+  show?: (piece: string) => void,
 ): Promise<ModelReply> {
   if (!stopsAt) return model.complete(request, signal, show);
   const enough = new AbortController();
@@ -78,7 +76,7 @@ async function complete(
     return await model.complete(request, AbortSignal.any([signal, enough.signal]), (piece) => {
       text += piece;
       if (stopsAt(text)) enough.abort();
-      else show(piece);
+      else show?.(piece);
     });
   } catch (error) {
     if (signal.aborted || !enough.signal.aborted) throw error;
@@ -86,7 +84,7 @@ async function complete(
   }
 }
 
-/** The model's own adapter has already retried what was temporary. */
+/** Decides what follows a failed call. By now the model has used up its retries of a temporary failure. */
 function afterFailure(services: Services, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
   const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
   if (

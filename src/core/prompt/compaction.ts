@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.ts";
+import type { ModelReply } from "../messages.ts";
 import { ModelError } from "../ports/model.ts";
 import type { Services } from "../ports/services.ts";
 import type { DriverEvent, EventOf } from "../thread/events.ts";
@@ -13,9 +13,12 @@ const DEFAULT_PROMPT = [
   "Leave out chatter and dead ends. Write only the summary.",
 ].join(" ");
 
-/** Shares of the history limit. */
+/** Each of these is a share of the history limit. */
 const SHARE = { oneMessage: 0.7, recentTurns: 0.35, summary: 0.15, summarisedAtOnce: 0.75 };
 const LONGEST_SUMMARY = 2000;
+const DROPPED = "(Some older messages were dropped without a summary.)";
+/** After an overflow the history limit is halved, but not below this. */
+export const LIMIT_AFTER_OVERFLOW = 1000;
 
 /** Makes the history smaller by one step. Gives nothing when there is no way to. */
 export async function compact(
@@ -38,7 +41,7 @@ export async function compact(
   const tokens = Math.min(prompt.historyLimit * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
   const text = await excerpt(services.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
   if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
-  // What is left is calls' arguments, which cannot be clipped.
+  // The bulk is in the arguments of calls, which cannot be clipped.
   return prompt.history > prompt.historyLimit ? summarise(services, state, turns, prompt, signal) : undefined;
 }
 
@@ -85,31 +88,36 @@ async function summarise(
     historyLimit * (SHARE.summarisedAtOnce + 0.05),
   );
   const text = `Summary so far:\n${earlier || "(none)"}\n\nNew part:\n${fitted}\n\nWrite the new summary, in at most ${Math.floor(maxTokens / 2)} words.`;
-  try {
-    const system = services.compactionPrompt ?? DEFAULT_PROMPT;
-    const reply = await model.complete(
-      { thread: state.id, system, messages: [{ role: "user", text }], tools: [], maxTokens },
+  const system = services.compactionPrompt ?? DEFAULT_PROMPT;
+  const ask = (text: string, limit = maxTokens): Promise<ModelReply> =>
+    model.complete(
+      { thread: state.id, system, messages: [{ role: "user", text }], tools: [], maxTokens: limit },
       signal,
-      () => {},
     );
-    if (reply.problem || !reply.text.trim()) throw new Error("The model wrote no summary.");
+  const drop = (dropped: string): EventOf<"compaction"> => {
+    return { ...event, summary: earlier.endsWith(DROPPED) ? earlier : `${earlier}\n${DROPPED}`.trim(), dropped };
+  };
+
+  try {
+    const first = await ask(text);
+    const reply = isSummary(first) ? first : await ask(`${text} Write it now, as plain text.`);
+    const { usage } = reply;
+    if (!isSummary(reply)) return { ...drop("The model wrote no summary."), usage };
     const summary = head(reply.text, maxTokens * 1.3);
-    return {
-      ...event,
-      summary: summary === reply.text && !reply.cutOff ? summary : `${summary} [cut short]`,
-      usage: reply.usage,
-    };
+    return { ...event, summary: summary === reply.text && !reply.cutOff ? summary : `${summary} [cut short]`, usage };
   } catch (error) {
     signal.throwIfAborted();
-    // Dropping is the last resort: a smaller part, or the fallback model, may still give a summary.
-    const kind = error instanceof ModelError ? error.kind : undefined;
-    if (kind === "overflow" && historyLimit > 1000) throw error;
-    if (kind === "temporary" && services.fallbackModel && model.name !== services.fallbackModel) throw error;
-    const note = "(Some older messages were dropped without a summary.)";
-    return {
-      ...event,
-      summary: earlier.endsWith(note) ? earlier : `${earlier}\n${note}`.trim(),
-      dropped: messageOf(error),
-    };
+    // Dropping cannot be undone, so it is only for turns that can never be summarised. Any other failure ends the
+    // run, and the next question tries again.
+    if (!(error instanceof ModelError) || error.kind === "temporary" || error.kind === "permanent") throw error;
+    if (error.kind === "overflow" && historyLimit > LIMIT_AFTER_OVERFLOW) throw error;
+    if (error.kind !== "overflow" && services.fallbackModel && model.name !== services.fallbackModel) throw error;
+    // If the server rejects this too, the fault is not in these turns.
+    const check = error.kind === "rejected" ? await ask("Reply with OK.", 10) : undefined;
+    return { ...drop(error.message), usage: check?.usage };
   }
+}
+
+function isSummary({ problem, text }: ModelReply): boolean {
+  return !problem && text.trim() !== "";
 }

@@ -42,7 +42,7 @@ export function addInModelsName({ transcript }: ThreadState, seq: number, text: 
   transcript.push({ seq, message: { role: "assistant", text, calls } });
 }
 
-/** A call is a repeat only when its result is too, so that watching something change is no loop. */
+/** A call counts as a repeat only when its result is the same too, so checking on something that changes is allowed. */
 export function addResult(
   { run, transcript }: RunningState,
   call: Call,
