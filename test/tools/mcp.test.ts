@@ -1,4 +1,4 @@
-// Against the protocol's own reference server, over both transports.
+// Against the protocol's own reference server over both transports, and small servers for what that one does not do.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -8,7 +8,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from "v
 import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
 import { configFileSchema } from "../../src/settings/config-file.ts";
 import { connectMcp } from "../../src/tools/mcp/index.ts";
-import { eventually } from "../stand-ins/loopback.ts";
+import { eventually, listen, sendJson } from "../stand-ins/loopback.ts";
 import { context } from "./context.ts";
 
 const EVERYTHING = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js");
@@ -137,7 +137,9 @@ describe("an MCP server on HTTP", () => {
     expect(new Set(names).size).toBe(names.length);
     for (const name of names) expect(name).toMatch(/^mcp_\w{1,60}$/);
 
-    await expect(call("mcp_impatient_trigger_long_running_operation", { duration: 60 })).rejects.toThrow(/timed out/);
+    await expect(call("mcp_impatient_trigger_long_running_operation", { duration: 60 })).rejects.toThrow(
+      /timed out.*may have taken effect/,
+    );
     await server.kill();
     await expect(call("mcp_a_b_echo", { message: "down" })).rejects.toThrow(/ECONNREFUSED/);
     await serveHttp(server.port);
@@ -146,4 +148,66 @@ describe("an MCP server on HTTP", () => {
     const stale = tools.find(({ name }) => name.startsWith("mcp_a_b_echo_"))?.name ?? "";
     expect((await call(stale, { message: "renewed" })).text).toContain("renewed");
   });
+});
+
+/** A server of only the 2026 protocol. Its source also runs in a child process, so it uses nothing from outside. */
+function modern({ id, method, params }: { id: number; method: string; params?: { arguments?: object } }) {
+  const lasting = { ttlMs: 0, cacheScope: "private" };
+  const result = {
+    "server/discover": { ...lasting, supportedVersions: ["2026-07-28"], capabilities: { tools: {} } },
+    "tools/list": { ...lasting, tools: [{ name: "give", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: `From process ${process.pid}.` }], ...params?.arguments },
+  }[method];
+  const error = { code: -32022, message: "Unsupported protocol version", data: { supported: ["2026-07-28"] } };
+  return { jsonrpc: "2.0", id, ...(result ? { result: { resultType: "complete", ...result } } : { error }) };
+}
+
+describe("an MCP server of the 2026 protocol", () => {
+  async function connectOverHttp() {
+    const server = await listen((_request, body, response) => sendJson(response, modern(JSON.parse(`${body}`))));
+    const mcp = await connect({ new: { url: server.url } });
+    onTestFinished(() => mcp.close().then(() => void server.close()));
+    return mcp;
+  }
+
+  it.each([
+    ["answers at once", "false"],
+    ["is not ready when it is first started", "!fs.existsSync(mark)"],
+  ])("is used on stdio when it %s, and is not started again for each call", async (_, notReady) => {
+    const script = `const mark = ${JSON.stringify(join(folder, "started"))};
+      if (${notReady}) process.exit(fs.writeFileSync(mark, ""));
+      readline.createInterface(process.stdin).on("line", (line) => console.log(JSON.stringify((${modern})(JSON.parse(line)))));`;
+    const { call, close } = await connect({ new: { command: process.execPath, args: ["-e", script] } });
+    onTestFinished(close);
+    const { text } = await call("mcp_new_give");
+    expect(text).toMatch(/^From process/);
+    expect((await call("mcp_new_give")).text).toBe(text);
+  });
+
+  it.each([
+    [[], { tide: 4 }, '{"tide":4}'],
+    [["One reading."], { tide: 4 }, 'One reading.\n{"tide":4}'],
+    [['{ "tide": 4 }'], { tide: 4 }, '{ "tide": 4 }'],
+    [["High."], { result: "High." }, "High."],
+  ])("gives the model the text %j and the structured data %j once each", async (texts, structuredContent, wanted) => {
+    const { call } = await connectOverHttp();
+    const content = texts.map((text) => ({ type: "text", text }));
+    expect((await call("mcp_new_give", { content, structuredContent })).text).toBe(wanted);
+  });
+});
+
+it("reaches an older HTTP server that fails on the question about its protocol", async () => {
+  const server = await listen((request, body, response) => {
+    const { id, method, params } = request.method === "POST" ? JSON.parse(`${body}`) : ({} as never);
+    if (id === undefined) return response.writeHead(method ? 202 : 405).end();
+    const serverInfo = { name: "old", version: "1" };
+    const result = {
+      initialize: { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo },
+      "tools/list": { tools: [{ name: "give", inputSchema: { type: "object" } }] },
+    }[method as string];
+    return result ? sendJson(response, { jsonrpc: "2.0", id, result }) : response.writeHead(500).end();
+  });
+  const { tools, close } = await connect({ old: { url: server.url } });
+  onTestFinished(() => close().then(() => void server.close()));
+  expect(tools.map(({ name }) => name)).toEqual(["mcp_old_give"]);
 });

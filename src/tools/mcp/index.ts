@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
@@ -101,10 +102,21 @@ function resultOf({ content, structuredContent, isError }: CallToolResult, name:
       return "text" in part.resource ? part.resource.text : `[${part.resource.uri}: binary]`;
     return part === png ? "[A picture, posted in the thread]" : `[${part.mimeType}, not shown]`;
   });
+  if (structuredContent !== undefined && !parts.some((text) => repeats(text, structuredContent)))
+    parts.push(JSON.stringify(structuredContent));
   return {
-    text: parts.join("\n") || (structuredContent === undefined ? "Done." : JSON.stringify(structuredContent)),
+    text: parts.join("\n") || "Done.",
     failed: isError,
     origin: "private",
     picture: png && { name: `${name}.png`, png: Buffer.from(png.data, "base64"), forModel: true },
   };
+}
+
+/** Many servers give their data twice, as text and as a structure, and the model need read it only once. */
+function repeats(text: string, data: unknown): boolean {
+  try {
+    return isDeepStrictEqual(data, { result: text }) || isDeepStrictEqual(data, JSON.parse(text));
+  } catch {
+    return false;
+  }
 }
