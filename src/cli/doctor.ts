@@ -54,7 +54,7 @@ function checksFor(settings: Settings, file: ConfigFile | undefined): [part: str
     checks.push(["Platforms", async () => warn("None is set, so only the terminal works. Run `threadwright setup`.")]);
   }
   for (const [name, server] of Object.entries(file?.mcpServers ?? {})) {
-    checks.push([`MCP ${name}`, () => checkMcpServer(server)]);
+    checks.push([`MCP ${name}`, () => checkMcpServer(server, settings)]);
   }
   checks.push(["Search", checkSearch], ["Model", checkMainModel]);
   const ofChannels = [...(file?.profiles.values() ?? [])].map(({ model }) => model);

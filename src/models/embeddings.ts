@@ -15,7 +15,7 @@ export async function embed(
   if (endpoint.provider === "anthropic" || endpoint.provider === "deepseek")
     throw new UserError(`${endpoint.provider} has no embedding models. Set EMBEDDING_MODEL to another provider's.`);
   const request = endpoint.provider === "ollama" ? fromOllama : fromOpenAi;
-  const reply = await request(endpoint, texts, signal).catch((error: unknown) => {
+  const reply = await request(endpoint, settings, texts, signal).catch((error: unknown) => {
     throw explain(failureOf(error), endpoint);
   });
   const vectors = z.array(z.array(z.number()).min(1)).length(texts.length).safeParse(reply).data;
@@ -26,13 +26,23 @@ export async function embed(
   });
 }
 
-async function fromOllama(endpoint: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
+async function fromOllama(
+  endpoint: Endpoint,
+  settings: Settings,
+  input: string[],
+  signal: AbortSignal,
+): Promise<unknown> {
   const { clientFor } = await import("./providers/ollama.ts");
-  return (await clientFor(endpoint, signal).embed({ model: endpoint.model, input })).embeddings;
+  return (await clientFor(endpoint, settings, signal).embed({ model: endpoint.model, input })).embeddings;
 }
 
-async function fromOpenAi(endpoint: Endpoint, input: string[], signal: AbortSignal): Promise<unknown> {
-  const client = (await import("./providers/chat-completions.ts")).clientFor(endpoint);
+async function fromOpenAi(
+  endpoint: Endpoint,
+  settings: Settings,
+  input: string[],
+  signal: AbortSignal,
+): Promise<unknown> {
+  const client = (await import("./providers/chat-completions.ts")).clientFor(endpoint, settings);
   // The SDK would ask for base64, which not every server can give.
   const { data } = await client.embeddings.create(
     { model: endpoint.model, input, encoding_format: "float" },

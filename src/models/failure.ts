@@ -89,7 +89,8 @@ export function failureOf(error: unknown): Failure {
   }
   const { cause, error: inStream } = Object(error) as { cause?: NodeJS.ErrnoException; error?: unknown };
   // This is how fetch reports every network failure.
-  if (error instanceof TypeError && cause) return { message: "", labels: "", network: cause.code ?? cause.message };
+  if (error instanceof TypeError && cause)
+    return { message: cause.message, labels: "", network: cause.code ?? cause.message };
   if (cause) return failureOf(cause);
   return fromBody(typeof inStream === "string" ? { error: inStream } : inStream, messageOf(error));
 }
@@ -121,6 +122,9 @@ export function explain(failure: Failure, endpoint: Endpoint): ModelError {
   const permanent = (text: string): ModelError => new ModelError("permanent", text);
   const temporary = (text: string): ModelError => new ModelError("temporary", text, retryAfterMs);
 
+  // A failure at the proxy comes with its own fix.
+  if (network && message.startsWith("The proxy"))
+    return temporary(`The model ${name} could not be reached. ${message}`);
   if (network === "UND_ERR_SOCKET" || network === "ECONNRESET") {
     return temporary(`The connection to the model ${name} broke. Ask again.`);
   }

@@ -95,7 +95,7 @@ export async function startApp(options: AppOptions): Promise<App> {
     closers.push(store.close);
     const isolate = createIsolate();
     const memory = createMemory({ notes: store.notes, settings, log });
-    const mcp = await connectMcp(file.mcpServers, { warn: (fields, text) => log.warn(fields, redact(text)) });
+    const mcp = await connectMcp(file.mcpServers, { warn: (fields, text) => log.warn(fields, redact(text)) }, settings);
     closers.push(isolate.close, memory.close, mcp.close);
 
     const core = createServices(options, { store, file, redact, isolate, memory, mcp });

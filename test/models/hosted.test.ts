@@ -1,7 +1,8 @@
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import type { Message } from "../../src/core/messages.ts";
 import { unpricedWarning } from "../../src/models/prices.ts";
 import { parseSettings } from "../../src/settings/index.ts";
+import { listen } from "../stand-ins/loopback.ts";
 import type { Reply } from "../stand-ins/model.ts";
 import { event } from "../stand-ins/models/dialect.ts";
 import { afterRestart, connect, failureOf, type Provider, question } from "./harness.ts";
@@ -163,3 +164,18 @@ it.each<[string, Record<string, string>, RegExp | undefined]>([
 ])("warns only when a budget in dollars cannot limit %s (%j)", async (name, variables, words) => {
   expect(await unpricedWarning(name, parseSettings(variables))).toEqual(words && expect.stringMatching(words));
 });
+
+it.each<Provider>(["custom", "openai", "anthropic"])(
+  "reaches %s by the proxy, and names one that refuses",
+  async (provider) => {
+    const proxy = await listen((_request, _body, response) => response.writeHead(407).end());
+    onTestFinished(proxy.close);
+    const { server, ask } = await connect(provider, {
+      HTTP_PROXY: proxy.url,
+      NO_PROXY: "other.test",
+      MODEL_RETRIES: "0",
+    });
+    expect((await failureOf(ask())).message).toMatch(/could not be reached\. The proxy at .*password/);
+    expect(server.turns).toEqual([]);
+  },
+);

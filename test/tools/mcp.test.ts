@@ -16,9 +16,9 @@ const folder = mkdtempSync(join(tmpdir(), "mcp-"));
 afterAll(() => rmSync(folder, { recursive: true }));
 const preload = (code: string) => `--import=data:text/javascript,${encodeURIComponent(code)}`;
 
-async function connect(mcpServers: object) {
+async function connect(mcpServers: object, proxy = {}) {
   const log = { debug: vi.fn(), info: vi.fn(), warn: vi.fn(), error: vi.fn() };
-  const { tools, close } = await connectMcp(configFileSchema.parse({ mcpServers }).mcpServers, log);
+  const { tools, close } = await connectMcp(configFileSchema.parse({ mcpServers }).mcpServers, log, proxy);
   const tool = (name: string) => tools.find((one) => one.name === name) as Tool;
   const call = (name: string, args = {}, signal = context.signal) =>
     tool(name).run(tool(name).schema.parse(args), { ...context, signal } as ToolContext);
@@ -169,6 +169,20 @@ describe("an MCP server of the 2026 protocol", () => {
     onTestFinished(() => mcp.close().then(() => void server.close()));
     return mcp;
   }
+
+  it("is reached through the operator's proxy", async () => {
+    const asked = new Set<string | undefined>();
+    const proxy = await listen((request, body, response) => {
+      asked.add(request.url);
+      sendJson(response, modern(JSON.parse(`${body}`)));
+    });
+    const behind = await listen((_request, _body, response) => response.writeHead(500).end());
+    const url = `${behind.url}/mcp`;
+    const { call, close } = await connect({ new: { url } }, { HTTP_PROXY: proxy.url, NO_PROXY: ["other.test"] });
+    onTestFinished(() => close().then(() => void [proxy.close(), behind.close()]));
+    expect((await call("mcp_new_give")).text).toMatch(/^From process/);
+    expect([...asked]).toEqual([url]);
+  });
 
   it.each([
     ["answers at once", "false"],

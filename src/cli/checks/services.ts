@@ -78,8 +78,8 @@ export async function checkStorage(settings: Settings): Promise<CheckResult> {
   return ok(`${settings.DATABASE_URL ? "PostgreSQL" : `SQLite in ${resolve(settings.DATA_DIR)}`} can be written.`);
 }
 
-export async function checkMcpServer(server: McpServer): Promise<CheckResult> {
-  const connection = new (await import("../../tools/mcp/connection.ts")).McpConnection(server);
+export async function checkMcpServer(server: McpServer, settings: Settings): Promise<CheckResult> {
+  const connection = new (await import("../../tools/mcp/connection.ts")).McpConnection(server, settings);
   try {
     const names = (await connection.list()).map(({ name }) => name);
     const unknown = Array.isArray(server.autoApprove) ? server.autoApprove.filter((one) => !names.includes(one)) : [];

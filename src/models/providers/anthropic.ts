@@ -4,7 +4,7 @@ import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type AssistantMessage, type OnToken, type Output, opaqueFor, plainName } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { hostedWindow } from "../prices.ts";
-import { SDK_OPTIONS } from "./http.ts";
+import { modelFetch, SDK_OPTIONS } from "./http.ts";
 
 type Thought = Anthropic.ThinkingBlock | Anthropic.RedactedThinkingBlock;
 /** What is kept of each block of a reply. The calls themselves are in the message, so only their places are marked. */
@@ -134,7 +134,13 @@ async function readEvents(events: AsyncIterable<Anthropic.RawMessageStreamEvent>
 
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
   const { name, model, url, key } = endpoint;
-  const client = new Anthropic({ ...SDK_OPTIONS, baseURL: url, apiKey: key, authToken: null });
+  const client = new Anthropic({
+    ...SDK_OPTIONS,
+    fetch: modelFetch(settings),
+    baseURL: url,
+    apiKey: key,
+    authToken: null,
+  });
 
   return {
     optional: ["thinking", "temperature", "stop_sequences", "tool_choice", "output_config", "cache_control"],

@@ -6,7 +6,7 @@ import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
 import { hostedWindow } from "../prices.ts";
 import { type ChatOpaque, type Chunk, readChunks } from "./chat-chunks.ts";
-import { SDK_OPTIONS } from "./http.ts";
+import { modelFetch, SDK_OPTIONS } from "./http.ts";
 
 /** A server does not say what its window is, and local ones are seldom started with less. */
 const CUSTOM_WINDOW = 8192;
@@ -56,10 +56,11 @@ function joinUserTurns(messages: Message[]): Message[] {
   return joined;
 }
 
-export function clientFor({ url, key }: Endpoint): OpenAI {
+export function clientFor({ url, key }: Endpoint, settings: Settings): OpenAI {
   // Left undefined, the key and account would be read from OpenAI's variables and sent to another company.
   return new OpenAI({
     ...SDK_OPTIONS,
+    fetch: modelFetch(settings),
     baseURL: url,
     apiKey: key ?? "none",
     organization: null,
@@ -71,7 +72,7 @@ export function clientFor({ url, key }: Endpoint): OpenAI {
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
   const { provider, model } = endpoint;
   const local = provider === "custom";
-  const client = clientFor(endpoint);
+  const client = clientFor(endpoint, settings);
   // OpenRouter caches Claude's prompts only when it is asked to.
   const cached = provider === "openrouter" && model.includes("anthropic/");
   // Reasoning counts against the output limit, so only a local model that has shown none gets one.

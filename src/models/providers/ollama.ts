@@ -37,9 +37,9 @@ function toolFor({ name, description, parameters }: ToolSpec): object {
 }
 
 /** The client takes no signal, so each request has a client of its own. */
-export function clientFor({ url, key }: Endpoint, signal: AbortSignal): Ollama {
+export function clientFor({ url, key }: Endpoint, settings: Settings, signal: AbortSignal): Ollama {
   const headers = key ? { Authorization: `Bearer ${key}` } : undefined;
-  return new Ollama({ host: url, headers, fetch: (input, init) => modelFetch(input, { ...init, signal }) });
+  return new Ollama({ host: url, headers, fetch: (input, init) => modelFetch(settings)(input, { ...init, signal }) });
 }
 
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
@@ -53,7 +53,7 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
 
     async profile(signal) {
       // Servers from before 2025 list no capabilities. A refusal then tells us about tools.
-      const { capabilities = ["tools"], model_info } = await clientFor(endpoint, signal).show({ model });
+      const { capabilities = ["tools"], model_info } = await clientFor(endpoint, settings, signal).show({ model });
       const trained = Object.entries(model_info ?? {}).find(([field]) => /^[^.]+\.context_length$/.test(field))?.[1];
       thinks = capabilities.includes("thinking");
       return {
@@ -65,7 +65,12 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
     },
 
     async load({ window }, signal) {
-      await clientFor(endpoint, signal).generate({ model, prompt: "", ...EVERY_REQUEST, options: { num_ctx: window } });
+      await clientFor(endpoint, settings, signal).generate({
+        model,
+        prompt: "",
+        ...EVERY_REQUEST,
+        options: { num_ctx: window },
+      });
     },
 
     body: ({ system, messages, tools, schema, stop, maxTokens, temperature = 0 }, { window }) => ({
@@ -90,7 +95,7 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
     async send(body, signal, onToken) {
       const output: Output = { text: "", reasoning: "", calls: [] };
       try {
-        for await (const part of await clientFor(endpoint, signal).chat(
+        for await (const part of await clientFor(endpoint, settings, signal).chat(
           body as unknown as ChatRequest & { stream: true },
         )) {
           const { content = "", thinking = "", tool_calls } = part.message ?? {};

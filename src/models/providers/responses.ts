@@ -5,7 +5,7 @@ import { type Adapter, type OnToken, type Output, opaqueFor, plainName } from ".
 import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
 import { hostedWindow } from "../prices.ts";
-import { SDK_OPTIONS } from "./http.ts";
+import { modelFetch, SDK_OPTIONS } from "./http.ts";
 
 /** With `store: false` OpenAI keeps nothing, so each request carries the earlier reasoning, encrypted. */
 interface ResponsesOpaque {
@@ -73,7 +73,7 @@ async function readEvents(
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
   const { name, provider, model, url, key } = endpoint;
   const account = provider === "azure" ? { organization: null, project: null } : {};
-  const client = new OpenAI({ ...SDK_OPTIONS, ...account, baseURL: url, apiKey: key });
+  const client = new OpenAI({ ...SDK_OPTIONS, fetch: modelFetch(settings), ...account, baseURL: url, apiKey: key });
 
   return {
     optional: ["temperature", "reasoning", "include", "tool_choice", "text"],

@@ -11,6 +11,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { messageOf } from "../../core/errors.ts";
+import { httpClient, type ProxySettings } from "../../http/index.ts";
 import type { McpServer } from "../../settings/config-file.ts";
 
 export type { CallToolResult, RemoteTool };
@@ -22,6 +23,7 @@ const STDIO_PROBE_MS = 3000;
 /** One server. It is started when first needed, and again after it has died or hung. */
 export class McpConnection {
   readonly #server: McpServer;
+  readonly #proxy: ProxySettings;
   #client: Client | undefined;
   #transport: Transport | undefined;
   #ready: Promise<Client> | undefined;
@@ -29,7 +31,8 @@ export class McpConnection {
   #closed = false;
   #stderr = "";
 
-  constructor(server: McpServer) {
+  constructor(server: McpServer, proxy: ProxySettings) {
+    this.#proxy = proxy;
     this.#server = server;
   }
 
@@ -122,7 +125,11 @@ export class McpConnection {
 
   #createTransport(): Transport {
     const { url, headers, command = "", args, env, cwd } = this.#server;
-    if (url) return new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } });
+    if (url)
+      return new StreamableHTTPClientTransport(new URL(url), {
+        requestInit: { headers },
+        fetch: httpClient(this.#proxy).fetch,
+      });
     const transport = new StdioClientTransport({ command, args, env, cwd, stderr: "pipe" });
     this.#stderr = "";
     transport.stderr?.on("data", (chunk) => {

@@ -5,6 +5,7 @@ import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import { defineTool, type Tool, type ToolResult } from "../../core/ports/tool.ts";
 import type { ApprovalRequest } from "../../core/thread/events.ts";
+import type { ProxySettings } from "../../http/index.ts";
 import type { McpServer } from "../../settings/config-file.ts";
 import type { CallToolResult, McpConnection, RemoteTool } from "./connection.ts";
 
@@ -24,12 +25,21 @@ interface Server extends Pick<McpServer, "autoApprove"> {
 }
 
 /** Never rejects: a server that does not start is logged as a warning. */
-export async function connectMcp(configured: Record<string, McpServer>, log: Pick<Log, "warn">): Promise<Mcp> {
+export async function connectMcp(
+  configured: Record<string, McpServer>,
+  log: Pick<Log, "warn">,
+  proxy: ProxySettings,
+): Promise<Mcp> {
   if (Object.keys(configured).length === 0) return { tools: [], close: async () => {} };
   const { McpConnection } = await import("./connection.ts");
   const nameFor = createNamer();
   const servers = Object.entries(configured).map(([name, server]): Server => {
-    return { name, group: nameFor(name), autoApprove: server.autoApprove, connection: new McpConnection(server) };
+    return {
+      name,
+      group: nameFor(name),
+      autoApprove: server.autoApprove,
+      connection: new McpConnection(server, proxy),
+    };
   });
   const lists = await Promise.allSettled(servers.map(({ connection }) => connection.list()));
   const tools = servers.flatMap((server, at) => {
