@@ -125,6 +125,11 @@ export function explain(failure: Failure, endpoint: Endpoint): ModelError {
   // A failure at the proxy comes with its own fix.
   if (network && message.startsWith("The proxy"))
     return temporary(`The model ${name} could not be reached. ${message}`);
+  if (status === 407) {
+    return permanent(
+      `The model ${name} could not be reached. The proxy refused the login. Check the user name and password in HTTP_PROXY.`,
+    );
+  }
   if (network === "UND_ERR_SOCKET" || network === "ECONNRESET") {
     return temporary(`The connection to the model ${name} broke. Ask again.`);
   }

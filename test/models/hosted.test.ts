@@ -165,6 +165,13 @@ it.each<[string, Record<string, string>, RegExp | undefined]>([
   expect(await unpricedWarning(name, parseSettings(variables))).toEqual(words && expect.stringMatching(words));
 });
 
+it("names a proxy that is down, and not the model's address", async () => {
+  const proxy = await listen(() => {});
+  await proxy.close();
+  const { ask } = await connect("openai", { HTTP_PROXY: proxy.url, NO_PROXY: "other.test", MODEL_RETRIES: "0" });
+  expect((await failureOf(ask())).message).toMatch(/The proxy at .* cannot be reached.*HTTP_PROXY/);
+});
+
 it.each<Provider>(["custom", "openai", "anthropic"])(
   "reaches %s by the proxy, and names one that refuses",
   async (provider) => {
@@ -175,7 +182,7 @@ it.each<Provider>(["custom", "openai", "anthropic"])(
       NO_PROXY: "other.test",
       MODEL_RETRIES: "0",
     });
-    expect((await failureOf(ask())).message).toMatch(/could not be reached\. The proxy at .*password/);
+    expect((await failureOf(ask())).message).toMatch(/could not be reached\. The proxy .*password/);
     expect(server.turns).toEqual([]);
   },
 );
