@@ -86,6 +86,27 @@ describe("a message or result that is large", () => {
   });
 });
 
+describe("a reply that a content filter stops", () => {
+  const filtered = ({ all }: Turn): Reply =>
+    all.includes("FORBIDDEN")
+      ? { ending: { stop_reason: "refusal", stop_details: { category: "bio", explanation: null } } }
+      : { text: findingsIn(all).join(" ") };
+
+  it.each([
+    ["the question", "FORBIDDEN things?", []],
+    ["a result", "What is on the page?", [lookUp("bad")]],
+    ["the question, after a call", "FORBIDDEN things?", [lookUp("good")]],
+  ])("does not spoil the thread when the cause is in %s", async (_, question, calls) => {
+    const agent = await startAgent({ provider: "anthropic" });
+    agent.pages.bad = "FORBIDDEN";
+    agent.replies(["Noted.", ...calls, filtered]);
+    await agent.say("FINDING-1");
+    expect(await agent.say(question)).toMatch(/^Failed: .*\(bio\)\. .*not be shown that part again/);
+    await agent.restart();
+    expect(await agent.say("FINDING-2")).toBe("FINDING-1 FINDING-2");
+  });
+});
+
 describe("compaction", () => {
   it.each([true, false])("keeps the task and every finding over 30 results of 10 KB (tools: %s)", async (tools) => {
     const agent = await startAgent({ model: { tools } });

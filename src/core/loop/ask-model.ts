@@ -12,6 +12,8 @@ import { overDailyBudget } from "./daily-budget.ts";
 import { streamDraft } from "./draft.ts";
 
 const SMALLEST_HISTORY = 250;
+const AFTER_REFUSAL =
+  "The model will not be shown that part again. Try other words, and use `clear` if it goes on refusing.";
 
 /**
  * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
@@ -57,7 +59,7 @@ export async function askModel(
   } catch (error) {
     if (signal.aborted) return [];
     services.log.warn({ thread: state.id, run: state.run?.id, err: error }, "the model call failed");
-    return [afterFailure(services, state, error, prompt)];
+    return [afterFailure(services, state, step, error, prompt)];
   } finally {
     draft.end();
   }
@@ -85,7 +87,13 @@ async function complete(
 }
 
 /** Decides what follows a failed call. By now the model has used up its retries of a temporary failure. */
-function afterFailure(services: Services, state: ThreadState, error: unknown, prompt: Prompt | undefined): DriverEvent {
+function afterFailure(
+  services: Services,
+  state: ThreadState,
+  step: ModelStep,
+  error: unknown,
+  prompt: Prompt | undefined,
+): DriverEvent {
   const reason = error instanceof ModelError ? error.message : `The model call failed: ${messageOf(error)}`;
   if (
     error instanceof ModelError &&
@@ -99,7 +107,10 @@ function afterFailure(services: Services, state: ThreadState, error: unknown, pr
   const model = services.fallbackModel;
   if (model && !state.run?.recovery.fallback && model !== configOf(services, state).model)
     return { type: "fallback", model, reason };
-  return { type: "finished", outcome: "failed", reason, seen: prompt?.seen };
+  const failed = { type: "finished", outcome: "failed", reason, seen: prompt?.seen } as const;
+  // A standalone call holds none of the history, so the history is not what was refused.
+  const refused = error instanceof ModelError && error.kind === "refused" && !step.standalone;
+  return refused ? { ...failed, refused, reason: `${reason} ${AFTER_REFUSAL}` } : failed;
 }
 
 /** An approval is bound to a call's id, so no two calls of a thread may share one. */

@@ -164,8 +164,9 @@ type RunEvent =
   /**
    * `reason` tells people why a run ended other than with its answer. After a failed model call, `seen` is the last
    * position in its prompt. With `requeue`, the requests that came during the run and had no reply get runs of their own.
+   * With `refused`, a content filter stopped that call, and what led to it leaves the model's history.
    */
-  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number; requeue?: boolean };
+  | { type: "finished"; outcome: Outcome; reason?: string; seen?: number; requeue?: boolean; refused?: boolean };
 
 /** Events that change what the prompt holds, or which model gets it. */
 type PromptEvent =

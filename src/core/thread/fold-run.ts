@@ -8,7 +8,17 @@ import type { ModeList } from "./mode-fold.ts";
 import { modeOf } from "./mode-fold.ts";
 import { callKey, interrupted, unknownIfStarted } from "./results.ts";
 import { hasUnseenRequest, nothingSpent, openCall, type RunningState, type ThreadState } from "./state.ts";
-import { addAnswer, addInModelsName, addNote, addReply, addResult, admit, clip, summarise } from "./transcript.ts";
+import {
+  addAnswer,
+  addInModelsName,
+  addNote,
+  addReply,
+  addResult,
+  admit,
+  clip,
+  summarise,
+  withhold,
+} from "./transcript.ts";
 
 const UNANSWERED = "Nobody replied in time. Go on with your best assumption, and tell the team what it is.";
 
@@ -153,8 +163,9 @@ export function applyToRun(state: RunningState, event: WithinRun, seq: number, a
   run.log.push(event as DriverEvent);
 }
 
-function endRun(state: RunningState, { outcome, requeue }: EventOf<"finished">, seq: number): void {
+function endRun(state: RunningState, { outcome, requeue, refused, seen = 0 }: EventOf<"finished">, seq: number): void {
   const { run } = state;
+  if (refused) withhold(state, seen);
   if (requeue) state.backlog.unshift(...run.interruptions.filter((pending) => !state.waiting.includes(pending)));
   for (const open of run.open) if (!open.focus) addResult(state, open.call, interrupted(open), seq);
   // A question or a scheduled run that fails must not take the place of paused work that someone asked for.

@@ -1,4 +1,4 @@
-// How events change the prompt's history. It only grows, except at a clip, a compaction or a clear.
+// How events change the prompt's history. It only grows, except at a clip, a compaction, a refusal or a clear.
 
 import type { Call } from "../messages.ts";
 import { head } from "../tokens.ts";
@@ -8,6 +8,7 @@ import { callKey } from "./results.ts";
 import type { RunningState, ThreadState } from "./state.ts";
 
 const REPEATED = "\n[You made this exact call before, with the same result. Do something else, or answer.]";
+const WITHHELD = "[This is left out, because a content filter stopped the reply to it.]";
 
 /** Moves the waiting messages up to a position into the transcript. */
 export function admit(state: ThreadState, through: number): void {
@@ -65,6 +66,20 @@ export function clip(state: ThreadState, { seen, turn: seq, role, text }: EventO
   admit(state, seen);
   const turn = state.transcript.find((one) => one.seq === seq && one.message.role === role);
   if (turn) Object.assign(turn, { message: { ...turn.message, text }, byline: undefined });
+}
+
+/**
+ * A content filter goes on refusing a history that holds what it refused once. A question is left out with all its
+ * results, but long work loses only what came after the model's last turn. Each call keeps a result.
+ */
+export function withhold({ run, transcript, waiting, summary }: RunningState, seen: number): void {
+  const replied = transcript.findLast(({ message }) => message.role === "assistant")?.seq ?? 0;
+  const from = Math.max(run.message ?? run.id, run.traits.conversational ? 0 : replied);
+  // A request that is still waiting gets a run, and so a verdict, of its own.
+  for (const turn of [...transcript, ...waiting.filter(({ request }) => !request)]) {
+    if (turn.seq < from || turn.seq > seen || turn === summary?.turn || turn.message.role === "assistant") continue;
+    Object.assign(turn, { message: { ...turn.message, text: WITHHELD }, image: undefined, byline: undefined });
+  }
 }
 
 export function summarise(
