@@ -4,6 +4,7 @@ import { UserError } from "../core/errors.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Tool } from "../core/ports/tool.ts";
 import { prepareModel } from "../local-model/prepare.ts";
+import { unpricedWarning } from "../models/prices.ts";
 import { keepWarm } from "../models/warm.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { type Settings, secretsOf } from "../settings/index.ts";
@@ -32,6 +33,10 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
   ]);
   if (advice) log.warn({}, advice);
   if (role !== "gateway") keepWarm(model, settings, log);
+  for (const name of new Set([model, settings.FALLBACK_MODEL ?? model, ...settings.ALLOWED_MODELS])) {
+    const unpriced = await unpricedWarning(name, settings);
+    if (unpriced) log.warn({}, unpriced);
+  }
 
   let app: App | undefined;
   async function checkReady(): Promise<void> {

@@ -15,7 +15,7 @@ describe("start", () => {
   it("serves Discord and Slack from one process, prints the invite link, and ends cleanly on SIGTERM", async () => {
     const slack = await startSlack();
     onTestFinished(slack.close);
-    const world = await createWorld("discord", { env: slack.env });
+    const world = await createWorld("discord", { env: { ...slack.env, FALLBACK_MODEL: "custom/spare" } });
     play(world.model, {});
     await world.start();
     await eventually("Slack", slack.connected);
@@ -25,6 +25,7 @@ describe("start", () => {
     await eventually("Slack's answer", () => slack.replies(there.thread)[0]?.text === "Heard: on Slack");
     expect(world.model.turns.map(({ messages }) => messages.length)).toEqual([1, 1]);
     expect(world.log()).toContain("oauth2/authorize");
+    expect(world.log()).toMatch(/The price of custom\/spare is not known.*RUN_TOKENS/);
     expect(slack.violations).toEqual([]);
     expect(await world.kill("SIGTERM")).toBe(0);
   });
