@@ -8,9 +8,9 @@ const USAGE =
 const SHORTEST_GAP_MINUTES = 15;
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const DAY = String.raw`(?:daily|(?:day|weekday|weekend|(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?)s?)\b`;
-const AND = "(?:,? and |,? ?& ?|, ?| ?[/+] ?)";
-const DAY_LIST = `(?:every |each |weekly (?:on )?|on )?(?<days>${DAY}(?:(?:${AND}| ?[–-] ?| to | through )(?:on )?${DAY})*)`;
-const HALF = String.raw` ?[ap]\.?m\b\.?`;
+const AND = "(?:,? and |,? ?& ?|, ?| ?/ ?)";
+const DAY_LIST = `(?:every |each |weekly (?:on )?|on )?(?<days>${DAY}(?:(?:${AND}| ?[–+-] ?| to | through )(?:on )?${DAY})*)`;
+const HALF = String.raw`(?: ?[ap]\.?m\b\.?| in the (?:morning|afternoon|evening))`;
 const TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.h]\d\d|h)?(?:${HALF}| o['’]clock)?)(?![\w:])`;
 /** A bare number is a further time only after "and", because a goal may begin with one, as in "10 best films". */
 const CLEAR_TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.]\d\d)?${HALF}|\d\d?[:h]\d\d)(?![\w:])`;
@@ -21,7 +21,7 @@ const FIELD = String.raw`(?:[\d*][\d*,/-]{0,60}|[a-z]{3}(?:[,-][a-z]{3}){0,11})`
 const CRON = new RegExp(String.raw`^[\d*][\d*,/-]{0,60}(?: ${FIELD}){4}(?= |$)`, "i");
 /** What is left of a schedule that was only partly understood. */
 const MORE_SCHEDULE = new RegExp(
-  String.raw`^(?:(?:and|or|except|but|then|also)\b|&|(?:to|until|till|[–-]) ?\d|at \d|(?:on|every) ${DAY}|${CLEAR_TIME})`,
+  String.raw`^(?:(?:and|or|except|but|then|also)\b|[&+]|(?:to|until|till|[–-]) ?\d|at \d|at night|(?:from |between )?${TIME} ?(?:to|until|and|[–-]) ?${TIME}|(?:on|every) ${DAY}|${CLEAR_TIME})`,
   "i",
 );
 
@@ -81,14 +81,18 @@ function cronEvery(minutes: number): string {
 
 /** The minute and the hours of a cron line. */
 function timeFields(list: string): string {
-  const spelled = list.replace("noon", "12pm").replace("midnight", "12am");
+  const spelled = list
+    .replaceAll("in the morning", "am")
+    .replace(/in the \w+/g, "pm")
+    .replace("noon", "12pm")
+    .replace("midnight", "12am");
   const times = [...spelled.matchAll(/(\d+)(?:[:.h](\d\d))? ?(?:([ap])\.?m)?/g)].map(
     ([, digits, minute = "0", half]) => {
       const hour = Number(digits);
       return { hour: half && hour <= 12 ? (hour % 12) + (half === "p" ? 12 : 0) : hour, minute: Number(minute), half };
     },
   );
-  if (times.at(-1)?.half === "p" && times.some(({ hour, half }) => !half && hour < 12) && !/noon/.test(list))
+  if (times.at(-1)?.half === "p" && times.some(({ hour, half }) => !half && hour < 12) && !/\bnoon/.test(list))
     throw new UserError("Say am or pm after each time, or use the 24-hour clock.");
   const minutes = new Set(times.map(({ minute }) => minute));
   if (minutes.size > 1)

@@ -33,9 +33,10 @@ const PLACE_TIME = new RegExp(
   String.raw`^(?:in )?\(?(?:us )?(\p{L}+(?: \p{L}+){0,2}?)(?: standard| daylight| summer)? time(?: ?zone)?${END}`,
   "iu",
 );
+const ZONE_LAST = /^(.+?),?(?: in)? \(?([\w/-]{1,60})\)?\.?$/;
 const BY_CITY = "Name the time zone by its city, as in America/New_York, before the goal.";
 
-/** The zone that a text starts with, or else the process's own, and the rest of the text. */
+/** The zone that a text starts or ends with, or else the process's own, and the rest of the text. */
 export function zoneAt(text: string): [zone: string, rest: string] {
   const [oneWord = "", word = ""] = ONE_WORD.exec(text) ?? [];
   const named = zoneNamed(word.replaceAll(" ", ""));
@@ -47,11 +48,16 @@ export function zoneAt(text: string): [zone: string, rest: string] {
   // "Munich time" names a zone, and "screen time" begins a goal.
   if (/^(?:(?:\p{Lu}\p{L}* ?)+|my|our|local|my local)$/u.test(place))
     throw new UserError(`I do not know which zone "${place} time" is. ${BY_CITY}`);
-  return [validZone(undefined) ?? "UTC", text];
+  const [, goal = "", last = ""] = ZONE_LAST.exec(text) ?? [];
+  const trailing = AREA.test(last) && validZone(last);
+  return trailing ? [trailing, goal] : [validZone(undefined) ?? "UTC", text];
 }
 
 function zoneNamed(word: string): string | undefined {
-  if (ABBREVIATION.test(word)) return zoneOfPlace(word);
+  // EST/EDT names one zone twice.
+  const names = word.split("/");
+  if (names.every((name) => ABBREVIATION.test(name)) && new Set(names.map(zoneOfPlace)).size === 1)
+    return zoneOfPlace(names[0] ?? "");
   // The database counts its offsets in the opposite direction.
   const [, sign, hours] = /^(?:utc|gmt)([+−-])0?(\d\d?)(?::?00)?$/i.exec(word) ?? [];
   const offset = hours && validZone(`Etc/GMT${sign === "+" ? "-" : "+"}${hours}`);
