@@ -33,6 +33,7 @@ const LATEX: Rule[] = [
 const SYMBOLS: Rule[] = [
   [/\\b?(?=mod)|\\(?=[a-z])/g, " "],
   [/\*\*/g, "^"],
+  [/\bUS\$/g, "$"],
   [/\.\//g, "/"],
   [/[×·⋅∗]/g, "*"],
   [/÷/g, "/"],
@@ -53,7 +54,7 @@ const SYMBOLS: Rule[] = [
 
 /** Beside a currency, "m" is a million and not a metre. Elsewhere only "k" and "bn" are sure to be scales. */
 const AMOUNTS: Rule[] = [
-  [/(?<![\w.,]|\d )[1-9]\d{0,2}(?:[ '’]\d{3})+(?! ?\d)/g, (digits) => digits.replace(/\D/g, "")],
+  [/(?<![\w.,]|\d )[1-9]\d{0,2}(?:(?:[ '’]\d{3})+|(?:\.\d{3}){2,})(?! ?\d)/g, (digits) => digits.replace(/\D/g, "")],
   [new RegExp(String.raw`(?<![a-z])(?:${MONEY}) ?(-?${AMOUNT}) ?(${SUFFIX})\b`, "gi"), scaled],
   [new RegExp(String.raw`(?<![\w.,])(${AMOUNT}) ?(${SUFFIX}) ?(?:${MONEY})(?![a-z])`, "gi"), scaled],
   [new RegExp(String.raw`(?<![\w.,])(${AMOUNT})(k| ?bn)\b(?! ?(?:to|in) )`, "g"), scaled],
