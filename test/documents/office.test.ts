@@ -15,6 +15,8 @@ describe("a workbook", () => {
     [5.125, '"Rs."0.00', "Rs.5.125"],
     [0, '_("$"* #,##0_);_("$"* (#,##0);_("$"* "-"_)', "0"],
     [1234567, '#,##0,"K"', "1234567"],
+    [-5, '0.00 "CR";0.00 "DR"', "-5 DR"],
+    [12.345, '0.0 "kg/m3"', "12.345 kg/m3"],
     [501, "00000", "00501"],
     [5551234567, "(000) 000-0000", "(555) 123-4567"],
     [2.25, "[h]:mm", "54:00"],
@@ -52,6 +54,19 @@ describe("a workbook", () => {
     expect(
       await textOf("a.xlsx", xlsx({ A: [['t="e"><v>#DIV/0!</v>', "><f>A1*2</f><v></v>", 't="b"><v>1</v>']] })),
     ).toMatch(/\n#DIV\/0!,=A1\*2,TRUE\n.*no saved result/);
+  });
+
+  it("keeps the address behind a cell and the words of a text box, and says that a chart is not read", async () => {
+    const parts = {
+      "xl/worksheets/_rels/s0.xml.rels":
+        '<Relationships><Relationship Id="l" Type="a/hyperlink" Target="https://example.org/r"/><Relationship Id="d" Type="a/drawing" Target="../d.xml"/></Relationships>',
+      "xl/d.xml":
+        "<xdr:wsDr><xdr:txBody><a:p><a:r><a:t>In thousands</a:t></a:r></a:p></xdr:txBody><c:chart/></xdr:wsDr>",
+    };
+    const after = '<hyperlinks><hyperlink ref="A1" r:id="l"/></hyperlinks>';
+    expect(await textOf("a.xlsx", xlsx({ A: [[label("Report")]] }, { after, parts }))).toBe(
+      "## Sheet: A\nReport <https://example.org/r>\n(Text box: In thousands)\n(Its charts and pictures are not read.)",
+    );
   });
 
   it("is read when it is really HTML", async () => {

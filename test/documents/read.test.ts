@@ -102,6 +102,7 @@ it.each([
   ["a compressed file", gzipSync("a,b"), "Unpack it"],
   ["a recording", Buffer.from("OggS\0\x02"), "transcript"],
   ["UTF-16 without its mark", Buffer.from("city", "utf16le"), "without a byte-order mark"],
+  ["text with a NUL byte", Buffer.from("city\nBrest\0"), "line 2 has a NUL byte"],
   ["a scan", pdf([""]), "probably a scan"],
   [
     "an encrypted PDF",

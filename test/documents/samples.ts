@@ -25,7 +25,7 @@ export function docx(body: string, parts: Record<string, string> = {}) {
 /** Each sheet is rows of cells, written from the attributes on: `s="1"><v>45323</v>`. Style 1 is a date, and style 2 has `format`. */
 export function xlsx(
   sheets: Record<string, string[][]>,
-  { format = "General", after = "", settings = "", hidden = "" } = {},
+  { format = "General", after = "", settings = "", hidden = "", parts = {} } = {},
 ) {
   const office = `${OFFICE}/relationships`;
   const relation = (id: string, type: string) =>
@@ -34,6 +34,7 @@ export function xlsx(
     `<row r="${y + 1}">${cells.map((cell, x) => `<c r="${"ABCDE"[x]}${y + 1}" ${cell}</c>`).join("")}</row>`;
   const names = Object.keys(sheets);
   return zip({
+    ...parts,
     "xl/workbook.xml": `<workbook xmlns:r="${office}"><workbookPr ${settings}/><sheets>${names.map((name, at) => `<sheet name="${name}" sheetId="${at + 1}" r:id="s${at}" state="${name === hidden ? "hidden" : "visible"}"/>`).join("")}</sheets></workbook>`,
     "xl/_rels/workbook.xml.rels": `<Relationships>${relation("styles", "styles")}${names.map((_, at) => relation(`s${at}`, "worksheet")).join("")}</Relationships>`,
     "xl/styles.xml": `<styleSheet><numFmts><numFmt numFmtId="164" formatCode='${format}'/></numFmts><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="164"/></cellXfs></styleSheet>`,

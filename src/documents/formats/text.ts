@@ -13,15 +13,15 @@ export function textOf({ bytes, mediaType, url }: RawDocument, isMarkup: boolean
     transportLayerEncodingLabel: mediaType?.match(/charset=["']?([\w-]+)/i)?.[1],
     maxBytes: isMarkup ? DECLARATION_BYTES : BYTE_ORDER_MARK_BYTES,
   }).replace(/\r\n?/g, "\n");
+  const lineOf = (character: string): number => text.slice(0, text.indexOf(character)).split("\n").length;
   if (text.includes("\0")) {
     throw new Error(
-      "It is not text, or is UTF-16 without a byte-order mark. Save it as UTF-8 text, CSV, HTML, PDF, docx, xlsx or eml.",
+      `It is not text, or is UTF-16 without a byte-order mark: line ${lineOf("\0")} has a NUL byte. Save it as UTF-8 text, CSV, HTML, PDF, docx, xlsx or eml.`,
     );
   }
   // Whoever sent a file can save it again, but a page has to be taken as it is.
   if (!url && text.includes("\uFFFD") && !isUtf8(bytes)) {
-    const line = text.slice(0, text.indexOf("\uFFFD")).split("\n").length;
-    throw new Error(`Line ${line} is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").`);
+    throw new Error(`Line ${lineOf("\uFFFD")} is not UTF-8 text. Save it as UTF-8 (in Excel, "CSV UTF-8").`);
   }
   return text;
 }

@@ -49,10 +49,11 @@ export interface Relationship {
   id: string;
   /** The last word of its type, such as "worksheet" or "header". */
   type: string;
+  /** Its path in the archive, or the address of a hyperlink. */
   path: string;
 }
 
-/** The other parts of the archive that a part points to. */
+/** The other parts of the archive that a part points to, and its hyperlinks. */
 export function relationshipsOf(archive: Archive, path: string): Relationship[] {
   const { dir, base } = posix.parse(path);
   const list = posix.join(dir, "_rels", `${base}.rels`);
@@ -60,7 +61,7 @@ export function relationshipsOf(archive: Archive, path: string): Relationship[] 
     .map(({ attributes: { Id = "", Type = "", Target = "" } }) => ({
       id: Id,
       type: posix.basename(Type),
-      path: posix.resolve("/", dir, Target).slice(1),
+      path: Type.endsWith("/hyperlink") ? Target : posix.resolve("/", dir, Target).slice(1),
     }))
-    .filter((relationship) => relationship.path in archive);
+    .filter(({ type, path }) => type === "hyperlink" || path in archive);
 }

@@ -2,7 +2,8 @@ import { format, getFormatInfo, isValidFormat } from "numfmt";
 
 /** The days between the starts of Excel's two calendars, in 1900 and in 1904. */
 const DAYS_TO_1904 = 1462;
-const DIGITS = /\d[\d,]*(?:\.\d+)?|(?<!\p{L})\.\d+/gu;
+/** A number as it is shown. The power in a unit, as in kg/m3, is not one. */
+const DIGITS = /(?!(?<=\d.*\p{L})[23]\b)\d[\d,]*(?:\.\d+)?|(?<!\p{L})\.\d+/gu;
 
 /**
  * How to write the numbers that have an Excel format code. A number keeps what the format says of its meaning, such as
@@ -16,8 +17,9 @@ export function numberFormat(written: string, from1904: boolean): (value: number
   if (isDate) return dateFormat(code, from1904);
   if (type === "fraction" || type === "scientific" || (scale !== 1 && !isPercent)) return exact;
   return (value) => {
-    // A format may show that a number is negative only by its colour, so the sign is written here.
-    const shown = format(code, Math.abs(value), { throws: false }).trim();
+    // A format may show that a number is negative by brackets or only by its colour, so the sign is written here.
+    const signed = format(code, value, { throws: false });
+    const shown = (value < 0 ? signed.replace(/\((.*\d.*)\)|(?<!\p{L})[-−]/gu, "$1") : signed).trim();
     const numbers = shown.match(DIGITS) ?? [];
     if (numbers.length === 0) return /\p{L}/u.test(shown) && value > 0 ? shown : exact(value);
     // A telephone number or a postcode is to be read as it is shown.

@@ -1,6 +1,6 @@
 import { getFormatFromId } from "numfmt";
 import type { ReadDocument } from "../job.ts";
-import { type Archive, relationshipsOf, unpack, xmlAt } from "./archive.ts";
+import { type Archive, type Relationship, relationshipsOf, unpack, xmlAt } from "./archive.ts";
 import { numberFormat } from "./number-format.ts";
 import { childOf, eachElement, elementsIn, shownText, type XmlElement } from "./xml.ts";
 
@@ -55,9 +55,12 @@ function formatsIn(styles: string): string[] {
 function sheetAt(archive: Archive, path: string, shared: Shared): Sheet {
   const rows: string[][] = [];
   const notes = new Set<string>();
+  const parts = relationshipsOf(archive, path);
+  const targets = new Map(parts.map((part) => [part.id, part.path]));
   let y = -1;
-  eachElement(xmlAt(archive, path), ["row", "mergeCell"], ({ name, attributes, children }) => {
+  eachElement(xmlAt(archive, path), ["row", "mergeCell", "hyperlink"], ({ name, attributes, children }) => {
     if (name === "mergeCell") return fillDown(rows, attributes.ref ?? "");
+    if (name === "hyperlink") return addLink(rows, attributes.ref ?? "", targets.get(attributes.id ?? ""));
     // A row or a cell that gives no position follows the one before it.
     y = attributes.r ? Number(attributes.r) - 1 : y + 1;
     let x = -1;
@@ -74,11 +77,20 @@ function sheetAt(archive: Archive, path: string, shared: Shared): Sheet {
       rows[y] = row;
     }
   });
-  for (const part of relationshipsOf(archive, path).filter(({ type }) => type === "comments")) {
-    for (const comment of elementsIn(xmlAt(archive, part.path), "comment"))
-      notes.add(`Comment on ${comment.attributes.ref}: ${shownText(comment).replace(/\s+/g, " ").trim()}`);
-  }
-  return { rows, notes: [...notes] };
+  return { rows, notes: [...notes, ...parts.flatMap((part) => notesIn(archive, part))] };
+}
+
+/** What lies over a sheet's cells: comments, text boxes, charts and pictures. */
+function notesIn(archive: Archive, { type, path }: Relationship): string[] {
+  if (type !== "comments" && type !== "drawing") return [];
+  const notes = new Set<string>();
+  eachElement(xmlAt(archive, path), ["comment", "txBody", "chart", "pic"], (element) => {
+    const text = shownText(element).replace(/\s+/g, " ").trim();
+    if (element.name === "comment") notes.add(`Comment on ${element.attributes.ref}: ${text}`);
+    else if (element.name !== "txBody") notes.add("Its charts and pictures are not read.");
+    else if (text) notes.add(`Text box: ${text}`);
+  });
+  return [...notes];
 }
 
 function cellText(cell: XmlElement, { strings, styles }: Shared): string {
@@ -112,6 +124,14 @@ function fillDown(rows: string[][], range: string): void {
   const label = first && rows[first.y]?.[first.x];
   if (!label || !last || !/^(?![A-Z]{3} ?\d)\p{L}|^\d{4}-\d\d/u.test(label)) return;
   for (const row of rows.slice(first.y + 1, last.y + 1).filter(Boolean)) row[first.x] = label;
+}
+
+/** A cell often shows only a word, such as "Source", for the address that it links to. */
+function addLink(rows: string[][], range: string, address?: string): void {
+  const { x, y } = positionOf(range.replace(/:.*/, ""));
+  const row = rows[y];
+  if (row?.[x] && address?.startsWith("http") && !row[x].includes(address.replace(/\/$/, "")))
+    row[x] += ` <${address}>`;
 }
 
 /** A run of empty rows becomes one empty line, which keeps the tables of a sheet apart. */
