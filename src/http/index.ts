@@ -50,8 +50,8 @@ const clients = new Map<string, HttpClient>();
 
 /** Callers with the same proxy settings share a client and its open connections, so this is cheap to call each time. */
 export function httpClient(settings: ProxySettings): HttpClient {
-  const { HTTPS_PROXY, HTTP_PROXY, NO_PROXY, PROXY_DNS, OLLAMA_HOST } = settings;
-  const used = HTTPS_PROXY || HTTP_PROXY ? { HTTPS_PROXY, HTTP_PROXY, NO_PROXY, PROXY_DNS, OLLAMA_HOST } : {};
+  const { HTTPS_PROXY, HTTP_PROXY, NO_PROXY, PROXY_DNS } = settings;
+  const used = HTTPS_PROXY || HTTP_PROXY ? { HTTPS_PROXY, HTTP_PROXY, NO_PROXY, PROXY_DNS } : {};
   const key = JSON.stringify(used);
   const client = clients.get(key) ?? createClient(used);
   clients.set(key, client);
@@ -63,6 +63,19 @@ export function reasonOf(error: unknown): string {
   if (error instanceof AggregateError) return reasonOf(error.errors[0]);
   if (error instanceof TypeError && error.cause) return reasonOf(error.cause);
   return messageOf(error);
+}
+
+/** The body, or undefined if it passes the limit. The count is of decoded bytes, so compression is no way round it. */
+export async function readBody(response: Response, maxBytes: number): Promise<Buffer | undefined> {
+  if (Number(response.headers.get("content-length")) > maxBytes) return void (await response.body?.cancel());
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of response.body ?? []) {
+    size += chunk.length;
+    if (size > maxBytes) return undefined;
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
 }
 
 function createClient(settings: ProxySettings): HttpClient {

@@ -6,10 +6,9 @@ import { Client, type Dispatcher } from "undici";
 import { messageOf } from "../core/errors.ts";
 import type { Settings } from "../settings/index.ts";
 
-export type ProxySettings = Partial<
-  Pick<Settings, "HTTPS_PROXY" | "HTTP_PROXY" | "NO_PROXY" | "PROXY_DNS" | "OLLAMA_HOST">
->;
+export type ProxySettings = Partial<Pick<Settings, "HTTPS_PROXY" | "HTTP_PROXY" | "NO_PROXY" | "PROXY_DNS">>;
 
+const OLLAMA_PORT = "11434";
 const TUNNEL_MS = 30_000;
 
 /** The host without the brackets that a URL puts around an IPv6 address. */
@@ -33,12 +32,11 @@ export function loginOf({ username, password }: URL): string | undefined {
 
 /** The proxy that a request for this address goes through, if any. */
 export function proxyFor(settings: ProxySettings, url: URL): URL | undefined {
-  const { HTTPS_PROXY, HTTP_PROXY, NO_PROXY = [], OLLAMA_HOST = "" } = settings;
+  const { HTTPS_PROXY, HTTP_PROXY, NO_PROXY = [] } = settings;
   const proxy = (isSecure(url) && HTTPS_PROXY) || HTTP_PROXY;
   if (!proxy || NO_PROXY.some((entry) => exempts(entry.toLowerCase(), url))) return undefined;
-  // To a proxy, localhost is its own machine. An operator who wrote NO_PROXY decides, except about a local Ollama.
-  const isOllama = url.port === URL.parse(OLLAMA_HOST)?.port;
-  return isLoopback(hostOf(url)) && (NO_PROXY.length === 0 || isOllama) ? undefined : new URL(proxy);
+  // To a proxy, localhost is its own machine. An operator who wrote NO_PROXY decides, except about Ollama's own port.
+  return isLoopback(hostOf(url)) && (NO_PROXY.length === 0 || url.port === OLLAMA_PORT) ? undefined : new URL(proxy);
 }
 
 function isLoopback(host: string): boolean {

@@ -18,16 +18,20 @@ const WANTS_LENGTH =
 export function searchTool(search: Search, readPage: ReadPage, sources: (keyof typeof SOURCE_HINTS)[]): Tool {
   const schema = z.object({ query: z.string(), source: z.string().optional() });
   const hints = sources.map((name) => `${name}: ${SOURCE_HINTS[name]}`).join("; ");
-  const shown = schema.extend({ source: z.enum(sources).optional().describe(`Search only this. ${hints}`) });
+  const offered = schema.extend({ source: z.enum(sources).optional().describe(`Search only this. ${hints}`) });
 
   return defineTool({
     name: "web_search",
     description: "Search the web for facts.",
     schema,
-    parameters: z.toJSONSchema(sources.length > 1 ? shown : schema.pick({ query: true }), { io: "input" }),
+    parameters: z.toJSONSchema(sources.length > 1 ? offered : schema.pick({ query: true }), { io: "input" }),
     effect: "none",
     async run({ query, source }, { state, signal, maxTokens, small, focus, cite }) {
-      const results = await search(query, signal, source || undefined);
+      const missing: string[] = [];
+      const results = await search(query, signal, source || undefined, (reason) => missing.push(reason));
+      // Only people are told of a source that failed, since the model could do nothing about it.
+      const shown = (text: string): string =>
+        missing.length > 0 ? `Not searched: ${missing.join(" ")}\n\n${text}` : text;
       if (results.length === 0) return { text: "No results. Try other words.", origin: "web" };
       // A query often leaves out part of what was asked.
       const asked = focus?.question ?? (state.run?.traits.conversational ? head(state.run.task, 80) : "");
@@ -37,7 +41,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       const display = `${results.length} result${results.length > 1 ? "s" : ""}: ${results.map(({ title }) => title).join("; ")}`;
       if (focus) {
         for (const page of pages) await cite(page);
-        return { text: display, origin: "web" };
+        return { text: display, ...(missing.length > 0 && { display: shown(display) }), origin: "web" };
       }
 
       if (small && asked) {
@@ -75,11 +79,11 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
           entries.push(entryOf(await cite(other), other, snippet));
       }
       const text = entries.join("\n\n");
-      if (!small || !asked) return { text, origin: "web" };
+      if (!small || !asked) return { text, ...(missing.length > 0 && { display: shown(text) }), origin: "web" };
       // By the end of the results, a small model has lost sight of a long question.
       const again = keywordsOf(asked).length < 5 ? "." : `: ${asked}`;
       const reminder = `If these sources are enough, answer from them${WANTS_LENGTH.test(asked) ? "" : " in one full sentence"}${again}`;
-      return { text: `${text}\n\n${reminder}`, display: text, extracts, origin: "web" };
+      return { text: `${text}\n\n${reminder}`, display: shown(text), extracts, origin: "web" };
     },
   });
 }

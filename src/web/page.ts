@@ -5,6 +5,7 @@ import type { ThreadId } from "../core/thread/place.ts";
 import type { ReadDocument } from "../documents/formats/job.ts";
 import { readDocument } from "../documents/read.ts";
 import { createGuard, type Guard, isPublicAddress } from "../http/guard.ts";
+import type { ProxySettings } from "../http/index.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Settings } from "../settings/index.ts";
 
@@ -20,7 +21,7 @@ export interface Page extends ReadDocument {
 export interface PageReaderOptions {
   isolate: Isolate;
   records: Records;
-  settings: Pick<Settings, "ALLOW_PRIVATE_HOSTS" | "TAVILY_API_KEY">;
+  settings: ProxySettings & Pick<Settings, "ALLOW_PRIVATE_HOSTS" | "TAVILY_API_KEY">;
   /** Another address for Tavily's extraction. */
   extractUrl?: string;
 }
@@ -55,7 +56,7 @@ function createDownloader({
 
   /** Follows meta refreshes, which only the reader of the page can see. Each is fetched like any other address. */
   async function follow(url: string, guarded: Guard, signal: AbortSignal, refreshes = 0): Promise<Page> {
-    const raw = await (await import("./fetch-page.ts")).fetchPage(url, guarded, signal);
+    const raw = await (await import("./fetch-page.ts")).fetchPage(url, guarded, signal, settings);
     const { redirect, text, ...rest } = await readDocument(isolate, raw, signal);
     if (redirect && refreshes === MOST_REFRESHES)
       throw new Error(`${url} cannot be read. It redirects too many times.`);
@@ -80,7 +81,7 @@ function createDownloader({
     } catch (error) {
       if (signal.aborted || !settings.TAVILY_API_KEY || hops.public < Math.max(hops.asked, 1)) throw error;
       const { tavilyExtract } = await import("./search/providers.ts");
-      const text = await tavilyExtract(settings.TAVILY_API_KEY, url, signal, extractUrl).catch((second: unknown) => {
+      const text = await tavilyExtract(settings, settings.TAVILY_API_KEY, url, signal, extractUrl).catch((second) => {
         throw new Error(`${messageOf(error)} Tavily could not read it either: ${messageOf(second)}.`);
       });
       return { address: url, title: /^# (.{1,150})/mu.exec(text)?.[1] ?? url, text: capped(text) };

@@ -37,6 +37,7 @@ export async function startHttpProxy(login?: string) {
   const url = `http://${login ? `${login.split(":").map(encodeURIComponent).join(":")}@` : ""}${server.host}`;
   return Object.assign(world, {
     url,
+    server: server.server,
     /** With any NO_PROXY, this machine's addresses go through the proxy too. */
     env: { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: "direct.test" },
     close() {

@@ -22,6 +22,8 @@ const escaped = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", 
 export async function startSearch() {
   const world = {
     results: [] as { title: string; url: string; snippet: string; date?: string }[],
+    /** What SearXNG gives beside its results, and the `user:password` that it asks for. */
+    searxng: { extras: {}, login: "" },
     faults: {} as Partial<Record<RouteName, Fault>>,
     asked: [] as { route: RouteName; query: string }[],
   };
@@ -45,6 +47,19 @@ export async function startSearch() {
     const key = KEYS[route];
     if (key && request.headers.authorization !== `Bearer ${key}`) return send("Unauthorized", 401);
     if (route === "searxng" && url.searchParams.get("format") !== "json") return send("Forbidden", 403);
+    if (route === "searxng") {
+      const {
+        authorization,
+        accept = "",
+        "user-agent": agent = "",
+        "accept-encoding": encodings = "",
+      } = request.headers;
+      if (world.searxng.login && authorization !== `Basic ${btoa(world.searxng.login)}`) return send("Log in", 401);
+      // These are its limiter's checks.
+      const welcome = /^(?!node|undici)./.test(agent) && accept.includes("text/html") && encodings.includes("gzip");
+      if (!welcome || !request.headers["accept-language"]) return send("Too Many Requests", 429);
+    }
+    if (["html", "lite"].includes(route) && request.headers["sec-fetch-mode"] !== "navigate") return send("", 202);
     if (route === "scrape" && url.searchParams.get("vqd") !== VQD) return send("Forbidden", 403);
     const form = request.method === "POST" ? new URLSearchParams(String(body)) : url.searchParams;
     const json = key ? JSON.parse(String(body)) : undefined;
@@ -74,7 +89,10 @@ export async function startSearch() {
       ...(route === "searxng" && { publishedDate: date ? `${date}T23:30:00` : null }),
       ...(route === "tavily" && date && { published_date: new Date(date).toUTCString() }),
     }));
-    return sendJson(response, { results: json ? results.slice(0, json.max_results ?? 5) : results });
+    return sendJson(
+      response,
+      json ? { results: results.slice(0, json.max_results ?? 5) } : { results, ...world.searxng.extras },
+    );
   });
   world.results = [{ title: "Tides & <you>", url: `${server.url}/tides?a=1&b=2`, snippet: "Twice a day, 1 < 2." }];
 

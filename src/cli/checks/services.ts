@@ -8,8 +8,8 @@ import type { McpServer } from "../../settings/config-file.ts";
 import type { Settings } from "../../settings/index.ts";
 import { openStore } from "../../store/index.ts";
 import { enginesOf } from "../../web/search/engines.ts";
-import { SearchError } from "../../web/search/gather.ts";
 import { createSearch, type SearchEndpoints, searchSourcesOf } from "../../web/search/index.ts";
+import { SearchError } from "../../web/search/merge.ts";
 import { withTimeout } from "../../web/search/route.ts";
 import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 

@@ -1,12 +1,12 @@
-import { createRequire } from "node:module";
 import { messageOf } from "../../core/errors.ts";
+import type { ProxySettings } from "../../http/index.ts";
 import type { Isolate } from "../../isolate/index.ts";
-import type { Job } from "../../isolate/job.ts";
 import type { ApiName } from "../../settings/search-sources.ts";
-import { fetchText, HttpError } from "../http.ts";
-import { keywordsOf } from "./keywords.ts";
+import type { Markup } from "./markup.ts";
+import { fetchText, HttpError, userAgent } from "./request.ts";
 import type { SearchResult, Source } from "./route.ts";
-import { PARSE_MS, withTimeout } from "./route.ts";
+import { parseMarkup, withTimeout } from "./route.ts";
+import { keywordsOf } from "./text.ts";
 import { createThrottle, type Rate } from "./throttle.ts";
 
 /** A service that needs no key. */
@@ -25,7 +25,7 @@ export interface Client {
   contact: string | undefined;
   /** Keeps to the service's rate. An undefined parameter is left out. */
   get(path: string, parameters: Record<string, string | number | undefined>): Promise<string>;
-  parse<Input, Output>(job: Job<Input, Output>, input: Input): Promise<Output>;
+  parse(markup: Markup): Promise<SearchResult[]>;
   pause(ms: number): void;
 }
 
@@ -39,21 +39,23 @@ const APIS: Record<ApiName, () => Promise<{ api: Api }>> = {
   github: () => import("./sources/github.ts"),
 };
 
-/** After a 429 that names no time. */
+/** How long a service is left alone after a 429 that names no time. */
 const PAUSE_MS = 30_000;
-const { version }: { version: string } = createRequire(import.meta.url)("threadwright/package.json");
 
-export async function openApi(name: ApiName, isolate: Isolate, contact?: string, origin?: string): Promise<Source> {
+export async function openApi(
+  name: ApiName,
+  settings: ProxySettings & { SEARCH_CONTACT?: string },
+  isolate: Isolate,
+  origin?: string,
+): Promise<Source> {
+  const contact = settings.SEARCH_CONTACT;
   const { api } = await APIS[name]();
   const throttle = createThrottle(contact && api.politeRate ? api.politeRate : api.rate);
-  const headers = {
-    "user-agent": `Threadwright/${version} (self-hosted research bot${contact ? `; mailto:${contact}` : ""})`,
-    "accept-encoding": "gzip",
-  };
+  const headers = { "user-agent": userAgent(contact) };
 
   async function send(url: URL, signal: AbortSignal): Promise<string> {
     try {
-      return await withTimeout(signal, (limited) => fetchText(url, { signal: limited, headers }));
+      return await withTimeout(signal, (limited) => fetchText(settings, url, { signal: limited, headers }));
     } catch (error) {
       if (error instanceof HttpError) throttle.pause(error.retryAfterMs || (error.status === 429 ? PAUSE_MS : 0));
       throw error;
@@ -70,7 +72,7 @@ export async function openApi(name: ApiName, isolate: Isolate, contact?: string,
         }
         return throttle.run(() => send(url, signal), signal, maxWaitMs);
       },
-      parse: (job, input) => isolate.run(job, input, { signal, timeoutMs: PARSE_MS }),
+      parse: (markup) => parseMarkup(isolate, markup, signal),
       pause: throttle.pause,
     };
     const keywords = keywordsOf(question);

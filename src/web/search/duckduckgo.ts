@@ -1,11 +1,10 @@
-import type { Agent } from "node:https";
+import type { Agent } from "node:http";
 import { SafeSearchType, search } from "duck-duck-scrape";
+import { type HttpClient, httpClient, type ProxySettings } from "../../http/index.ts";
 import type { Isolate } from "../../isolate/index.ts";
-import type { Job } from "../../isolate/job.ts";
-import { fetchText } from "../http.ts";
-import { PARSERS } from "./parsers/index.ts";
-import type { Route, SearchResult } from "./route.ts";
-import { PARSE_MS } from "./route.ts";
+import type { Markup } from "./markup.ts";
+import { textOf } from "./request.ts";
+import { parseMarkup, type Route } from "./route.ts";
 
 const BROWSER = {
   "user-agent": "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0",
@@ -27,38 +26,40 @@ export interface DuckDuckGoEndpoints {
   lite?: string;
 }
 
-export function duckDuckGo(isolate: Isolate, endpoints: DuckDuckGoEndpoints): Route[] {
-  const route = <Input>(
-    name: string,
-    job: Job<Input, SearchResult[]>,
-    ask: (query: string, signal: AbortSignal) => Promise<Input>,
-  ): Route => ({
+export function duckDuckGo(settings: ProxySettings, isolate: Isolate, endpoints: DuckDuckGoEndpoints): Route[] {
+  const http = httpClient(settings);
+  const route = (name: string, ask: (query: string, signal: AbortSignal) => Promise<Markup>): Route => ({
     name,
-    search: async (query, signal) => isolate.run(job, await ask(query, signal), { signal, timeoutMs: PARSE_MS }),
+    search: async (query, signal) => parseMarkup(isolate, await ask(query, signal), signal),
   });
   const {
-    scrapeAgent,
+    scrapeAgent = http.agentFor("https://duckduckgo.com"),
     html = "https://html.duckduckgo.com/html/",
     lite = "https://lite.duckduckgo.com/lite/",
   } = endpoints;
   return [
-    route("DuckDuckGo", PARSERS.plainText, (query, signal) => scrape(query, signal, scrapeAgent)),
-    route("DuckDuckGo html", PARSERS.duckduckgo, (query, signal) => page(query, signal, html)),
-    route("DuckDuckGo lite", PARSERS.duckduckgo, (query, signal) => page(query, signal, lite)),
+    route("DuckDuckGo", (query, signal) => scrape(query, signal, scrapeAgent)),
+    route("DuckDuckGo html", (query, signal) => page(http, html, query, signal)),
+    route("DuckDuckGo lite", (query, signal) => page(http, lite, query, signal)),
   ];
 }
 
-async function scrape(query: string, signal: AbortSignal, agent?: Agent): Promise<SearchResult[]> {
-  const http = { agent, signal, headers: BROWSER, use_proxy_from_env_var: false };
-  const { results } = await search(query, { safeSearch: SafeSearchType.MODERATE }, http).catch((cause: unknown) => {
+async function scrape(query: string, signal: AbortSignal, agent?: Agent): Promise<Markup> {
+  const options = { agent, signal, headers: BROWSER, use_proxy_from_env_var: false };
+  const answer = await search(query, { safeSearch: SafeSearchType.MODERATE }, options).catch((cause: unknown) => {
     throw new Error("blocked or unreachable", { cause });
   });
   // The library only guesses that an empty answer means no results, so a page must confirm it.
-  if (results.length === 0) throw new Error("an empty answer");
-  return results.map(({ title, url, rawDescription }) => ({ title, url, snippet: rawDescription }));
+  if (answer.results.length === 0) throw new Error("an empty answer");
+  const results = answer.results.map(({ title, url, rawDescription }) => ({ title, url, snippet: rawDescription }));
+  return { kind: "results", results };
 }
 
-function page(query: string, signal: AbortSignal, url: string): Promise<string> {
-  const body = new URLSearchParams({ q: query, kl: "wt-wt" }).toString();
-  return fetchText(url, { signal, body, headers: { ...FORM_POST, referer: url } });
+async function page(http: HttpClient, url: string, query: string, signal: AbortSignal): Promise<Markup> {
+  const form = new URLSearchParams({ q: query, kl: "wt-wt" }).toString();
+  // fetch would replace sec-fetch-mode, by which DuckDuckGo tells a browser's form from a script.
+  const options = { method: "POST", signal, body: form, headers: { ...FORM_POST, referer: url } };
+  const { body, statusCode: status, headers } = await http.request(url, options);
+  const response = new Response(body, { status, headers: { "retry-after": String(headers["retry-after"] ?? "") } });
+  return { kind: "duckduckgo", html: await textOf(response) };
 }

@@ -2,8 +2,7 @@ import type { Isolate } from "../../isolate/index.ts";
 import type { Settings } from "../../settings/index.ts";
 import type { ApiName, SourceName } from "../../settings/search-sources.ts";
 import type { EngineEndpoints, EngineSettings } from "./engines.ts";
-import { gather } from "./gather.ts";
-import { mergeByRank } from "./merge.ts";
+import { gather, mergeByRank } from "./merge.ts";
 import type { SearchResult, Source } from "./route.ts";
 
 export { SOURCE_HINTS } from "../../settings/search-sources.ts";
@@ -14,9 +13,14 @@ const MAX_WAIT_MS = { alone: 65_000, merged: 2000 };
 
 /**
  * Searches one source, or else all that are in force. An empty list means that nothing matched.
- * Being blocked or unreachable throws, unless another source found something.
+ * Being blocked or unreachable throws, unless another source found something. Then `onMissing` is told why.
  */
-export type Search = (query: string, signal: AbortSignal, source?: string) => Promise<SearchResult[]>;
+export type Search = (
+  query: string,
+  signal: AbortSignal,
+  source?: string,
+  onMissing?: (reason: string) => void,
+) => Promise<SearchResult[]>;
 export type SearchEndpoints = EngineEndpoints & Partial<Record<ApiName, string>>;
 export type SearchSettings = EngineSettings & Partial<Pick<Settings, "SEARCH_SOURCES" | "SEARCH_CONTACT">>;
 
@@ -32,10 +36,10 @@ export function createSearch(settings: SearchSettings, isolate: Isolate, endpoin
 
   async function open(name: SourceName): Promise<Source> {
     if (name === "web") return (await import("./engines.ts")).openWeb(settings, isolate, endpoints);
-    return (await import("./api.ts")).openApi(name, isolate, settings.SEARCH_CONTACT, endpoints[name]);
+    return (await import("./api.ts")).openApi(name, settings, isolate, endpoints[name]);
   }
 
-  return async (query, signal, source) => {
+  return async (query, signal, source, onMissing) => {
     signal.throwIfAborted();
     if (!query.trim()) throw new Error("The query is empty. Give a few keywords.");
     if (query.length > MAX_QUERY_LENGTH) throw new Error(`The limit is ${MAX_QUERY_LENGTH} characters. Use keywords.`);
@@ -48,6 +52,6 @@ export function createSearch(settings: SearchSettings, isolate: Isolate, endpoin
       opened.set(name, opening);
       return (await opening)(query, signal, maxWaitMs);
     }
-    return mergeByRank(await gather(new Map(names.map((name) => [name, search(name)])), signal));
+    return mergeByRank(await gather(new Map(names.map((name) => [name, search(name)])), signal, onMissing));
   };
 }

@@ -1,3 +1,7 @@
+import type { Isolate } from "../../isolate/index.ts";
+import { jobAt } from "../../isolate/job.ts";
+import type { Markup } from "./markup.ts";
+
 export interface SearchResult {
   title: string;
   url: string;
@@ -21,7 +25,12 @@ export const MAX_RESULTS = 10;
 export const SNIPPET_LENGTH = 300;
 
 const REQUEST_SECONDS = 12;
-export const PARSE_MS = 5000;
+const PARSE_MS = 5000;
+const MARKUP = jobAt<typeof import("./markup.ts")>("./markup.ts", import.meta.url);
+
+export function parseMarkup(isolate: Isolate, markup: Markup, signal: AbortSignal): Promise<SearchResult[]> {
+  return isolate.run(MARKUP, markup, { signal, timeoutMs: PARSE_MS });
+}
 
 export async function withTimeout<Value>(
   signal: AbortSignal,

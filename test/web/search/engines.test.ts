@@ -1,7 +1,8 @@
-import { afterAll, afterEach, beforeEach, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeEach, expect, it, onTestFinished, vi } from "vitest";
 import { createIsolate } from "../../../src/isolate/index.ts";
 import { createSearch } from "../../../src/web/search/index.ts";
 import { eventually } from "../../stand-ins/loopback.ts";
+import { startHttpProxy } from "../../stand-ins/proxy.ts";
 import { type RouteName, startSearch } from "../../stand-ins/search.ts";
 
 const { signal } = new AbortController();
@@ -129,4 +130,62 @@ it("refuses an empty or huge query without sending it", async () => {
   await expect(searchBy("searxng")(" ", signal)).rejects.toThrow("empty");
   await expect(searchBy("searxng")("a".repeat(401), signal)).rejects.toThrow("400 characters");
   expect(web.asked).toEqual([]);
+});
+
+it("logs in to SearXNG with what its address holds, and says when that is refused", async () => {
+  web.searxng.login = "team:p@ss";
+  await expect(searchBy("searxng")("tides", signal)).rejects.toThrow("user:password@host");
+  const SEARXNG_URL = web.SEARXNG_URL.replace("//", "//team:p%40ss@");
+  web.searxng.extras = { answers: ["Twice."] };
+  const results = await searchWith({ SEARXNG_URL })("tides", signal);
+  expect(results.map(({ url }) => url)).toEqual([web.results[0]?.url, `${web.SEARXNG_URL}/search?q=tides`]);
+});
+
+it("says how to get past SearXNG's limiter", async () => {
+  web.faults.searxng = "limited";
+  await expect(searchBy("searxng")("tides", signal)).rejects.toThrow("pass_ip in its limiter.toml");
+});
+
+it("lists SearXNG's answers and infoboxes after its results, and without them", async () => {
+  const [rates, lake] = ["https://rates.example/", "https://wiki.example/Lake"];
+  web.searxng.extras = {
+    answers: [{ answer: "1 EUR = 2 XTS", url: rates }, { template: "answer/weather.html" }],
+    infoboxes: [
+      {
+        infobox: "Lake",
+        id: "Q1",
+        content: "Cold.",
+        urls: [{ url: lake }],
+        attributes: [{ label: "Depth", value: 61 }],
+      },
+      { infobox: "Tides", id: web.results[0]?.url, content: "This page is a result already." },
+    ],
+  };
+  const extras = [
+    { url: rates, text: "1 EUR = 2 XTS" },
+    { title: "Lake", url: lake, text: "Cold.\nDepth: 61." },
+  ];
+  const results = await searchBy("searxng")("lake", signal);
+  expect(results).toMatchObject([...web.results, ...extras]);
+  expect(results[0]).toEqual(web.results[0]);
+  web.results = [];
+  Object.assign(web.searxng.extras, { unresponsive_engines: [["bing", "timeout"]] });
+  expect((await searchBy("searxng")("lake", signal)).slice(0, 2)).toMatchObject(extras);
+});
+
+it("sends every engine's requests through the proxy", async () => {
+  const proxy = await startHttpProxy();
+  onTestFinished(proxy.close);
+  const settings = { HTTP_PROXY: proxy.url, NO_PROXY: ["direct.test"], SEARCH_SOURCES: ["web" as const] };
+  const { SEARXNG_URL, TAVILY_API_KEY, OLLAMA_API_KEY } = web;
+  for (const engine of [{ SEARXNG_URL }, { TAVILY_API_KEY }, { OLLAMA_API_KEY }]) {
+    expect(await searchWith({ ...settings, ...engine })("tides", signal)).toEqual(web.results);
+  }
+  proxy.refusesTunnels = true;
+  const refused = vi.fn();
+  proxy.server.on("connect", ({ url }) => refused(url));
+  const duckDuckGo = createSearch(settings, isolate, { ...web.endpoints, scrapeAgent: undefined });
+  expect(await duckDuckGo("tides", signal)).toEqual(web.results);
+  expect(refused.mock.calls).toEqual([["duckduckgo.com:443"]]);
+  expect(proxy.asked).toHaveLength(4);
 });

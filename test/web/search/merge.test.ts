@@ -1,6 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { gather } from "../../../src/web/search/gather.ts";
-import { mergeByRank } from "../../../src/web/search/merge.ts";
+import { gather, mergeByRank } from "../../../src/web/search/merge.ts";
 
 const at = (url: string, more = {}) => ({ title: "T", url, snippet: "", ...more });
 
@@ -32,4 +31,16 @@ describe("a slow source", () => {
   it("is waited for while no other has any", async () => {
     expect(await gatherAfter([11, found], [1, []])).toEqual([found, []]);
   });
+});
+
+it("reports a source that failed, though another found something", async () => {
+  const searches = new Map([
+    ["web", Promise.reject(new Error("DuckDuckGo: blocked."))],
+    ["wikipedia", Promise.resolve([at("https://a.example/")])],
+  ]);
+  const missing: string[] = [];
+  expect((await gather(searches, new AbortController().signal, (reason) => missing.push(reason))).flat()).toHaveLength(
+    1,
+  );
+  expect(missing).toEqual(["DuckDuckGo: blocked."]);
 });

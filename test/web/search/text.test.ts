@@ -1,6 +1,5 @@
 import { expect, it } from "vitest";
-import { dateFromText } from "../../../src/web/search/dates.ts";
-import { keywordsOf } from "../../../src/web/search/keywords.ts";
+import { dateFromText, keywordsOf } from "../../../src/web/search/text.ts";
 
 it.each([
   ["What does the WHO say about Alzheimer’s in the US?", "who say alzheimer us"],

@@ -1,5 +1,4 @@
 import type { Api } from "../api.ts";
-import { PARSERS } from "../parsers/index.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 export const api: Api = {
@@ -8,9 +7,8 @@ export const api: Api = {
   rate: { requests: 1, seconds: 3, concurrency: 1 },
   // A second try would cost 3 s, so any word matches and relevance sorts.
   queries: (keywords) => [keywords.map((word) => `all:"${word}"`).join(" OR ")],
-  search: async (query, { get, parse }) =>
-    parse(
-      PARSERS.arxiv,
-      await get("/api/query", { search_query: query, sortBy: "relevance", max_results: MAX_RESULTS }),
-    ),
+  async search(query, { get, parse }) {
+    const xml = await get("/api/query", { search_query: query, sortBy: "relevance", max_results: MAX_RESULTS });
+    return parse({ kind: "arxiv", xml });
+  },
 };

@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
-import { dateFromParts } from "../dates.ts";
-import { PARSERS } from "../parsers/index.ts";
+import { parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
+import { dateFromParts } from "../text.ts";
 
 const workSchema = z.object({
   URL: z.string(),
@@ -34,7 +33,7 @@ export const api: Api = {
         text: markup(work.abstract),
         date: dateFromParts(...(work.issued?.["date-parts"][0] ?? [])),
       }));
-    return parse(PARSERS.plainText, results);
+    return parse({ kind: "results", results });
   },
 };
 

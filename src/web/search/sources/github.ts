@@ -1,9 +1,8 @@
 import { z } from "zod";
-import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
-import { dateFromText } from "../dates.ts";
-import { longest } from "../keywords.ts";
+import { parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
+import { dateFromText, longest } from "../text.ts";
 
 const repositorySchema = z.object({
   full_name: z.string(),

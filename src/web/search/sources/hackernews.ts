@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
-import { dateFromText } from "../dates.ts";
+import { parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
+import { dateFromText } from "../text.ts";
 
 const storySchema = z.object({
   objectID: z.string(),

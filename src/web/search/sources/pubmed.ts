@@ -1,7 +1,6 @@
 import { z } from "zod";
-import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
-import { PARSERS } from "../parsers/index.ts";
+import { parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 const answerSchema = z.object({ esearchresult: z.object({ idlist: z.array(z.string()) }) });
@@ -17,6 +16,6 @@ export const api: Api = {
     const ids = parseAnswer(answerSchema, await get("/entrez/eutils/esearch.fcgi", parameters)).esearchresult.idlist;
     if (ids.length === 0) return [];
     const xml = await get("/entrez/eutils/efetch.fcgi", { ...common, id: ids.join(","), retmode: "xml" });
-    return parse(PARSERS.pubmed, { xml, ids });
+    return parse({ kind: "pubmed", xml, ids });
   },
 };

@@ -1,10 +1,8 @@
 import { z } from "zod";
-import { HttpError, parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
-import { dateFromText } from "../dates.ts";
-import { longest } from "../keywords.ts";
-import { PARSERS } from "../parsers/index.ts";
+import { HttpError, parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
+import { dateFromText, longest } from "../text.ts";
 
 const questionSchema = z.object({
   title: z.string(),
@@ -37,6 +35,6 @@ export const api: Api = {
       snippet: body,
       date: dateFromText(new Date(creation_date * 1000).toJSON()),
     }));
-    return parse(PARSERS.plainText, results);
+    return parse({ kind: "results", results });
   },
 };

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseAnswer } from "../../http.ts";
 import type { Api } from "../api.ts";
+import { parseAnswer } from "../request.ts";
 import { MAX_RESULTS } from "../route.ts";
 
 const pageSchema = z.object({
