@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { loginDelayMs } from "../../src/chat/discord/logins.ts";
+import { loginDelayMs } from "../../src/chat/discord/connection.ts";
 import { PlatformError } from "../../src/chat/platform.ts";
 import type { Fault } from "../stand-ins/chat.ts";
 import { startDiscord } from "../stand-ins/discord.ts";

@@ -1,10 +1,17 @@
-import { type APIMessage, type Client, RESTJSONErrorCodes as Code, MessageFlags, Routes } from "discord.js";
+import {
+  type APIMessage,
+  type Client,
+  RESTJSONErrorCodes as Code,
+  MessageFlags,
+  type RequestData,
+  Routes,
+} from "discord.js";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
-import type { Destination, MessageId, Platform, Post } from "../platform.ts";
+import type { CommandReply, Destination, FileData, MessageId, Platform, Post } from "../platform.ts";
 import { hasCode, once } from "./errors.ts";
-import { EMOJI, firstIdAt, messageId, partsOf } from "./names.ts";
-import { contentOf, payload, sentOnce } from "./payload.ts";
+import { EMOJI, firstIdAt, messageId, partsOf } from "./ids.ts";
+import { layoutForDiscord } from "./markup.ts";
 import { threadOpener } from "./threads.ts";
 
 type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking">;
@@ -110,4 +117,42 @@ export function createPace(): Pace {
     turn: (kind) => queue.add(() => {}, { priority: PRIORITY[kind] }),
     behind: () => queue.size * RATE.interval > 1000 * RATE.intervalCap,
   };
+}
+
+const MOST_REPLY_PIECES = 4;
+
+export type Content = Pick<Post, "text" | "mention" | "files">;
+
+export function contentOf({ text, mention }: Content): string {
+  // On its own line, because a heading, a quote or a fence must start one.
+  return mention ? `<@${mention}>\n${text}` : text;
+}
+
+/** Every send and edit is built here, so that none can unfurl a link or ping anyone but `mention`. */
+export function payload(content: Content, flags = 0, fields: object = {}): RequestData {
+  const files = content.files?.map(({ name, bytes }) => ({ name, data: bytes }));
+  const body = {
+    content: contentOf(content),
+    allowed_mentions: { parse: [], users: content.mention ? [content.mention] : [] },
+    flags: flags | MessageFlags.SuppressEmbeds,
+    attachments: files?.length ? files.map(({ name }, index) => ({ id: String(index), filename: name })) : undefined,
+    ...fields,
+  };
+  return { body, files };
+}
+
+/** Discord answers a repeat of the same nonce with the first message, for a few minutes. */
+export function sentOnce(nonce: string): object {
+  return { nonce, enforce_nonce: true };
+}
+
+/** A command's reply as a few messages, or as a file when it would take many. */
+export function replyMessages({ text, files = [] }: CommandReply): Content[] {
+  const pieces = layoutForDiscord(text);
+  if (pieces.length > MOST_REPLY_PIECES) {
+    const whole: FileData = { name: "reply.md", bytes: Buffer.from(text) };
+    return [{ text: "The reply is long, so it is attached.", files: [whole, ...files] }];
+  }
+  const [first = files.length ? "" : "Done.", ...rest] = pieces;
+  return [{ text: first, files }, ...rest.map((piece) => ({ text: piece }))];
 }

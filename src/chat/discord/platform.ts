@@ -1,34 +1,20 @@
-import { Client, Events, GatewayIntentBits as Intent, Options, PermissionsBitField, Status } from "discord.js";
+import { Client, Events, GatewayIntentBits as Intent, Options, Status } from "discord.js";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import { downloadFile } from "../download.ts";
 import type { Inbox, Platform } from "../platform.ts";
-import { answerCommand, registerCommands } from "./commands.ts";
+import { inviteLink, waitForLogin } from "./connection.ts";
+import { createMembers, nameOf } from "./directory.ts";
 import { connectionError } from "./errors.ts";
-import { listen, type Session } from "./inbound.ts";
-import { waitForLogin } from "./logins.ts";
+import { answerCommand, registerCommands } from "./inbound/commands.ts";
+import { listen, type Session } from "./inbound/events.ts";
+import { createMissedEvents } from "./inbound/missed.ts";
 import { layoutForDiscord } from "./markup.ts";
-import { createMembers } from "./members.ts";
-import { createMissedEvents } from "./missed.ts";
-import { nameOf } from "./names.ts";
 import { createOutbound } from "./outbound.ts";
 
 /** The SDK sits out a shorter rate limit. A longer one goes back to delivery, which can merge what is waiting. */
 const LONGEST_WAIT_MS = 2000;
-
-export function inviteLink(applicationId: string): string {
-  const permissions = PermissionsBitField.resolve([
-    "ViewChannel",
-    "SendMessages",
-    "SendMessagesInThreads",
-    "CreatePublicThreads",
-    "AddReactions",
-    "ReadMessageHistory",
-    "AttachFiles",
-  ]);
-  return `https://discord.com/oauth2/authorize?client_id=${applicationId}&scope=bot+applications.commands&permissions=${permissions}`;
-}
 
 export function createDiscord(settings: Settings, log: Log): Platform {
   const client = new Client({

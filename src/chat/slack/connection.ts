@@ -1,9 +1,9 @@
 import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HTTPReceiver, type Logger, LogLevel, type Receiver, SocketModeReceiver, type webApi } from "@slack/bolt";
+import { HTTPReceiver, type Receiver, SocketModeReceiver, type webApi } from "@slack/bolt";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
-import { startError } from "./credentials.ts";
+import { sdkLogger, startError } from "./client.ts";
 
 /** How events arrive. */
 export interface Connection {
@@ -12,21 +12,6 @@ export interface Connection {
   close(): Promise<void>;
   isOpen(): boolean;
   handleRequest?: RequestListener;
-}
-
-/** The SDK's debug lines hold whole messages, and its errors reach us as rejections too. */
-export function sdkLogger(log: Log): Logger {
-  const ignore = (): void => {};
-  const note = (...parts: unknown[]): void => log.debug({}, `Slack SDK: ${parts.join(" ")}`);
-  return {
-    debug: ignore,
-    info: note,
-    warn: note,
-    error: note,
-    setLevel: ignore,
-    setName: ignore,
-    getLevel: () => LogLevel.INFO,
-  };
 }
 
 export function socketConnection(

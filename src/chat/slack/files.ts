@@ -2,7 +2,7 @@ import type { Attachment } from "../../core/thread/place.ts";
 import type { Settings } from "../../settings/index.ts";
 import { downloadFile } from "../download.ts";
 import { PlatformError } from "../platform.ts";
-import type { Message } from "./history.ts";
+import type { Message } from "./messages.ts";
 
 const FILE_HOST = "https://files.slack.com";
 const NEEDS_SCOPE = "Slack did not hand over the file. Give the app the files:read scope, then reinstall it.";

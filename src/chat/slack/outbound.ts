@@ -3,11 +3,11 @@ import { LRUCache } from "lru-cache";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import { type Place, threadIdOf } from "../../core/thread/place.ts";
+import type { CommandReply } from "../platform.ts";
 import { type FileData, type MessageId, type Platform, PlatformError, type Post } from "../platform.ts";
-import { attempt, fail } from "./errors.ts";
-import { type Message, readMessages } from "./history.ts";
-import { EMOJI, locate, messageId } from "./ids.ts";
-import { withInertLinks } from "./markup.ts";
+import { attempt, fail, toPlatformError } from "./errors.ts";
+import { layoutForSlack, withInertLinks } from "./markup.ts";
+import { EMOJI, locate, type Message, messageId, readMessages } from "./messages.ts";
 
 export const NO_UNFURLS = { unfurl_links: false, unfurl_media: false } as const;
 const EDIT_LIMIT = 4000;
@@ -97,4 +97,29 @@ export function createOutbound(client: webApi.WebClient, botId: () => string | u
         .catch((error: unknown) => log.debug({ error: messageOf(error) }, "Slack did not show the status"));
     },
   };
+}
+
+/** A command's response_url takes five messages, and one may be needed to say where the files are. */
+const MAX_PIECES = 4;
+
+/** The pieces to show one person. An ephemeral message holds no files, so those go to the person's DM first. */
+export async function preparePrivateReply(
+  client: webApi.WebClient,
+  user: string,
+  reply: CommandReply,
+): Promise<string[]> {
+  const pieces = layoutForSlack(reply.text);
+  const whole = pieces.length > MAX_PIECES ? [{ name: "reply.md", bytes: Buffer.from(reply.text) }] : [];
+  const files = [...whole, ...(reply.files ?? [])];
+  if (files.length === 0) return pieces;
+
+  const names = files.map(({ name }) => `\`${name}\``).join(", ");
+  let note = `I sent you ${names} in a direct message.`;
+  try {
+    const { channel } = await client.conversations.open({ users: user });
+    await upload(client, files, String(channel?.id));
+  } catch (error) {
+    note = `I could not send you ${names}. ${toPlatformError(error).message}`;
+  }
+  return [...pieces.slice(0, MAX_PIECES), ...layoutForSlack(note).slice(0, 1)];
 }

@@ -2,19 +2,19 @@ import type { Settings } from "../../settings/index.ts";
 import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 
 export async function checkDiscord(settings: Settings): Promise<CheckResult> {
-  const { name, servers, invite } = await (await import("../../chat/discord/check.ts")).checkDiscordApp(settings);
+  const { name, servers, invite } = await (await import("../../chat/discord/connection.ts")).checkDiscordApp(settings);
   if (servers === 0) return warn(`The token works, but ${name} is in no server yet. Add it to one:\n${invite}`);
   return ok(`${name} has a working token and the Message Content intent. To add it to a server:\n${invite}`);
 }
 
 export async function checkSlackBot(settings: Settings): Promise<CheckResult> {
-  const workspace = await (await import("../../chat/slack/check.ts")).checkBotToken(settings, quiet);
+  const workspace = await (await import("../../chat/slack/client.ts")).checkBotToken(settings, quiet);
   return ok(`The bot token works in ${workspace} and has every scope.`);
 }
 
 export async function checkSlackEvents(settings: Settings): Promise<CheckResult> {
   if (settings.SLACK_APP_TOKEN) {
-    await (await import("../../chat/slack/check.ts")).checkAppToken(settings, quiet);
+    await (await import("../../chat/slack/client.ts")).checkAppToken(settings, quiet);
     return ok("The app-level token works for Socket Mode.");
   }
   return settings.SLACK_SIGNING_SECRET && settings.PORT

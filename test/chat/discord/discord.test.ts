@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { inviteLink } from "../../../src/chat/discord/platform.ts";
+import { inviteLink } from "../../../src/chat/discord/connection.ts";
 import { threadName } from "../../../src/chat/discord/threads.ts";
 import { UserError } from "../../../src/core/errors.ts";
 import { startDiscord } from "../../stand-ins/discord.ts";

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import type { CommandReply, Inbox, Incoming, IncomingReaction, Invocation, Post } from "../../../src/chat/platform.ts";
-import { GROUP_SCOPE, REQUIRED_SCOPES } from "../../../src/chat/slack/credentials.ts";
+import { GROUP_SCOPE, REQUIRED_SCOPES } from "../../../src/chat/slack/client.ts";
 import { withInertLinks } from "../../../src/chat/slack/markup.ts";
 import { createSlack } from "../../../src/chat/slack/platform.ts";
 import { UserError } from "../../../src/core/errors.ts";

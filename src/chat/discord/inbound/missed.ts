@@ -6,11 +6,12 @@ import {
   Routes,
   SnowflakeUtil,
 } from "discord.js";
-import { type ChatLocation, DENIALS_FIRST, type MissedEvents, PlatformError, type Scan } from "../platform.ts";
-import { once } from "./errors.ts";
+import { type ChatLocation, DENIALS_FIRST, type MissedEvents, PlatformError, type Scan } from "../../platform.ts";
+import { memberOf } from "../directory.ts";
+import { once } from "../errors.ts";
+import { firstIdAt, partsOf, reactionOf } from "../ids.ts";
+import { addressesBot, passMessage, type Session } from "./events.ts";
 import { isFromPerson } from "./history.ts";
-import { addressesBot, passMessage, type Session } from "./inbound.ts";
-import { firstIdAt, memberOf, partsOf, reactionOf } from "./names.ts";
 
 const PAGE_SIZE = 100;
 const WEEK_MS = 7 * 86_400_000;

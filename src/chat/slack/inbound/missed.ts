@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { type ChatLocation, DENIALS_FIRST, type MissedEvents } from "../platform.ts";
-import { fail } from "./errors.ts";
-import { type Message, readMessages, readPages } from "./history.ts";
-import { locate, reactionNamed } from "./ids.ts";
-import { isToBot, onReaction, passMessage } from "./inbound.ts";
-import type { Session } from "./session.ts";
+import { type ChatLocation, DENIALS_FIRST, type MissedEvents } from "../../platform.ts";
+import { fail } from "../errors.ts";
+import { locate, type Message, reactionNamed, readMessages, readPages } from "../messages.ts";
+import type { Session } from "./events.ts";
+import { isToBot, onReaction, passMessage } from "./events.ts";
 
 /** Only a thread's first message tells that it has new replies, so a channel is read from this much earlier. */
 const THREAD_AGE_SECONDS = 30 * 86_400;

@@ -1,13 +1,13 @@
+import type { webApi } from "@slack/bolt";
 import { z } from "zod";
-import type { Place } from "../../core/thread/place.ts";
-import type { Incoming } from "../platform.ts";
-import { attempt } from "./errors.ts";
-import { attachmentsOf } from "./files.ts";
-import { type Message, messageSchema, readMessages } from "./history.ts";
-import { messageId, reactionNamed } from "./ids.ts";
-import { plainText } from "./plain-text.ts";
-import { preparePrivateReply } from "./private-reply.ts";
-import { placeOf, type Session, serves } from "./session.ts";
+import type { Place } from "../../../core/thread/place.ts";
+import type { Inbox, Incoming } from "../../platform.ts";
+import type { Directory } from "../directory.ts";
+import { attempt } from "../errors.ts";
+import { attachmentsOf } from "../files.ts";
+import { type Message, messageId, messageSchema, reactionNamed, readMessages } from "../messages.ts";
+import { preparePrivateReply } from "../outbound.ts";
+import { plainText } from "./message-text.ts";
 
 const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
 const MAX_EARLIER = 100;
@@ -92,4 +92,39 @@ export async function onReaction(session: Session, event: unknown): Promise<void
     const by = await session.directory.member(user);
     await session.inbox.reaction({ message: messageId(item.channel, item.ts), by, reaction });
   });
+}
+
+export interface Identity {
+  /** The bot's user id, as in mentions. */
+  botId: string;
+  team: string;
+  /** Such as https://example.slack.com/ */
+  teamUrl: string;
+  /** On Enterprise Grid, the organisation that holds the workspace. */
+  enterprise?: string;
+}
+
+/** What handling an event needs. */
+export interface Session extends Identity {
+  client: webApi.WebClient;
+  directory: Directory;
+  inbox: Inbox;
+  takesDirect: boolean;
+  /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
+  inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
+}
+
+/** Every way in asks this. It rejects when Slack does not say which organisation the person is from. */
+export async function serves(session: Session, user: string, channel: string): Promise<boolean> {
+  return (session.takesDirect || !channel.startsWith("D")) && session.directory.isColleague(user, channel, session);
+}
+
+export async function placeOf({ team, directory }: Session, channel: string, thread?: string): Promise<Place> {
+  return {
+    platform: "slack",
+    server: team,
+    channel,
+    ...(thread && { thread }),
+    ...(await directory.audience(channel, team)),
+  };
 }

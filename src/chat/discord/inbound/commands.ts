@@ -9,15 +9,16 @@ import {
   PermissionFlagsBits,
   Routes,
 } from "discord.js";
-import { messageOf, UserError } from "../../core/errors.ts";
-import type { Place } from "../../core/thread/place.ts";
-import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../platform.ts";
-import { retrying } from "./errors.ts";
-import type { Session } from "./inbound.ts";
-import { layoutForDiscord } from "./markup.ts";
-import { messageId, plainText } from "./names.ts";
-import { payload, replyMessages, sentOnce } from "./payload.ts";
-import { linkTo, locate, placeOf } from "./places.ts";
+import { messageOf, UserError } from "../../../core/errors.ts";
+import type { Place } from "../../../core/thread/place.ts";
+import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../../platform.ts";
+import { linkTo, locate, placeOf } from "../directory.ts";
+import { retrying } from "../errors.ts";
+import { messageId } from "../ids.ts";
+import { layoutForDiscord } from "../markup.ts";
+import { payload, replyMessages, sentOnce } from "../outbound.ts";
+import type { Session } from "./events.ts";
+import { plainText } from "./message-text.ts";
 
 const THREAD_OPTION = { name: "thread", description: "A link to a thread of this channel", required: false };
 

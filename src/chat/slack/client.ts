@@ -1,7 +1,10 @@
-import type { webApi } from "@slack/bolt";
+import { type Logger, LogLevel, webApi } from "@slack/bolt";
 import { messageOf, UserError } from "../../core/errors.ts";
+import type { Log } from "../../core/ports/store.ts";
+import type { Settings } from "../../settings/index.ts";
+import { isGroupId } from "./directory.ts";
 import { codeOf, toPlatformError } from "./errors.ts";
-import type { Identity } from "./session.ts";
+import type { Identity } from "./inbound/events.ts";
 
 export const REQUIRED_SCOPES = [
   ...["app_mentions:read", "chat:write", "commands", "reactions:read", "reactions:write", "users:read"],
@@ -45,4 +48,40 @@ export async function identify(client: webApi.WebClient, scopes: string[]): Prom
     );
   }
   return { botId: user_id, team: team_id, enterprise: enterprise_id, teamUrl: url ?? "https://app.slack.com/" };
+}
+
+/** The SDK's debug lines hold whole messages, and its errors reach us as rejections too. */
+export function sdkLogger(log: Log): Logger {
+  const ignore = (): void => {};
+  const note = (...parts: unknown[]): void => log.debug({}, `Slack SDK: ${parts.join(" ")}`);
+  return {
+    debug: ignore,
+    info: note,
+    warn: note,
+    error: note,
+    setLevel: ignore,
+    setName: ignore,
+    getLevel: () => LogLevel.INFO,
+  };
+}
+
+function clientFor(token: string | undefined, { SLACK_API_URL: slackApiUrl }: Settings, log: Log): webApi.WebClient {
+  const once = { retryConfig: { retries: 0 }, rejectRateLimitedCalls: true, timeout: 15_000 };
+  return new webApi.WebClient(token, { slackApiUrl, logger: sdkLogger(log), ...once });
+}
+
+/** Checks the bot token and its scopes, and gives the workspace's address. */
+export async function checkBotToken(settings: Settings, log: Log): Promise<string> {
+  const namesGroup = [...settings.APPROVERS, ...settings.ALLOWED_USERS].some(isGroupId);
+  const scopes = namesGroup ? [...REQUIRED_SCOPES, GROUP_SCOPE] : REQUIRED_SCOPES;
+  return (await identify(clientFor(settings.SLACK_BOT_TOKEN, settings, log), scopes)).teamUrl;
+}
+
+/** Asks for a socket but does not open it, since it would take events from a running bot. */
+export async function checkAppToken(settings: Settings, log: Log): Promise<void> {
+  try {
+    await clientFor(settings.SLACK_APP_TOKEN, settings, log).apps.connections.open();
+  } catch (error) {
+    throw startError("SLACK_APP_TOKEN", error);
+  }
 }

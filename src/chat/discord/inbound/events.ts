@@ -7,13 +7,14 @@ import {
   type GatewayMessageReactionAddDispatchData as ReactionEvent,
   Routes,
 } from "discord.js";
-import type { CommandReply, Inbox } from "../platform.ts";
-import { retrying } from "./errors.ts";
+import type { CommandReply, Inbox } from "../../platform.ts";
+import type { Members } from "../directory.ts";
+import { locate, memberOf, ownRole } from "../directory.ts";
+import { retrying } from "../errors.ts";
+import { messageId, reactionOf } from "../ids.ts";
+import { payload, replyMessages, sentOnce } from "../outbound.ts";
 import { earlierIn, isFromPerson } from "./history.ts";
-import type { Members } from "./members.ts";
-import { attachmentsOf, memberOf, messageId, ownRole, plainText, reactionOf } from "./names.ts";
-import { payload, replyMessages, sentOnce } from "./payload.ts";
-import { locate } from "./places.ts";
+import { attachmentsOf, plainText } from "./message-text.ts";
 
 /** What handling an event needs. */
 export interface Session {

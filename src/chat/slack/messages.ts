@@ -1,6 +1,6 @@
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
-import type { ChatLocation, Scan } from "../platform.ts";
+import type { ChatLocation, MessageId, Reaction, Scan } from "../platform.ts";
 import { fail } from "./errors.ts";
 
 const text = z.string().nullish();
@@ -49,4 +49,29 @@ export async function readMessages(
   const pages = await readPages(client, method, { channel, ts: thread, include_all_metadata: true, ...range }, call);
   const messages = new Map(pages.flatMap((page) => pageSchema.parse(page).messages).map((each) => [each.ts, each]));
   return [...messages.values()].sort((a, b) => Number(a.ts) - Number(b.ts));
+}
+
+export function messageId(channel: string, ts: string): MessageId {
+  return `${channel}:${ts}`;
+}
+
+export function locate(id: MessageId): { channel: string; ts: string } {
+  const [channel = "", ts = ""] = id.split(":");
+  return { channel, ts };
+}
+
+/** The bot uses the first name of each. */
+export const EMOJI: Record<Reaction, [string, ...string[]]> = {
+  seen: ["eyes"],
+  yes: ["white_check_mark"],
+  no: ["x"],
+  up: ["+1", "thumbsup", "thumbsup_all"],
+  down: ["-1", "thumbsdown"],
+  all: ["fast_forward"],
+  resume: ["arrow_forward"],
+};
+
+export function reactionNamed(emoji: string): Reaction | undefined {
+  const [name = ""] = emoji.split("::skin-tone");
+  return (Object.keys(EMOJI) as Reaction[]).find((reaction) => EMOJI[reaction].includes(name));
 }

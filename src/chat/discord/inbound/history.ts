@@ -1,7 +1,9 @@
 import { type AnyThreadChannel, type APIMessage, RESTJSONErrorCodes as Code, MessageType, Routes } from "discord.js";
-import type { Incoming, Member } from "../platform.ts";
-import { hasCode, retrying } from "./errors.ts";
-import { attachmentsOf, lookUpMember, messageId, plainText } from "./names.ts";
+import type { Incoming, Member } from "../../platform.ts";
+import { lookUpMember } from "../directory.ts";
+import { hasCode, retrying } from "../errors.ts";
+import { messageId } from "../ids.ts";
+import { attachmentsOf, plainText } from "./message-text.ts";
 
 const MOST_MESSAGES = 100;
 const PAGE_SIZE = 100;

@@ -1,13 +1,12 @@
 import type { RespondFn, SlashCommand } from "@slack/bolt";
-import { messageOf } from "../../core/errors.ts";
-import { type CommandReply, type Invocation, NO_DIRECT } from "../platform.ts";
-import { fail } from "./errors.ts";
-import { messageId } from "./ids.ts";
-import { layoutForSlack } from "./markup.ts";
-import { NO_UNFURLS } from "./outbound.ts";
-import { decodeEntities, plainText } from "./plain-text.ts";
-import { preparePrivateReply } from "./private-reply.ts";
-import { placeOf, type Session, serves } from "./session.ts";
+import { messageOf } from "../../../core/errors.ts";
+import { type CommandReply, type Invocation, NO_DIRECT } from "../../platform.ts";
+import { fail } from "../errors.ts";
+import { layoutForSlack } from "../markup.ts";
+import { messageId } from "../messages.ts";
+import { NO_UNFURLS, preparePrivateReply } from "../outbound.ts";
+import { placeOf, type Session, serves } from "./events.ts";
+import { decodeEntities, plainText } from "./message-text.ts";
 
 const PERMALINK = /^<?https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?([^\s<>|]*))?(?:\|[^<>]*)?>?$/;
 
