@@ -1,4 +1,5 @@
 import { getDefaults, Lexer, type Token, Tokenizer, type Tokens } from "marked";
+import { asIntended } from "./intent.ts";
 
 // marked recurses on nesting, and rescans a paragraph at each mark. Past these limits, text stays as typed.
 const MAX_DEPTH = 8;
@@ -60,8 +61,8 @@ class BoundedLexer extends Lexer {
   }
 
   override inlineTokens(source: string, tokens: Token[] = []): Token[] {
-    if ((source.match(/[*_~[`<\\!]/g)?.length ?? 0) <= MAX_MARKS) return super.inlineTokens(source, tokens);
-    // Halving keeps the formatting of a long paragraph, at worst but for a span that crosses the middle.
+    if ((source.match(/[*_~[`<\\!]/g)?.length ?? 0) <= MAX_MARKS) return super.inlineTokens(asIntended(source), tokens);
+    // A long paragraph is read in halves, so only a span that crosses the middle loses its formatting.
     const middle = [source.lastIndexOf("\n", source.length / 2), source.lastIndexOf(". ", source.length / 2)].find(
       (index) => index > source.length / 4,
     );
