@@ -2,7 +2,7 @@ import { UserError } from "../core/errors.ts";
 import type { Image } from "../core/messages.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { jobAt } from "../isolate/job.ts";
-import { headerOf } from "./header.ts";
+import { formatOf, headerOf } from "./header.ts";
 
 export const PICTURE_JOB = jobAt<typeof import("./job.ts")>("./job.ts", import.meta.url);
 const MAX_MEGAPIXELS = 52;
@@ -12,7 +12,11 @@ export const PICTURE_MS = 20_000;
 export async function fitImage(isolate: Isolate, bytes: Uint8Array, signal: AbortSignal): Promise<Image> {
   try {
     const header = headerOf(bytes);
-    if (!header) throw new UserError("That is not a PNG, JPEG, GIF or WebP image. Save it as one of those.");
+    if (!header) {
+      const format = formatOf(bytes);
+      const what = format ? `That picture is in the ${format} format, and` : "That is";
+      throw new UserError(`${what} not a PNG, JPEG, GIF or WebP image. Save it as one of those.`);
+    }
     if (header.pixels > MAX_MEGAPIXELS * 1e6) {
       throw new UserError(`That image has more than ${MAX_MEGAPIXELS} megapixels. Scale it down and send it again.`);
     }

@@ -5,28 +5,41 @@ export interface Header {
   whole: boolean;
 }
 
-/** Read without decoding, so that a pixel bomb costs nothing. Throws a RangeError on a header that is cut short. */
+const SIGNATURES = {
+  PNG: /^\x89PNG/,
+  JPEG: /^\xff\xd8\xff/,
+  GIF: /^GIF8[79]a/,
+  WebP: /^RIFF.{4}WEBP/s,
+  AVIF: /^.{4}ftypavi[fs]/s,
+  HEIC: /^.{4}ftyp(?:he[iv][cxms]|m[is]f1)/s,
+  TIFF: /^(?:II\*\0|MM\0\*)/,
+  BMP: /^BM.{4}\0{4}/s,
+  Photoshop: /^8BPS\0/,
+  "JPEG XL": /^(?:\xff\n|\0{3}\fJXL )/,
+};
+
+/** The picture format that a file's first bytes name, whether or not it can be decoded here. */
+export function formatOf(bytes: Uint8Array): string | undefined {
+  const start = String.fromCharCode(...bytes.subarray(0, 16));
+  return Object.entries(SIGNATURES).find(([, signature]) => signature.test(start))?.[0];
+}
+
+/** Reads the size without decoding, so that a huge picture costs nothing. Throws a RangeError if the header is cut short. */
 export function headerOf(bytes: Uint8Array): Header | undefined {
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const start = file.toString("latin1", 0, 16);
-  const header = (format: string, pixels: number, whole: boolean): Header => ({
-    mediaType: `image/${format}`,
+  const format = formatOf(bytes);
+  const header = (pixels: number, whole: boolean): Header => ({
+    mediaType: `image/${format?.toLowerCase()}`,
     pixels,
     whole,
   });
-  if (start.startsWith("\x89PNG"))
-    return header("png", file.readUInt32BE(16) * file.readUInt32BE(20), file.includes("IEND"));
-  if (/^GIF8[79]a/.test(start))
-    return header("gif", file.readUInt16LE(6) * file.readUInt16LE(8), file.includes("003b", -1024, "hex"));
-  if (/^RIFF.{4}WEBP/s.test(start))
-    return header("webp", webpPixels(file, start.slice(12)), file.length >= file.readUInt32LE(4) + 8);
-  if (!start.startsWith("\xff\xd8\xff")) return undefined;
+  if (format === "PNG") return header(file.readUInt32BE(16) * file.readUInt32BE(20), file.includes("IEND"));
+  if (format === "GIF") return header(file.readUInt16LE(6) * file.readUInt16LE(8), file.includes("003b", -1024, "hex"));
+  if (format === "WebP")
+    return header(webpPixels(file, file.toString("latin1", 12, 16)), file.length >= file.readUInt32LE(4) + 8);
+  if (format !== "JPEG") return undefined;
   const frame = jpegFrame(file);
-  return header(
-    "jpeg",
-    file.readUInt16BE(frame + 5) * file.readUInt16BE(frame + 7),
-    file.includes("ffd9", frame, "hex"),
-  );
+  return header(file.readUInt16BE(frame + 5) * file.readUInt16BE(frame + 7), file.includes("ffd9", frame, "hex"));
 }
 
 function jpegFrame(file: Buffer): number {
