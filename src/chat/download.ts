@@ -1,21 +1,29 @@
-import { messageOf } from "../core/errors.ts";
+import { type FetchOptions, httpClient, type ProxySettings, reasonOf } from "../http/index.ts";
 import { PlatformError } from "./platform.ts";
 
 const LARGEST_MB = 25;
 const TIMEOUT_MS = 120_000;
 
-/** Fetches an attachment, counting the bytes that really come. `check` may refuse the response first. */
+interface Download extends Pick<FetchOptions, "headersFor"> {
+  signal: AbortSignal;
+  /** May refuse the response, by throwing, before its body is read. */
+  check?(response: Response): void;
+}
+
+/** Fetches an attachment once, and counts the bytes that really arrive. */
 export async function downloadFile(
+  settings: ProxySettings,
   url: string,
-  request: { signal: AbortSignal; headers?: Record<string, string> },
-  check?: (response: Response) => void,
+  { signal, headersFor, check }: Download,
 ): Promise<Uint8Array> {
   const ended = new AbortController();
   const timer = setTimeout(() => ended.abort(new Error("it took too long")), TIMEOUT_MS);
   try {
-    const response = await fetch(url, { ...request, signal: AbortSignal.any([request.signal, ended.signal]) });
-    const { ok, status, body } = response;
-    if (status === 429 || status >= 500) throw new Error(`HTTP ${status}`);
+    const options = { headersFor, signal: AbortSignal.any([signal, ended.signal]) };
+    const response = await httpClient(settings).fetch(url, options);
+    const { ok, status, body, headers } = response;
+    if (status === 408 || status === 429 || status >= 500)
+      throw notNow(`HTTP ${status}`, Number(headers.get("retry-after")) * 1000 || undefined);
     check?.(response);
     if (!ok) throw new PlatformError("missing", `The file is no longer there (HTTP ${status}). Attach it again.`);
     const chunks: Uint8Array[] = [];
@@ -28,10 +36,13 @@ export async function downloadFile(
     }
     return Buffer.concat(chunks);
   } catch (error) {
-    if (error instanceof PlatformError || request.signal.aborted) throw error;
-    throw new PlatformError("temporary", `The file could not be downloaded (${messageOf(error)}).`);
+    throw error instanceof PlatformError || signal.aborted ? error : notNow(reasonOf(error));
   } finally {
     clearTimeout(timer);
     ended.abort();
   }
+}
+
+function notNow(reason: string, retryAfterMs?: number): PlatformError {
+  return new PlatformError("temporary", `The file could not be downloaded (${reason}). Attach it again.`, retryAfterMs);
 }

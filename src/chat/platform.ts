@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
 import type { Attachment, Person, Place } from "../core/thread/place.ts";
 import type { View } from "./views.ts";
@@ -29,6 +30,13 @@ export interface Post {
   triedAt?: number;
 }
 
+export interface Alert {
+  person: string;
+  /** Their message that is waiting for an answer. */
+  request: MessageId;
+  markdown: string;
+}
+
 /** A place, with the name for its thread in case that is still to be created. */
 export interface Destination extends Place {
   title: string;
@@ -53,6 +61,10 @@ export interface Platform {
   showWorking(to: Destination, working: boolean): Promise<void>;
   /** A user's or role's name as plain text, or the id itself when the platform does not know it. */
   nameOf(id: string, place: Place): Promise<string>;
+  /** Reaches a person whose thread the bot cannot write to, by the best way that is left. */
+  alert?(to: Place, alert: Alert): Promise<void>;
+  /** The person as they are now. Gives nothing if the place is gone or closed to them, and rejects if that is unknown. */
+  memberIn?(place: Place, person: string): Promise<Member | undefined>;
   /** Stops at 25 MB, whatever size was declared. */
   download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
   /** What one message can carry: the bytes of all its files together, and how many. */
@@ -72,18 +84,20 @@ export interface Scan {
   call<Result>(request: () => Promise<Result>): Promise<Result>;
 }
 
-/** Reactions that are read afterwards have no times, and the first decision wins. */
+/** Reactions that are read afterwards have no times. The first decision wins, so the cautious ones go first. */
 export const DENIALS_FIRST: Reaction[] = ["no", "down", "yes", "up", "all", "resume"];
 
 /** How a started platform hands its inbox what happened while it was not listening. */
 export interface MissedEvents {
   /** Grows whenever events may have been lost: at a new connection, or when one could not be handled. */
   gaps(): number;
-  /** Between requests, once a scan has made many. */
+  /** The pause between requests, once a scan has made many. */
   readonly pauseMs: number;
-  /** Where there may be something new, channels before their threads. `known` are the bot's conversations of late. */
+  /** Where there may be something new, channels before their threads. `known` are the bot's recent conversations. */
   places(scan: Scan, known: ChatLocation[]): Promise<ChatLocation[]>;
-  /** Oldest first. Returns the threads to read next. */
+  /** Where the platform does not list the bot's DMs: the id of the one with this person. */
+  directChannelOf?(scan: Scan, person: string): Promise<string>;
+  /** Passes the messages on, oldest first, and returns the threads to read next. */
   passMessages(scan: Scan, location: ChatLocation): Promise<ChatLocation[]>;
   passReactions(scan: Scan, location: ChatLocation, message: MessageId): Promise<void>;
 }
@@ -100,9 +114,37 @@ export class PlatformError extends UserError {
   }
 }
 
+/** The thread was deleted, so there is no point in trying again. */
+export class ThreadGoneError extends PlatformError {
+  constructor() {
+    super("closed", "The thread was deleted.");
+  }
+}
+
+export function isFailure(error: unknown, ...kinds: PlatformError["kind"][]): error is PlatformError {
+  return error instanceof PlatformError && kinds.includes(error.kind);
+}
+
+/** Tries again after a temporary failure. It is for calls that are safe to repeat and have no delivery queue behind them. */
+export async function withRetries<Result>(call: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+  for (const pauseMs of [100, 1000, 3000]) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!isFailure(error, "temporary") || (error.retryAfterMs ?? 0) > 10_000) throw error;
+      await sleep(error.retryAfterMs ?? pauseMs, undefined, { signal });
+    }
+  }
+  return call();
+}
+
 export interface Member extends Person {
   /** Ids of the roles or user groups that the person holds. */
   roles: string[];
+}
+
+export function allowsServer(allowed: string[], server: string): boolean {
+  return allowed.length === 0 || allowed.includes(server);
 }
 
 export const NO_DIRECT = "I am not enabled for you in direct messages. Ask in a channel, or ask the bot's operator.";
@@ -135,6 +177,8 @@ export interface IncomingReaction {
   message: MessageId;
   by: Member;
   reaction: Reaction;
+  /** It was read from the message afterwards, so it may be an old one that has already been counted. */
+  replayed?: boolean;
 }
 
 /** A use of `/agent NAME ARGUMENT`. */

@@ -37,6 +37,6 @@ export type View =
   /** From the model, in the middle of a run. `asks` is the person to mention, when it waits for a reply. */
   | { kind: "message"; text: string; asks?: Person }
   /** Plain text. A `loud` one stands in for an answer, so it notifies people. ▶️ on it `resumes` that run. */
-  | { kind: "notice"; text: string; loud?: boolean; resumes?: number; files?: FileInfo[] }
+  | { kind: "notice"; text: string; loud?: boolean; resumes?: number; files?: FileInfo[]; mention?: Person }
   | ({ kind: "panel" } & Panel)
   | ApprovalView;

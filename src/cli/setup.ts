@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
-import { confirm, intro, isCancel, log, outro, password, select, text } from "@clack/prompts";
+import { confirm, intro, isCancel, log, multiselect, outro, password, select, text } from "@clack/prompts";
 import { messageOf, UserError } from "../core/errors.ts";
 import { prepareModel } from "../local-model/prepare.ts";
 import { chooseSandbox } from "../sandbox/index.ts";
 import { loadSettings, loadVariables, parseSettings, type Settings } from "../settings/index.ts";
 import { DEFAULT_MODEL, HOSTED, type Provider, parseModelName } from "../settings/model-names.ts";
-import { attempt, type Check, type CheckResult, fail } from "./checks/check.ts";
+import { attempt, type Check, type CheckResult, fail, quiet } from "./checks/check.ts";
 import { overridden } from "./checks/env-file.ts";
 import { checkModel } from "./checks/model.ts";
 import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
@@ -54,6 +54,7 @@ export async function setup(): Promise<void> {
       );
     }
   }
+  await allowServers(loadSettings());
   await offerSandbox(loadSettings());
   outro("Start with `threadwright`, or `npm start` in a clone. `threadwright doctor` checks every part.");
 }
@@ -84,12 +85,16 @@ async function settle(ask: (known: Changes) => Promise<Changes>, check: Check): 
     const next = finding.level === "fail" && (await answered(select({ message: "What now?", options })));
     if (next === "Skip this") return false;
     if (next === "Try again") continue;
-    saveEnv(changes);
-    const names = Object.keys(changes).filter((name) => changes[name]);
-    if (names.length > 0) log.message(`Saved ${names.join(", ")} in .env.`);
-    for (const problem of overridden(changes)) log.warn(problem);
+    save(changes);
     return true;
   }
+}
+
+function save(changes: Changes): void {
+  saveEnv(changes);
+  const names = Object.keys(changes).filter((name) => changes[name]);
+  if (names.length > 0) log.message(`Saved ${names.join(", ")} in .env.`);
+  for (const problem of overridden(changes)) log.warn(problem);
 }
 
 async function tryOut(check: Check, changes: Changes): Promise<CheckResult & { invalid?: boolean }> {
@@ -142,6 +147,41 @@ async function askModel(all: Changes): Promise<Changes> {
 
 async function checkChosenModel(settings: Settings): Promise<CheckResult> {
   return checkModel(await prepareModel(settings, "ask", log.info), settings);
+}
+
+/** Fills in ALLOWED_SERVERS. The list binds both platforms, so once it has a server it needs the Slack workspace too. */
+async function allowServers(settings: Settings): Promise<void> {
+  const { ALLOWED_SERVERS, DISCORD_TOKEN, SLACK_BOT_TOKEN } = settings;
+  const failed = (error: unknown): undefined => void log.warn(`ALLOWED_SERVERS may be incomplete. ${messageOf(error)}`);
+  const ids = new Set([...ALLOWED_SERVERS, ...(DISCORD_TOKEN ? await chooseDiscordServers(settings, failed) : [])]);
+  if (ids.size > 0 && SLACK_BOT_TOKEN) {
+    const workspace = await (await import("../chat/slack/client.ts")).checkBotToken(settings, quiet).catch(failed);
+    if (workspace) ids.add(workspace.team);
+  }
+  if (ids.size > new Set(ALLOWED_SERVERS).size) save({ ALLOWED_SERVERS: [...ids].join(",") });
+}
+
+/** The servers to add. Anyone can invite a public bot, so only a first and only server is taken without asking. */
+async function chooseDiscordServers(settings: Settings, failed: (error: unknown) => undefined): Promise<string[]> {
+  const app = await (await import("../chat/discord/connection.ts")).checkDiscordApp(settings).catch(failed);
+  if (!app) return [];
+  if (app.servers.length === 0) {
+    log.message(`Add the bot to your Discord server with this link:\n${app.invite}`);
+    const added = await answered(confirm({ message: "Have you added it? It will then work only there." }));
+    if (added) return chooseDiscordServers(settings, failed);
+    log.warn("Run setup again once it is in your server, so that it works only there.");
+    return [];
+  }
+  const [first, ...others] = app.servers;
+  if (first && others.length === 0 && settings.ALLOWED_SERVERS.length === 0) {
+    log.message(`On Discord, the bot will work only in ${first.name}.`);
+    return [first.id];
+  }
+  const unlisted = app.servers.filter(({ id }) => !settings.ALLOWED_SERVERS.includes(id));
+  if (unlisted.length === 0) return [];
+  const options = unlisted.map(({ id, name }) => ({ value: id, label: name, hint: id }));
+  const required = unlisted.length === app.servers.length;
+  return answered(multiselect({ message: "Which of these Discord servers may use the bot?", options, required }));
 }
 
 async function offerSandbox(settings: Settings): Promise<void> {

@@ -16,8 +16,11 @@ export interface Run {
 
 /** What differs between the platforms' markup. */
 export interface Dialect {
-  /** The most characters in one piece. */
+  /** The largest size of one piece, as `sizeOf` measures it. */
   limit: number;
+  sizeOf(text: string): number;
+  /** Where marks have no effect inside a word: the characters that may stand beside one. */
+  besideMarks?: RegExp;
   bold: Style;
   italic: Style;
   strike: Style;

@@ -1,6 +1,6 @@
 import type { MarkedToken, Token, Tokens } from "marked";
 import type { Dialect, Run, Style } from "./dialect.ts";
-import { roomFor } from "./split.ts";
+import { fits } from "./split.ts";
 
 const ENTITIES: Record<string, string> = { amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0" };
 
@@ -58,8 +58,7 @@ function renderLink(token: Tokens.Link | Tokens.Image, dialect: Dialect, styles:
   const url = decodeEntities(token.href).replace(/[\s<>|`\\]/g, encodeURIComponent);
   const label = plainText(token.tokens).replaceAll("\n", " ").trim();
   const text = dialect.link(label === token.href ? "" : label, url);
-  const link: Run =
-    text.length <= roomFor(dialect) ? { kind: "markup", text, styles } : prose(`${label} ${url}`.trim(), styles);
+  const link: Run = fits(text, dialect) ? { kind: "markup", text, styles } : prose(`${label} ${url}`.trim(), styles);
   return token.title ? [link, prose(` (${token.title})`, styles)] : [link];
 }
 

@@ -4,6 +4,7 @@ import { prose, renderInline } from "./inline.ts";
 import { parse } from "./parse.ts";
 import { split } from "./split.ts";
 import { alignedTable, tableRecords } from "./table.ts";
+import { ZERO_WIDTH_SPACE } from "./text.ts";
 
 /** A code block counts as one line, and is never indented or quoted: the prefix would become part of the code. */
 interface Line {
@@ -20,7 +21,7 @@ export function layout(markdown: string, dialect: Dialect): string[] {
   const allProse = runs.map((run) => (run.kind === "prose" ? run.text : "x")).join("");
   const escapers = { prose: dialect.proseEscaper(allProse), code: dialect.escapeCode, markup: String };
   return split(
-    runs.map((run) => ({ ...run, text: escapers[run.kind](run.text) })),
+    setMarksApart(runs, dialect).map((run) => ({ ...run, text: escapers[run.kind](run.text) })),
     dialect,
   );
 }
@@ -102,4 +103,16 @@ function joinProse(runs: Run[]): Run[] {
     else joined.push({ ...run });
   }
   return joined;
+}
+
+/** Puts an invisible space between a mark and a neighbour that would keep it from taking effect. */
+function setMarksApart(runs: Run[], { besideMarks }: Dialect): Run[] {
+  if (!besideMarks) return runs;
+  return runs.flatMap((run, index): Run[] => {
+    const last = runs[index - 1];
+    if (!last || last.styles.length === run.styles.length) return [run];
+    const [outer, neighbour] = last.styles.length < run.styles.length ? [last, last.text.at(-1)] : [run, run.text[0]];
+    if (besideMarks.test(neighbour ?? " ")) return [run];
+    return [{ kind: "markup", text: ZERO_WIDTH_SPACE, styles: outer.styles }, run];
+  });
 }

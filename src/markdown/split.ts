@@ -4,17 +4,17 @@ import type { Dialect, Run, Style } from "./dialect.ts";
 const CHARACTER = /&\w{2,3};|\\?(?:\p{RI}{2}|.)(?:[\p{M}\p{EMod}\u{e0020}-\u{e007f}]|\u200d.){0,30}/gsu;
 const RANK = { character: 0, word: 1, line: 2, paragraph: 3 };
 
-/** The longest text that is sure to fit a piece, whatever styles are around it. */
-export function roomFor({ limit }: Dialect): number {
-  return limit - 50;
+/** Whether the text is sure to fit a piece, whatever styles are around it. */
+export function fits(text: string, { limit, sizeOf }: Dialect): boolean {
+  return sizeOf(text) <= limit - 50;
 }
 
 /** Packs escaped runs into pieces, closing every style at a cut and opening it again after. */
 export function split(runs: Run[], dialect: Dialect): string[] {
-  const atoms = runs.flatMap((run) => atomsOf(run, roomFor(dialect)));
+  const atoms = runs.flatMap((run) => atomsOf(run, dialect));
   const pieces: string[] = [];
   for (let start = 0; start < atoms.length; ) {
-    const end = findCut(atoms, start, dialect.limit);
+    const end = findCut(atoms, start, dialect);
     pieces.push(write(atoms.slice(start, end)));
     start = isSeparator(atoms[end]) ? end + 1 : end;
   }
@@ -22,21 +22,21 @@ export function split(runs: Run[], dialect: Dialect): string[] {
 }
 
 /** Words, spaces and line breaks. Only a word that fits no piece is taken apart. */
-function atomsOf(run: Run, width: number): Run[] {
+function atomsOf(run: Run, dialect: Dialect): Run[] {
   if (run.kind === "markup") return [run];
   return (run.text.match(run.kind === "code" ? /\n| +|[^\n ]+/g : /\n+| +|[^\n ]+/g) ?? [])
-    .flatMap((word) => (word.length <= width ? [word] : (word.match(CHARACTER) ?? [])))
+    .flatMap((word) => (fits(word, dialect) ? [word] : (word.match(CHARACTER) ?? [])))
     .map((text) => ({ ...run, text }));
 }
 
 /** The last boundary of the best rank that fits. One that would leave the piece nearly empty has no rank. */
-function findCut(atoms: Run[], start: number, limit: number): number {
+function findCut(atoms: Run[], start: number, { limit, sizeOf }: Dialect): number {
   let best = { end: start + 1, rank: RANK.character };
   let length = 0;
   let open: Style[] = [];
   for (let end = start + 1; end <= atoms.length; end++) {
     const { text, styles } = atoms[end - 1] as Run;
-    length += transition(open, styles).length + text.length;
+    length += transition(open, styles).length + sizeOf(text);
     open = styles;
     if (length + transition(open, []).length > limit) return best.end;
     const rank = length < limit / 4 ? RANK.character : rankBefore(atoms, end);

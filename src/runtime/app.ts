@@ -5,6 +5,7 @@ import { fetchAttachment } from "../chat/intake/attachments.ts";
 import { startCatchUp } from "../chat/intake/catch-up.ts";
 import { handleMessage } from "../chat/intake/messages.ts";
 import { handleReaction } from "../chat/intake/reactions.ts";
+import { cancelIfOrphaned } from "../chat/intake/schedules.ts";
 import type { ChatServices } from "../chat/intake/services.ts";
 import { handleSlash } from "../chat/intake/slash.ts";
 import type { Inbox, Platform } from "../chat/platform.ts";
@@ -108,6 +109,7 @@ export async function startApp(options: AppOptions): Promise<App> {
     const commands = allCommands(memory);
     const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
     const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels });
+    services.cancelIfOrphaned = (state, owner) => cancelIfOrphaned(services, state, owner);
     const inbox: Inbox = {
       commands,
       message: (message) => handleMessage(services, message),

@@ -1,4 +1,5 @@
 import type { RequestListener } from "node:http";
+import type { Access } from "../chat/intake/access.ts";
 import type { Platform } from "../chat/platform.ts";
 import { UserError } from "../core/errors.ts";
 import type { Log } from "../core/ports/store.ts";
@@ -60,12 +61,7 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
     metrics,
     log,
     lock: role === "worker" ? undefined : "bot",
-    access: {
-      users: settings.ALLOWED_USERS,
-      channels: settings.ALLOWED_CHANNELS,
-      approvers: settings.APPROVERS,
-      runsPerHour: settings.RUNS_PER_USER_PER_HOUR,
-    },
+    access: accessOf(settings),
     serves: (thread) => platforms.some(({ name }) => thread.startsWith(`${name}-`)),
     tools: (builtIn) => [...builtIn, ...extraTools],
   }).catch((error: unknown) => {
@@ -83,6 +79,16 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
       await started.stop();
       server?.close().closeAllConnections();
     },
+  };
+}
+
+export function accessOf(settings: Settings): Access {
+  return {
+    users: settings.ALLOWED_USERS,
+    channels: settings.ALLOWED_CHANNELS,
+    servers: settings.ALLOWED_SERVERS,
+    approvers: settings.APPROVERS,
+    runsPerHour: settings.RUNS_PER_USER_PER_HOUR,
   };
 }
 

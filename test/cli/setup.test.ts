@@ -7,8 +7,10 @@ import { parse } from "dotenv";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { needs } from "../needs.ts";
 import { createMachine } from "../scenarios/world.ts";
+import { GUILD } from "../stand-ins/discord-guild.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { MODEL_KEY } from "../stand-ins/model.ts";
+import { TEAM } from "../stand-ins/slack-workspace.ts";
 import { CALLS_THE_TOOL, startPlatforms } from "./platforms.ts";
 
 const [UP, DOWN, ENTER, CTRL_C] = ["\x1b[A", "\x1b[B", "\r", "\x03"];
@@ -70,7 +72,12 @@ describe("setup", () => {
     await answer("xapp-", tokens.SLACK_APP_TOKEN + ENTER);
 
     expect(await exited).toBe(0);
-    expect(parse(readFileSync(path))).toEqual({ MAX_STEPS: "7", ...model.env.custom, ...tokens });
+    expect(parse(readFileSync(path))).toEqual({
+      MAX_STEPS: "7",
+      ...model.env.custom,
+      ...tokens,
+      ALLOWED_SERVERS: `${GUILD},${TEAM}`,
+    });
     expect(readFileSync(path, "utf8")).toMatch(/^# Ours\n/);
     expect(statSync(path).mode & 0o777).toBe(0o600);
     expect(screen()).toMatch(/does not accept DISCORD_TOKEN.*oauth2\/authorize\?client_id=4242/s);
@@ -96,6 +103,22 @@ describe("setup", () => {
       MODEL: model.env.anthropic.MODEL,
       ANTHROPIC_API_KEY: MODEL_KEY,
     });
+  });
+
+  it("waits for the bot to be added to a server, and allows only the servers that are chosen", async () => {
+    const { discord, addresses, tokens } = await startPlatforms();
+    const { home } = await createMachine();
+    writeFileSync(join(home, ".env"), `MODEL=ollama/any\nDISCORD_TOKEN=${tokens.DISCORD_TOKEN}\n`);
+    const ours = discord.api.servers.splice(0);
+    const { answer, screen, exited } = openSetup(home, addresses);
+    for (const question of ["change the model", "change the Discord token", "Connect Slack?"])
+      await answer(question, "n");
+    await eventually("the invite link", () => screen().includes("client_id=4242"));
+    discord.api.servers.push({ id: "77", name: "Strangers" }, ...ours);
+    await answer("Have you added it?", "y");
+    await answer("Which of these", `${DOWN} ${ENTER}`);
+    expect(await exited).toBe(0);
+    expect(parse(readFileSync(join(home, ".env"))).ALLOWED_SERVERS).toBe(GUILD);
   });
 
   it("says what to do instead when there is no terminal", async () => {

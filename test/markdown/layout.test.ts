@@ -11,11 +11,11 @@ const table = (cell) =>
 describe.each([
   ["Discord", layoutForDiscord, 1950],
   ["Slack", layoutForSlack, 3900],
-])("on %s", (_name, layout, limit) => {
+])("on %s", (name, layout, limit) => {
   function pieces(markdown) {
     const result = layout(markdown);
     for (const piece of result) {
-      expect(piece.length).toBeLessThanOrEqual(limit);
+      expect(name === "Slack" ? Buffer.byteLength(piece) : piece.length).toBeLessThanOrEqual(limit);
       expect(piece.trim()).not.toBe("");
       expect(piece.isWellFormed()).toBe(true);
       expect(piece.split("```").length % 2).toBe(1);
@@ -130,4 +130,42 @@ test("escaped text and code spans read as typed", () => {
   });
   fc.assert(property, seeded);
   expect(layoutForDiscord(codeSpan("`a`"))).toEqual(["`` `a` ``"]);
+});
+
+describe("what Markdown would misread", () => {
+  const onDiscord = (markdown) => layoutForDiscord(markdown).join("");
+  const onSlack = (markdown) => layoutForSlack(markdown).join("");
+
+  test.each([
+    String.raw`D:\builds\.out\_tmp\log.txt`,
+    String.raw`C:\_work`,
+    String.raw`\\nas\team\#inbox`,
+    String.raw`%USERPROFILE%\.ssh`,
+    String.raw`.\.venv\Scripts`,
+    String.raw`C:\Program Files (x86)\.tool`,
+    String.raw`E:\scans\*.png`,
+  ])("the path %s keeps its backslashes, typed plainly or escaped", (path) => {
+    expect(onSlack(`See ${path} now`)).toBe(`See ${path} now`);
+    expect(onSlack(`See **${path}** now`)).toBe(`See *${path}* now`);
+    expect(onSlack(escapeMarkdown(path))).toBe(path);
+    expect(onDiscord(path).replace(/\\([^a-z\d\s])/gi, "$1")).toBe(path);
+    expect(onDiscord(codeSpan(path))).toBe(codeSpan(path));
+  });
+
+  test("an escape in ordinary prose is still an escape", () => {
+    expect(onSlack(String.raw`my\_name costs \$5`)).toBe("my_name costs $5");
+  });
+
+  test("a name between double underscores is not set in bold, but a phrase is", () => {
+    expect(onDiscord("Call obj.__repr__ __right now__")).toBe(String.raw`Call obj.\_\_repr\_\_ **right now**`);
+    expect(onSlack("Run pkg/__main__.py.")).toBe("Run `pkg/__main__.py`.");
+    expect(onSlack("https://a.org/__main__.py")).toBe("https://a.org/__main__.py");
+  });
+
+  test("emphasis works in text that has no spaces", () => {
+    const markdown = "请看**「附件」**再说，**重点：**明天";
+    expect(onDiscord(markdown).replaceAll("\u200b", "")).toBe(markdown);
+    expect(onSlack(markdown).replaceAll("\u200b", "·")).toBe("请看·*·「附件」·*·再说，·*重点：·*·明天");
+    expect(onSlack("값은 `x`입니다").replaceAll("\u200b", "·")).toBe("값은 `x`·입니다");
+  });
 });

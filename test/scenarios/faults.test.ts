@@ -96,7 +96,9 @@ describe.each(PLATFORMS)("faults on %s", (platform) => {
     chat.say("ana", "again", { thread: forbidden });
     await sees(forbidden, "again");
     expect(world.transcript(forbidden)).toMatch(/^Heard:.*forbidden\nHeard:.*refused\nHeard:.*again$/);
-    expect([world.transcript(locked).includes("later"), chat.channelPosts("general")]).toEqual([false, []]);
+    expect(world.transcript(locked)).not.toContain("later");
+    const elsewhere = () => [...chat.channelPosts("general"), ...chat.directPosts("ana")].map(({ text }) => text);
+    await expect.poll(elsewhere, PATIENCE).toEqual(Array(2).fill(expect.stringContaining("I cannot post my answer")));
 
     chat.mention("ana", "/query is it down", { thread: archived });
     model.script = () => ({ status: 500, error: "out of order" });

@@ -49,6 +49,8 @@ export interface Fault {
   times?: number;
   /** For `429`, the wait that it asks for. For `slow`, the delay. */
   ms?: number;
+  /** For `forbidden` on Slack, the error code. */
+  code?: string;
 }
 
 export interface ChatStandIn {
@@ -58,6 +60,8 @@ export interface ChatStandIn {
   /** What the real platform would refuse, or what would harm people: an over-long message, an unfurl, a mass ping. */
   violations: string[];
   connected(): boolean;
+  /** The id of the one server or workspace. */
+  server: string;
   idOf(user: User): string;
   /** The id of a role or user group named "reviewers", which only Ben holds. */
   reviewersRole: string;
@@ -87,6 +91,10 @@ export interface ChatStandIn {
   silence(): void;
   /** Deletes the thread, or locks it against the bot. */
   shut(thread: Thread, how: "deleted" | "locked"): void;
+  /** The bot's messages in the user's DM, outside any thread. */
+  directPosts(user: User): Reply[];
+  /** Takes the "reviewers" role away from Ben. */
+  dropReviewer(): void;
   /** From now on the user is in no server of the bot's, or belongs to another organisation. */
   makeOutsider(user: User): void;
   close(): void;

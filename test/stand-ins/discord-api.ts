@@ -1,7 +1,18 @@
 /** The Discord stand-in's REST routes, with the limits that Discord documents. */
 
 import type { Fault } from "./chat.ts";
-import { BOT, CHANNELS, FLAG, type Guild, type Message, PEOPLE, TYPE, type Upload } from "./discord-guild.ts";
+import {
+  BOT,
+  CHANNELS,
+  DIRECT,
+  FLAG,
+  GUILD,
+  type Guild,
+  type Message,
+  PEOPLE,
+  TYPE,
+  type Upload,
+} from "./discord-guild.ts";
 
 export interface Option {
   name: string;
@@ -19,6 +30,7 @@ export interface Body extends Partial<Option> {
   message_reference?: { message_id: string };
   attachments?: unknown[];
   archived?: boolean;
+  recipient_id?: string;
   data?: Body;
 }
 
@@ -28,6 +40,8 @@ type Handler = (call: Call, ...ids: string[]) => Answer;
 
 export const refusal = (status: number, code: number, message: string): Answer => [status, { code, message }];
 const NO_CHANNEL = refusal(404, 10003, "Unknown Channel");
+const NO_PERMISSION = refusal(403, 50013, "Missing Permissions");
+const MESSAGE_CONTENT = 1 << 19;
 
 function pingsOf({ content = "", allowed_mentions: allowed }: Body) {
   const parse = allowed ? (allowed.parse ?? []) : ["users", "roles", "everyone"];
@@ -49,6 +63,10 @@ export function createApi(guild: Guild, violations: string[]) {
   const nonces = new Map<string, Message>();
   const typing: string[] = [];
   const commands: Option[] = [];
+  const application = { id: BOT, name: "Wright", flags: MESSAGE_CONTENT, bot_public: false };
+  const servers = [{ id: GUILD, name: "Team" }];
+  /** The words that AutoMod blocks. */
+  const blocked: string[] = [];
   const interactions = new Map<string, { at: number; acknowledged: boolean; replies: string[] }>();
 
   function invalid(what: string, code = 50035): Answer {
@@ -64,6 +82,7 @@ export function createApi(guild: Guild, violations: string[]) {
     if ((body.nonce?.length ?? 0) > 25) return invalid("a nonce over 25 characters");
     if (files.length > 10) return invalid("more than 10 files");
     if (files.some((file) => file.bytes.length > 10 << 20)) return refusal(413, 40005, "Request entity too large");
+    if (blocked.some((word) => content.includes(word))) return refusal(400, 200000, "Blocked by AutoMod");
     if (!content.isWellFormed()) violations.push("a broken character");
     if (/(?<!<)https?:\/\//.test(content) && !(flags & FLAG.noEmbeds)) violations.push("a link that would unfurl");
     const isPerson = (id: string) => Object.values(PEOPLE).some(({ user }) => user.id === id);
@@ -85,6 +104,8 @@ export function createApi(guild: Guild, violations: string[]) {
     if (!channel) return NO_CHANNEL;
     if (channel.type === TYPE.forum) return invalid("a post to a forum itself", 40058);
     if (channel.thread_metadata?.locked) return refusal(403, 160005, "Thread is locked");
+    const lacks = guild.revoked.has(channel.thread_metadata ? "SendMessagesInThreads" : "SendMessages");
+    if (channel.guild_id && (lacks || (files.length > 0 && guild.revoked.has("AttachFiles")))) return NO_PERMISSION;
     const refused = check(body, files);
     if (refused) return refused;
     const { nonce, flags = 0 } = body;
@@ -113,6 +134,7 @@ export function createApi(guild: Guild, violations: string[]) {
 
   const openThread = onMessage(({ body: { name = "" } }, message) => {
     if (guild.channels.get(message.channel)?.type !== TYPE.text) return invalid("a thread where none can be", 50024);
+    if (guild.revoked.has("CreatePublicThreads")) return NO_PERMISSION;
     if (guild.channels.has(message.id) || guild.deletedThreads.has(message.id))
       return refusal(400, 160004, "A thread has already been created");
     if (!name.trim() || name.length > 100 || !name.isWellFormed()) return invalid(`the thread name "${name}"`);
@@ -123,6 +145,7 @@ export function createApi(guild: Guild, violations: string[]) {
   const history: Handler = ({ query }, id = "") => {
     const [after, before, limit] = [query.get("after"), query.get("before"), Number(query.get("limit") ?? 50)];
     if (!guild.channels.has(id)) return NO_CHANNEL;
+    if (id === CHANNELS.voice && guild.revoked.has("Connect")) return refusal(403, 50001, "Missing Access");
     if (limit > 100) return invalid("a page of more than 100 messages");
     const found = [...guild.messages.values()]
       .filter((message) => message.channel === id && !message.deleted)
@@ -170,10 +193,29 @@ export function createApi(guild: Guild, violations: string[]) {
   const threadMember: Handler = (_, id = "", user_id = "") =>
     found(guild.threadMembers.get(id)?.includes(user_id) && { id, user_id, flags: 0 }, 10007);
 
+  const member: Handler = (_, server, id = "") => {
+    const known = server === GUILD && !guild.outsiders.has(id) && memberOf(id);
+    return found(known && { ...known, ...(guild.withoutRoles.has(id) && { roles: [] }) }, 10007);
+  };
+
+  const openDirect: Handler = ({ body }) => {
+    const [, id] = Object.entries(DIRECT).find(([name]) => PEOPLE[name as "ana"].user.id === body.recipient_id) ?? [];
+    return id ? [200, guild.channels.get(id)] : refusal(400, 50033, "Invalid Recipient(s)");
+  };
+
+  const server: Handler = (_, id) => {
+    const { channels: _channels, threads: _threads, members: _members, ...rest } = guild.snapshot();
+    return found(id === GUILD && rest, 10004);
+  };
+
   const routes: [route: string, kind: Fault["on"], Handler][] = [
     ["GET /attachments/*/*", "download", (_, id = "", n) => found(guild.messages.get(id)?.files[Number(n)]?.bytes, 0)],
     ["GET /users/*", "read", (_, id) => found(memberOf(id)?.user, 10013)],
-    ["GET /guilds/*/members/*", "read", (_, _guild, id = "") => found(!guild.outsiders.has(id) && memberOf(id), 10007)],
+    ["GET /users/@me/guilds", "any", () => [200, servers]],
+    ["POST /users/@me/channels", "any", openDirect],
+    ["GET /applications/@me", "any", () => [200, application]],
+    ["GET /guilds/*", "read", server],
+    ["GET /guilds/*/members/*", "read", member],
     ["GET /channels/*", "read", (_, id = "") => found(guild.channels.get(id), 10003)],
     ["GET /channels/*/thread-members/*", "read", threadMember],
     ["GET /channels/*/messages", "read", history],
@@ -199,5 +241,5 @@ export function createApi(guild: Guild, violations: string[]) {
     ["PATCH /webhooks/*/*/messages/*", "any", answer],
     ["POST /webhooks/*/*", "any", answer],
   ];
-  return { routes, nonces, typing, commands, interactions };
+  return { routes, nonces, typing, commands, interactions, application, servers, blocked };
 }

@@ -20,10 +20,11 @@ export const PEOPLE = {
 export const BOT = PEOPLE.bot.user.id;
 export const CHANNELS = { general: id(30), other: id(31), private: id(32), forum: id(33), voice: id(34), most: id(35) };
 export const DIRECT = { ana: id(41), ben: id(42), otherBot: id(43) };
-export const PERMISSIONS = "309237746752";
+export const PERMISSIONS = "309238795328";
 export const TYPE = { text: 0, direct: 1, voice: 2, thread: 11, privateThread: 12, forum: 15 };
 export const FLAG = { noEmbeds: 4, ephemeral: 64, silent: 4096 };
 
+export type Permission = "AttachFiles" | "CreatePublicThreads" | "SendMessagesInThreads" | "SendMessages" | "Connect";
 export type Name = keyof typeof PEOPLE;
 export type Upload = { name: string; bytes: Buffer; mediaType?: string };
 
@@ -51,6 +52,8 @@ export interface Message {
   deleted: boolean;
   nonce?: string;
   replyTo?: string;
+  /** The id of the message that this one forwards. */
+  forwards?: string;
 }
 
 const mayView = (who: string, type: number) => ({ id: who, type, allow: "1024", deny: "0" });
@@ -66,6 +69,9 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
   const threadMembers = new Map<string, string[]>();
   const outsiders = new Set<string>();
   const deletedThreads = new Set<string>();
+  /** The permissions that the bot has lost. */
+  const revoked = new Set<Permission>();
+  const withoutRoles = new Set<string>();
   let count = 0n;
 
   for (const [name, id] of Object.entries(CHANNELS)) {
@@ -106,11 +112,17 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
       mention_everyone: /@everyone|@here/.test(content),
       mentions: mentioned(content).map(({ user }) => user),
       mention_roles: Object.values(ROLES).filter((role) => content.includes(`<@&${role}>`)),
+      ...(message.forwards && forwardOf(messages.get(message.forwards) as Message)),
       ...(parent && {
         message_reference: { message_id: parent.id, channel_id: parent.channel },
         referenced_message: fetched(parent),
       }),
     };
+  }
+
+  function forwardOf(original: Message) {
+    const { id: message_id, channel_id, author: _, reactions: __, ...message } = fetched(original);
+    return { message_reference: { type: 1, message_id, channel_id }, message_snapshots: [{ message }] };
   }
 
   const mentioned = (content: string) =>
@@ -179,6 +191,8 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
     threadMembers,
     outsiders,
     deletedThreads,
+    revoked,
+    withoutRoles,
     nextId,
     fetched,
     dispatch,

@@ -59,7 +59,8 @@ export async function startServer({ messageContentIntent = true, heartbeatMs = 4
     requests.push({ line, body });
 
     const kinds = ["any", kind, files.length > 0 && "upload"];
-    const fault = faults.find(({ on, times }) => times > 0 && kinds.includes(on));
+    // The bot makes this call in the background as it starts, so it would use up a fault that is meant for another.
+    const fault = faults.find(({ on, times }) => times > 0 && kinds.includes(on) && line !== "GET /applications/@me");
     if (fault) fault.times--;
     if (fault?.kind === "reset") return request.socket.destroy();
     if (fault?.kind === "500") return reply(refusal(500, 0, "500: Internal Server Error"));

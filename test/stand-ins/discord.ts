@@ -20,6 +20,7 @@ interface DiscordWhere {
   thread?: Thread;
   channel?: Where["channel"] | "voice" | "most";
   replyTo?: { id: string };
+  forwards?: { id: string };
   type?: number;
   files?: Where["files"];
 }
@@ -37,7 +38,12 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
     if (thread && !guild.channels.has(thread.id)) guild.openThread(thread.id, thread.channel, "A thread");
     const channel = channelOf(user, where);
     const files = (where.files ?? []).map((file) => ({ ...file, bytes: Buffer.from(file.bytes) }));
-    const { id } = guild.add(channel, user, text, { files, replyTo: replyTo?.id, ...(type && { type }) });
+    const { id } = guild.add(channel, user, text, {
+      files,
+      replyTo: replyTo?.id,
+      forwards: where.forwards?.id,
+      ...(type && { type }),
+    });
     const holdsThreads = guild.channels.get(channel)?.type === TYPE.text;
     return { id, thread: thread ?? { id: holdsThreads ? id : channel, channel } };
   }
@@ -101,6 +107,9 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
       guild.deletedThreads.add(id);
       emit("THREAD_DELETE", { ...thread });
     },
+    server: GUILD,
+    directPosts: (user) => botMessages(DIRECT[user]),
+    dropReviewer: () => void guild.withoutRoles.add(PEOPLE.ben.user.id),
     idOf: (user) => PEOPLE[user].user.id,
     reviewersRole: ROLES.reviewers,
     channelId: (name) => CHANNELS[name],
@@ -130,6 +139,9 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
     ...common,
     requests: server.requests,
     logins: server.logins,
+    application: api.application,
+    revoked: guild.revoked,
+    blocked: api.blocked,
     loginLimit: server.session_start_limit,
     registered: api.commands,
     threadName: (thread: Thread) => guild.channels.get(thread.id)?.name,

@@ -43,9 +43,9 @@ function hasLiveLink(text = "") {
   return /<https?:/i.test(text) || /https?:\/\//i.test(text.replace(/```[\s\S]*?```|`[^`\n]+`/g, ""));
 }
 
-export function createApi(workspace: Workspace, host: () => string) {
+export function createApi(workspace: Workspace, host: () => string, shareMs = 0) {
   const { messages, violations } = workspace;
-  const uploads = new Map<string, { name: string; length: number; bytes?: Buffer }>();
+  const uploads = new Map<string, { name: string; length: number; bytes?: Buffer; shared?: boolean }>();
   const channels = [...Object.values(CHANNELS), ...Object.values(USERS).map(directChannel)];
 
   const inChannel = (run: (args: Args, channel: string) => object | string) => (args: Args) => {
@@ -57,6 +57,10 @@ export function createApi(workspace: Workspace, host: () => string) {
       const message = workspace.find(channel, args.ts ?? args.timestamp);
       return message ? run(args, message) : "message_not_found";
     });
+
+  /** Slack puts a reply to a deleted message in the channel. */
+  const threadFor = ({ thread_ts }: Args) =>
+    messages.some(({ ts, deleted }) => ts === thread_ts && deleted) ? undefined : thread_ts;
 
   function page(all: Message[], args: Args) {
     const inRange = ({ ts }: Message) =>
@@ -98,7 +102,7 @@ export function createApi(workspace: Workspace, host: () => string) {
     },
     "usergroups.users.list": {
       scope: "usergroups:read",
-      run: ({ usergroup }) => (usergroup === REVIEWERS ? { users: [USERS.ben] } : "no_such_subteam"),
+      run: ({ usergroup }) => (usergroup === REVIEWERS ? { users: workspace.reviewers } : "no_such_subteam"),
     },
     "conversations.info": {
       scope: "channels:read",
@@ -156,7 +160,7 @@ export function createApi(workspace: Workspace, host: () => string) {
       scope: "channels:history",
       fault: "read",
       run: inChannel((args, channel) => {
-        const thread = messages.filter((m) => m.channel === channel && (m.thread ?? m.ts) === args.ts);
+        const thread = messages.filter((m) => m.channel === channel && (m.thread ?? m.ts) === args.ts && !m.deleted);
         return thread.length > 0 ? page(thread, args) : "thread_not_found";
       }),
     },
@@ -172,7 +176,8 @@ export function createApi(workspace: Workspace, host: () => string) {
         const metadata = args.metadata ? JSON.parse(args.metadata) : undefined;
         if (metadata && !(metadata.event_type && metadata.event_payload)) return "invalid_metadata_format";
         const content = { versions: [args.text ?? ""], pings: pingsIn(args), metadata };
-        return { channel, ts: workspace.add({ channel, thread: args.thread_ts, user: USERS.bot, ...content }).ts };
+        const message = workspace.add({ channel, thread: threadFor(args), user: USERS.bot, ...content });
+        return { channel, ts: message.ts, message: workspace.wire(message) };
       }),
     },
     "chat.update": {
@@ -181,6 +186,10 @@ export function createApi(workspace: Workspace, host: () => string) {
       run: onMessage((args, message) => {
         const refusal = message.user === USERS.bot ? inspectText(workspace, args, 4000) : "cant_update_message";
         if (refusal) return refusal;
+        if (Buffer.byteLength(args.text ?? "") > 4000) {
+          violations.push("an edit of more than 4,000 bytes");
+          return "msg_too_long";
+        }
         if (hasLiveLink(args.text)) violations.push(`a link may unfurl after an edit: ${args.text}`);
         message.pings = [...new Set([...message.pings, ...pingsIn(args)])];
         workspace.change(message, args.text ?? "");
@@ -225,6 +234,16 @@ export function createApi(workspace: Workspace, host: () => string) {
         return {};
       }),
     },
+    "files.info": {
+      scope: "files:read",
+      run({ file: id = "" }) {
+        const upload = uploads.get(id);
+        if (upload) return { file: { id, shares: upload.shared ? { public: {} } : {} } };
+        const all = messages.flatMap((message) => message.files.map((_, n) => workspace.fileOf(message, n)));
+        const file = all.find((each) => each.id === id);
+        return file ? { file } : "file_not_found";
+      },
+    },
     "files.getUploadURLExternal": {
       scope: "files:write",
       run: ({ filename, length }) => {
@@ -244,13 +263,13 @@ export function createApi(workspace: Workspace, host: () => string) {
           if (!upload?.bytes || upload.bytes.length !== upload.length) return "file_not_found";
           files.push({ name: upload.name, bytes: upload.bytes });
         }
-        workspace.add({
-          channel,
-          thread: args.thread_ts,
-          user: USERS.bot,
-          versions: [args.initial_comment ?? ""],
-          files,
-        });
+        function share() {
+          const versions = [args.initial_comment ?? ""];
+          workspace.add({ channel, thread: threadFor(args), user: USERS.bot, versions, files });
+          for (const { id } of JSON.parse(args.files ?? "[]")) Object.assign(uploads.get(id) ?? {}, { shared: true });
+        }
+        if (shareMs) setTimeout(share, shareMs);
+        else share();
         const user = args.thread_ts ? undefined : Object.values(USERS).find((id) => directChannel(id) === channel);
         if (user) workspace.whispers.push(...files.map(({ bytes }) => ({ user, text: bytes.toString() })));
         return { files: JSON.parse(args.files ?? "[]") };

@@ -1,13 +1,14 @@
 import { createHmac } from "node:crypto";
 import { Agent, request, type Server } from "node:http";
 import { text as readText } from "node:stream/consumers";
-import { WebSocketServer } from "ws";
+import { type WebSocket, WebSocketServer } from "ws";
 import { listen } from "./loopback.ts";
 
 /** How events and commands reach the bot. What is sent while nothing is connected is lost. */
 export interface Transport {
   env: Record<string, string>;
   connected(): boolean;
+  socketsOpened(): number;
   /** Resolves with whether the bot acknowledged it. */
   send(type: "events_api" | "slash_commands", payload: object, retry?: number): Promise<boolean>;
   /** The bot has called auth.test. */
@@ -27,10 +28,14 @@ export function socketTransport(server: Server): Transport {
   const waiting = new Map<string, (acknowledged: boolean) => void>();
   const current = () =>
     [...sockets.clients].findLast((client) => client.readyState === client.OPEN && !client.isPaused);
-  let envelopes = 0;
+  const expiring: WebSocket[] = [];
+  let [envelopes, opened] = [0, 0];
 
   sockets.on("connection", (client) => {
     client.on("error", () => client.terminate());
+    opened++;
+    // Slack drops a socket that it asked to have replaced, once the new one is there.
+    for (const old of expiring.splice(0)) old.close();
     client.on("message", (frame) => waiting.get(JSON.parse(String(frame)).envelope_id)?.(true));
     client.send(JSON.stringify({ type: "hello", num_connections: sockets.clients.size }));
   });
@@ -39,11 +44,13 @@ export function socketTransport(server: Server): Transport {
     for (const client of sockets.clients) {
       if (reason) client.send(JSON.stringify({ type: "disconnect", reason }));
       else client.terminate();
+      expiring.push(client);
     }
   }
 
   return {
     env: { SLACK_APP_TOKEN: APP_TOKEN },
+    socketsOpened: () => opened,
     connected: () => current() !== undefined,
     send: (type, payload, retry = 0) =>
       new Promise((resolve) => {
@@ -112,6 +119,7 @@ export async function httpTransport(): Promise<Transport> {
 
   return {
     env: { SLACK_SIGNING_SECRET: SIGNING_SECRET, PORT: port },
+    socketsOpened: () => 0,
     connected: () => answers,
     send: (type, payload, retry) =>
       type === "events_api" ? post("application/json", JSON.stringify(payload), retry) : postForm(payload, retry),

@@ -24,6 +24,8 @@ export interface Message {
   metadata?: { event_type: string; event_payload: object };
   reactions: { name: string; user: string }[];
   deleted: boolean;
+  /** More fields of the message, such as `attachments`. */
+  fields?: object;
 }
 
 export type Emit = (event: object, retry?: number) => void;
@@ -31,11 +33,18 @@ export type Workspace = ReturnType<typeof createWorkspace>;
 
 export function createWorkspace(emit: Emit, origin: () => string) {
   const messages: Message[] = [];
+  const traits: Record<string, object> = {};
   let lastMicros = 0;
 
   function nextTs() {
     lastMicros = Math.max(lastMicros + 1, Date.now() * 1000);
     return String(lastMicros).replace(/\d{6}$/, ".$&");
+  }
+
+  function fileOf({ ts, files }: Message, n: number) {
+    const { name, bytes, mediaType } = files[n] as Message["files"][number];
+    const url_private = `${origin()}/files/${ts}/${n}`;
+    return { id: `F${ts}-${n}`, name, title: name, size: bytes.length, mimetype: mediaType, url_private };
   }
 
   const wire = (message: Message) => ({
@@ -48,14 +57,14 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     ...(message.versions.length > 1 && { edited: { user: message.user, ts: nextTs() } }),
     ...(message.files.length > 0 && {
       subtype: "file_share",
-      files: message.files.map(({ name, bytes, mediaType }, n) => ({
-        name,
-        title: name,
-        size: bytes.length,
-        mimetype: mediaType,
-        url_private: `${origin()}/files/${message.ts}/${n}`,
-      })),
+      files: message.files.map((_, n) =>
+        // In a channel that is shared with another organisation, a file is only a stub.
+        "is_ext_shared" in (traits[message.channel] ?? {})
+          ? { id: fileOf(message, n).id, file_access: "check_file_info" }
+          : fileOf(message, n),
+      ),
     }),
+    ...message.fields,
   });
 
   const envelope = ({ channel }: Message) => ({
@@ -78,7 +87,9 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     messages,
     violations: [] as string[],
     /** Fields that a test adds to what Slack says of a user or a channel, by id. */
-    traits: {} as Record<string, object>,
+    traits,
+    reviewers: [USERS.ben],
+    fileOf,
     /** What only one person can see: ephemeral messages, and files in their DM. */
     whispers: [] as { user: string; text: string }[],
     /** The error that a post gets, by thread. */

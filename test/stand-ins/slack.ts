@@ -49,16 +49,20 @@ export interface SlackStandIn extends ChatStandIn {
   /** Every Web API call so far, failed ones too. */
   calls: { method: string; args: Args }[];
   /** Like `say`, with Slack's own markup left as it is. */
-  sayRaw(user: User, markup: string, where?: Where): Sent;
+  sayRaw(user: User, markup: string, where?: Where, fields?: object): Sent;
   /** Like `command`, with the whole text after `/agent` as Slack would send it. */
   commandRaw(user: User, markup: string, where?: Where): Promise<() => string>;
   emit(event: object): void;
+  socketsOpened(): number;
   /** Drops the connection, or with a reason such as `refresh_requested` asks the bot to. */
   disconnect(reason?: string): void;
 }
 
-/** A strict Slack: its Web API, with events over Socket Mode or, with `http`, as signed requests to the bot's PORT. */
-export async function startSlack(options: { http?: boolean } = {}): Promise<SlackStandIn> {
+/**
+ * A strict Slack: its Web API, with events over Socket Mode or, with `http`, as signed requests to the bot's PORT.
+ * `shareMs` is how long an upload takes to appear in its thread.
+ */
+export async function startSlack(options: { http?: boolean; shareMs?: number } = {}): Promise<SlackStandIn> {
   const scopes = new Set<string>(manifest.oauth_config.scopes.bot);
   const calls: SlackStandIn["calls"] = [];
   const faults: (Fault & { times: number })[] = [];
@@ -67,7 +71,7 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
 
   const workspace = createWorkspace(emit, (): string => server.url);
   const server = await listen(route);
-  const { methods, uploads } = createApi(workspace, () => server.host);
+  const { methods, uploads } = createApi(workspace, () => server.host, options.shareMs);
   const transport = options.http ? await httpTransport() : socketTransport(server.server);
 
   function emit(event: object, retry?: number) {
@@ -132,7 +136,7 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
     if (fault?.kind === "reset") return response.destroy();
     if (fault?.kind === "slow") await sleep(fault.ms ?? 1000);
     const token = request.headers.authorization?.replace("Bearer ", "") ?? args.token;
-    const result = fault?.kind === "forbidden" ? "not_in_channel" : call(name, token, args);
+    const result = fault?.kind === "forbidden" ? (fault.code ?? "not_in_channel") : call(name, token, args);
     if (fault?.kind === "lostReply") return response.destroy();
     if (fault?.kind === "hang") return;
     const needed = result === "missing_scope" ? methods[name]?.scope : undefined;
@@ -167,10 +171,17 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
     return { id: idOf(message), text: versions.at(-1) ?? "", versions, files, pings, silent: undefined, deleted };
   }
 
-  function sayRaw(user: User, markup: string, where: Where = {}): Sent {
+  function sayRaw(user: User, markup: string, where: Where = {}, fields?: object): Sent {
     const channel = channelOf(user, where);
     const files = (where.files ?? []).map((file) => ({ ...file, bytes: Buffer.from(file.bytes) }));
-    const message = workspace.add({ channel, thread: where.thread?.id, user: USERS[user], versions: [markup], files });
+    const message = workspace.add({
+      channel,
+      thread: where.thread?.id,
+      user: USERS[user],
+      versions: [markup],
+      files,
+      fields,
+    });
     return { id: idOf(message), thread: threadOf(message) };
   }
 
@@ -207,14 +218,21 @@ export async function startSlack(options: { http?: boolean } = {}): Promise<Slac
     sayRaw,
     commandRaw,
     whispers,
+    socketsOpened: transport.socketsOpened,
     connected: transport.connected,
     disconnect: transport.disconnect,
     silence: transport.silence,
     makeOutsider: (user) => void Object.assign(workspace.traits, { [USERS[user]]: { team_id: "T0ELSEWHERE" } }),
     shut({ id }, how) {
-      workspace.shut.set(id, how === "locked" ? "restricted_action_thread_locked" : "cannot_reply_to_message");
+      if (how === "locked") workspace.shut.set(id, "restricted_action_thread_locked");
       if (how === "deleted") for (const m of workspace.messages) if ((m.thread ?? m.ts) === id) workspace.remove(m);
     },
+    server: TEAM,
+    directPosts: (user) =>
+      botMessages()
+        .filter((m) => m.channel === directChannel(USERS[user]) && !m.thread)
+        .map(replyOf),
+    dropReviewer: () => void workspace.reviewers.pop(),
     idOf: (user) => USERS[user],
     channelId: (name) => CHANNELS[name],
     say: (user, text, where) => sayRaw(user, typed(text), where),

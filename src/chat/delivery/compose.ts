@@ -1,37 +1,55 @@
 import type { Workspace } from "../../core/ports/workspace.ts";
 import { MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
-import type { FileInfo, Place, ThreadId } from "../../core/thread/place.ts";
-import { codeSpan } from "../../markdown/text.ts";
+import type { FileInfo, Person, Place, ThreadId } from "../../core/thread/place.ts";
+import { codeSpan, escapeMarkdown } from "../../markdown/text.ts";
 import type { FileData, Platform } from "../platform.ts";
 import type { View } from "../views.ts";
 import type { Content } from "./outbox.ts";
 import { render } from "./render.ts";
 
-/** The ways to post a view, best first. Each is tried only if the platform has refused those before it. */
+/** Where no file can be attached, a command up to this length is shown for approval in several messages. */
+const INLINE_COMMAND_CHARS = 10_000;
+const NOT_SHOWN = "⚠️ The platform refused this reply, as text and as a file. `/agent export` has the whole thread.";
+
+export interface Way extends Content {
+  /** It only says that the reply could not be shown. */
+  placeholder?: boolean;
+}
+
+/** The ways to post a view, best first. The caller gives `next` the reason why the way before failed. */
 export async function* waysToPost(
   view: View,
   { thread, platform, to }: { thread: ThreadId; platform: Platform; to: Place },
   { approvers, workspace }: { approvers: string[]; workspace: Workspace },
-): AsyncGenerator<Content> {
+  withoutFiles?: string,
+): AsyncGenerator<Way, undefined, string> {
   const names = view.kind === "approval" ? await Promise.all(approvers.map((id) => platform.nameOf(id, to))) : [];
-  const { markdown, files } = render(view, names);
-  const mention = view.kind === "approval" ? view.owner.id : view.kind === "message" ? view.asks?.id : undefined;
+  const { markdown, files = [] } = render(view, names);
+  const mention = mentionIn(view)?.id;
   const silent = !(mention || view.kind === "answer" || (view.kind === "notice" && view.loud));
-  const content = { view, silent, mention, files };
+  const way = (text: string, files?: FileData[]): Way => {
+    const texts = platform.layout(text);
+    return { view, silent, mention, files, texts: texts.length > 0 ? texts : ["(This reply is empty.)"] };
+  };
 
   const made = ("files" in view && view.files) || [];
-  if (made.length > 0 && platform.fileLimits) {
-    const packed = await pack(workspace, thread, made, platform.fileLimits);
-    yield { ...content, texts: platform.layout(markdown + notAttached(packed.left)), files: packed.files };
-  }
-  yield { ...content, texts: platform.layout(markdown + notAttached(made)) };
+  const limits = withoutFiles ? undefined : platform.fileLimits;
+  const packed = limits ? await pack(workspace, thread, made, limits) : { files: [], left: made };
+  const all = withoutFiles ? [] : [...files, ...packed.files];
+  const reason = all.length > 0 ? yield way(markdown + notAttached(packed.left), all) : withoutFiles;
+
+  const inline = render(view, names, INLINE_COMMAND_CHARS);
+  if (!inline.files) yield way(inline.markdown + notAttached(made, reason));
   if (view.kind === "draft") return;
-  const asFile = { name: "reply.md", bytes: Buffer.from(markdown) };
-  yield {
-    ...content,
-    texts: ["The platform refused this reply's text, so it is attached."],
-    files: [asFile, ...(files ?? [])],
-  };
+  const asFile = { name: "reply.md", bytes: Buffer.from(markdown + notAttached(made)) };
+  yield way("The platform refused this reply's text, so it is attached.", [asFile, ...files]);
+  yield { ...way(NOT_SHOWN), placeholder: true };
+}
+
+function mentionIn(view: View): Person | undefined {
+  if (view.kind === "approval") return view.owner;
+  if (view.kind === "message") return view.asks;
+  return view.kind === "notice" ? view.mention : undefined;
 }
 
 const NAMES_LISTED = 10;
@@ -63,9 +81,10 @@ export async function pack(
 }
 
 /** Names the files that a reply does not carry. */
-export function notAttached(files: FileInfo[]): string {
+function notAttached(files: FileInfo[], reason = ""): string {
   if (files.length === 0) return "";
   const names = files.slice(0, NAMES_LISTED).map(({ path, size }) => `${codeSpan(path)} (${sizeOf(size)})`);
   const more = files.length > NAMES_LISTED ? ` and ${files.length - NAMES_LISTED} more` : "";
-  return `\n\n📎 In the workspace, but not attached: ${names.join(", ")}${more}. Mention me with \`/files PATH\` to fetch one.`;
+  const why = reason && `${escapeMarkdown(reason)} `;
+  return `\n\n📎 In the workspace, but not attached: ${names.join(", ")}${more}. ${why}Mention me with \`/files PATH\` to fetch one.`;
 }

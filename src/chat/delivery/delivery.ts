@@ -5,9 +5,17 @@ import type { StepDisplay } from "../../core/thread/events.ts";
 import { FoldCache } from "../../core/thread/fold-cache.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
-import { type Destination, type MessageId, type Platform, PlatformError } from "../platform.ts";
+import {
+  type Destination,
+  isFailure,
+  type MessageId,
+  type Platform,
+  PlatformError,
+  ThreadGoneError,
+} from "../platform.ts";
 import type { View } from "../views.ts";
-import { waysToPost } from "./compose.ts";
+import { alertAsker, handleClosed } from "./closed-thread.ts";
+import { type Way, waysToPost } from "./compose.ts";
 import { liveReplies, replyFor, viewOf } from "./grouping.ts";
 import { Outbox, type Reply } from "./outbox.ts";
 import { buttonsOf, type Reactable, reactableKey } from "./reactables.ts";
@@ -15,8 +23,9 @@ import type { Item, Timeline } from "./timeline.ts";
 import { timelineFold } from "./timeline-fold.ts";
 
 const WORKING_SIGNAL_MS = 7000;
-/** A thread that the bot cannot write to is tried now and then for a day, in case a permission comes back. */
-const CLOSED = { retryMs: 30_000, stopRunMs: 300_000, giveUpMs: 86_400_000 };
+/** After this many passing failures, a reply goes without its files, so that later replies need not wait. */
+const UPLOAD_TRIES = 3;
+const VOTABLE_KEPT = 30;
 
 type Draft = Extract<Hint, { type: "draft" }>;
 
@@ -32,7 +41,7 @@ export interface DeliveryOptions {
 }
 
 /** One pass over one thread. */
-interface Pass {
+export interface Pass {
   thread: ThreadId;
   timeline: Timeline;
   platform: Platform;
@@ -46,6 +55,10 @@ export class Delivery {
   readonly #options: DeliveryOptions;
   readonly #timelines: FoldCache<Timeline>;
   readonly #drafts = new Map<ThreadId, Draft>();
+  /** When each thread's draft may next be tried, after a failure. */
+  readonly #draftsPausedUntil = new Map<ThreadId, number>();
+  /** Why a thread's working indicator was refused. That is the first sign that its replies will be. */
+  readonly #refusals = new Map<ThreadId, PlatformError>();
   readonly #signalledAt = new Map<ThreadId, number>();
 
   constructor(options: DeliveryOptions) {
@@ -80,9 +93,13 @@ export class Delivery {
       await this.#showDraft(pass);
     } catch (error) {
       if (error instanceof PlatformError) this.#options.onError?.(platform.name, error.kind);
-      if (!(error instanceof PlatformError && error.kind === "closed")) throw error;
-      return this.#waitForAccess(pass, error);
+      if (!isFailure(error, "closed")) throw error;
+      this.#refusals.delete(thread);
+      return handleClosed(this.#options, pass, error, this.#unshown(pass)[0]?.at);
     }
+    const refusal = this.#refusals.get(thread);
+    this.#refusals.delete(thread);
+    if (refusal && working) await alertAsker(this.#options, pass, refusal);
     // A working thread stays due, and those wakes keep its indicator alive.
     if (working) return;
     this.#signalWorking(pass, false);
@@ -103,8 +120,10 @@ export class Delivery {
       const reply = replyFor([item, ...items.slice(index + 1)], outbox.ledger, timeline, pass.steps);
       for (const key of reply.items) shown.add(key);
       const view = viewOf(reply, timeline) ?? item.view;
-      const message = await this.#show(pass, reply, view);
-      if (message) await this.#addButtons(pass, view, message);
+      const way = await this.#show(pass, reply, view);
+      const message = reply.pieces.at(-1)?.id;
+      if (way?.placeholder) await this.#denyUnseen(pass, view);
+      else if (message) await this.#addButtons(pass, view, message);
       if (view.kind === "answer" || view.kind === "approval") await this.#removeDraft(pass);
     }
     if (items.length > 0) {
@@ -117,27 +136,46 @@ export class Delivery {
     for (const key of timeline.items.keys()) if (!kept.has(key)) timeline.items.delete(key);
   }
 
-  /** Returns the reply's last message, unless the platform refused even to take it as a file. */
-  async #show(pass: Pass, reply: Reply, view: View): Promise<MessageId | undefined> {
+  /** Returns the way in which the reply was shown. Only a draft is ever left out. */
+  async #show(pass: Pass, reply: Reply, view: View): Promise<Way | undefined> {
     const { thread, outbox } = pass;
-    for await (const attempt of waysToPost(view, pass, this.#options)) {
+    const ways = waysToPost(view, pass, this.#options, reply.withoutFiles);
+    let [reason, lostFiles] = ["", false];
+    for (let way = (await ways.next()).value; way; way = (await ways.next(reason)).value) {
       try {
-        await outbox.show(reply, attempt);
-        return reply.pieces.at(-1)?.id;
+        await outbox.show(reply, way);
+        if (lostFiles && !way.files) reply.withoutFiles = reason;
+        return way;
       } catch (error) {
-        if (!(error instanceof PlatformError && error.kind === "rejected")) throw error;
+        if (!(error instanceof PlatformError && (await mayTryAnotherWay(error, way, reply, outbox)))) throw error;
         this.#options.onError?.(pass.platform.name, error.kind);
         this.#options.log.warn({ thread, err: error }, "the platform refused a reply");
+        reason = error.message;
+        lostFiles ||= way.files !== undefined;
       }
     }
+    // When even a fixed sentence is refused, the cause is not the content, so the reply is kept for later.
+    if (view.kind !== "draft") throw new PlatformError("closed", reason);
     return undefined;
   }
 
-  async #addButtons({ thread, platform }: Pass, view: View, message: MessageId): Promise<void> {
+  /** Nobody can approve a command that could not be shown, and the run must not wait for that. */
+  async #denyUnseen({ thread }: Pass, view: View): Promise<void> {
+    if (view.kind !== "approval" || view.outcome) return;
+    const [id, by] = [`decision:${view.callId}`, { id: "", name: "the bot, which could not show the request" }];
+    await this.#options.journal.append(
+      thread,
+      [{ type: "decision", id, callId: view.callId, verdict: "denied", by }],
+      id,
+    );
+  }
+
+  async #addButtons({ thread, platform, outbox: { ledger } }: Pass, view: View, message: MessageId): Promise<void> {
     const { journal, records, log } = this.#options;
     const buttons = buttonsOf(view);
     if (!buttons) return;
     await records.set(reactableKey(message), { thread, ...buttons.target } satisfies Reactable);
+    if (buttons.target.finding) ledger.votable = [...new Set(ledger.votable).add(message)].slice(-VOTABLE_KEPT);
     for (const reaction of buttons.reactions) {
       await platform.react(message, reaction).catch((error: unknown) => {
         // People can still add the reaction themselves.
@@ -154,12 +192,18 @@ export class Delivery {
     const draft = this.#drafts.get(thread);
     if (!draft?.text.trim() || draft.after < timeline.draftsFrom) {
       this.#drafts.delete(thread);
+      this.#draftsPausedUntil.delete(thread);
       // An answer is journalled just after its reply. The draft stays until then, so the thread is never blank.
       const last = timeline.state.run?.log.at(-1);
       return last?.type === "reply" && last.calls.length === 0 ? undefined : this.#removeDraft(pass);
     }
+    if (Date.now() < (this.#draftsPausedUntil.get(thread) ?? 0)) return;
     outbox.ledger.draft ??= { items: [], pieces: [] };
-    await this.#show(pass, outbox.ledger.draft, { kind: "draft", text: draft.text });
+    // A failed pass would make the answer wait too, so a draft that cannot be shown now is skipped.
+    await this.#show(pass, outbox.ledger.draft, { kind: "draft", text: draft.text }).catch((error: unknown) => {
+      if (!isFailure(error, "temporary")) throw error;
+      this.#draftsPausedUntil.set(thread, Date.now() + (error.retryAfterMs ?? 0));
+    });
   }
 
   async #removeDraft({ outbox }: Pass): Promise<void> {
@@ -174,20 +218,19 @@ export class Delivery {
     if (working ? last && Date.now() - last < WORKING_SIGNAL_MS : !last) return;
     if (working) this.#signalledAt.set(thread, Date.now());
     else this.#signalledAt.delete(thread);
-    platform
-      .showWorking(to, working)
-      .catch((err: unknown) => this.#options.log.debug({ thread, err }, "no working indicator"));
+    platform.showWorking(to, working).catch((err: unknown) => {
+      if (working && isFailure(err, "closed")) this.#refusals.set(thread, err);
+      this.#options.log.debug({ thread, err }, "no working indicator");
+    });
   }
+}
 
-  async #waitForAccess(pass: Pass, error: PlatformError): Promise<void> {
-    const { thread, timeline } = pass;
-    const { journal, log } = this.#options;
-    log.warn({ thread }, error.message);
-    const waited = Date.now() - (this.#unshown(pass)[0]?.at ?? Date.now());
-    if (waited > CLOSED.stopRunMs && timeline.state.run && !timeline.state.run.stoppedBy) {
-      await journal.append(thread, [{ type: "stop", by: { id: "", name: "the bot, which could not write here" } }]);
-    }
-    const next = Date.now() + Math.max(CLOSED.retryMs, waited / 4);
-    await journal.settle("delivery", thread, timeline.seq, waited < CLOSED.giveUpMs ? next : undefined);
-  }
+/** Refused content may pass in another form, and text may pass where files are forbidden or keep failing. */
+async function mayTryAnotherWay(error: PlatformError, way: Way, reply: Reply, outbox: Outbox): Promise<boolean> {
+  if (error.kind === "rejected") return true;
+  if (!way.files || error instanceof ThreadGoneError || error.retryAfterMs !== undefined) return false;
+  if (error.kind === "closed") return true;
+  reply.failedUploads = (reply.failedUploads ?? 0) + 1;
+  await outbox.save();
+  return reply.failedUploads >= UPLOAD_TRIES;
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { Records } from "../../core/ports/store.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import { type Destination, type MessageId, type Platform, PlatformError, type Post } from "../platform.ts";
+import { type Destination, isFailure, type MessageId, type Platform, type Post } from "../platform.ts";
 
 /** One platform message. It is stored before it is sent, and gets its id after. */
 interface Piece {
@@ -17,6 +17,10 @@ export interface Reply {
   pieces: Piece[];
   /** For steps: their group's id, under the name that stored ledgers give it, and whether later ones may join them. */
   steps?: { stretch: number; shared: boolean };
+  /** How often sending it with its files has failed for a passing reason. */
+  failedUploads?: number;
+  /** Why it was posted without its files. An edit cannot add them. */
+  withoutFiles?: string;
 }
 
 export interface Ledger {
@@ -25,6 +29,10 @@ export interface Ledger {
   /** Only replies that may still change. */
   replies: Reply[];
   draft?: Reply;
+  /** The latest messages that take votes. */
+  votable?: MessageId[];
+  /** The request whose author has been told that the bot cannot write here. */
+  alerted?: MessageId;
 }
 
 export function ledgerKey(thread: ThreadId): string {
@@ -68,7 +76,7 @@ export class Outbox {
     }
     for (const piece of reply.pieces.slice(texts.length).reverse()) {
       const id = piece.id ?? (piece.triedAt && (await this.#send(piece, content)));
-      if (id) await this.#platform.delete(id).catch(unlessMissing);
+      if (id) await this.#delete(id);
       reply.pieces.pop();
       await this.save();
     }
@@ -85,10 +93,9 @@ export class Outbox {
       piece.text = post.text;
       await this.save();
     } catch (error) {
-      // A lasting panel must stay current, so one that can no longer be edited is posted afresh.
-      const lasting = post.view.kind === "panel" && post.view.lasts === "thread";
-      const stale = lasting && error instanceof PlatformError && error.kind === "rejected";
-      if (!stale) unlessMissing(error);
+      // Platforms refuse some edits that they would take as a post, and only a post can carry a file.
+      if (isFailure(error, "rejected")) await this.#delete(id);
+      else if (!isFailure(error, "missing")) throw error;
       reply.pieces[index] = newPiece(post.text);
       await this.#showPiece(reply, index, post);
     }
@@ -102,18 +109,22 @@ export class Outbox {
     try {
       piece.id = await this.#platform.post(this.#to, { ...post, tag, text, triedAt });
     } catch (error) {
-      if (error instanceof PlatformError && error.kind === "rejected") piece.triedAt = undefined;
+      if (isFailure(error, "rejected")) piece.triedAt = undefined;
+      if (isFailure(error, "closed")) piece.triedAt = triedAt;
       throw error;
     }
     await this.save();
     return piece.id;
   }
+
+  /** A message that cannot be deleted is left, rather than holding up every later reply. */
+  async #delete(id: MessageId): Promise<void> {
+    await this.#platform.delete(id).catch((error: unknown) => {
+      if (!isFailure(error, "missing", "rejected")) throw error;
+    });
+  }
 }
 
 function newPiece(text: string): Piece {
   return { tag: randomBytes(12).toString("hex"), text };
-}
-
-function unlessMissing(error: unknown): void {
-  if (!(error instanceof PlatformError && error.kind === "missing")) throw error;
 }

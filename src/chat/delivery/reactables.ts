@@ -30,10 +30,14 @@ export function buttonsOf(view: View): { reactions: Reaction[]; target: Omit<Rea
   };
 }
 
-/** The bot's messages in a thread on whose reactions a run waits. */
-export async function openRequests(records: Records, thread: ThreadId): Promise<MessageId[]> {
-  const replies = (await records.get<Ledger>(ledgerKey(thread)))?.replies ?? [];
-  return replies
+/** The bot's messages in a thread whose reactions matter: `requests` that a run waits on, and findings to vote on. */
+export async function awaitingReactions(
+  records: Records,
+  thread: ThreadId,
+): Promise<{ requests: MessageId[]; votable: MessageId[] }> {
+  const { replies = [], votable = [] } = (await records.get<Ledger>(ledgerKey(thread))) ?? {};
+  const requests = replies
     .filter(({ items }) => /^(approval|notice):/.test(items[0] ?? ""))
     .flatMap(({ pieces }) => pieces.at(-1)?.id ?? []);
+  return { requests, votable };
 }

@@ -25,8 +25,8 @@ export interface Rendered {
   files?: FileData[];
 }
 
-/** A view as standard Markdown. `approvers` are names; none means the run's owner. */
-export function render(view: View, approvers: string[] = []): Rendered {
+/** A view as standard Markdown. `approvers` are names; none means the run's owner. A longer command goes in a file. */
+export function render(view: View, approvers: string[] = [], commandChars = COMMAND_CHARS): Rendered {
   switch (view.kind) {
     case "steps":
       return { markdown: view.steps[0]?.cycle ? renderCycle(view.steps) : view.steps.map(renderStep).join("\n\n") };
@@ -43,11 +43,11 @@ export function render(view: View, approvers: string[] = []): Rendered {
     case "panel":
       return { markdown: view.markdown };
     case "approval":
-      return renderApproval(view, approvers);
+      return renderApproval(view, approvers, commandChars);
   }
 }
 
-/** A line a thought and a line an action, so that a whole cycle fits in one reply. */
+/** Each thought and each action takes one line, so that a whole cycle fits in one reply. */
 function renderCycle(steps: StepView[]): string {
   const line = (text: string, chars: number): string =>
     shorten(text.replace(/\s+/g, " "), chars).replace(/ \(\+\d+ characters\)$/, "");
@@ -120,10 +120,10 @@ export function conditionsOf({ sandboxed, network }: ApprovalRequest): string {
   return `${sandboxed ? "sandboxed" : "**not sandboxed**"}, ${reach}`;
 }
 
-function renderApproval(view: ApprovalView, approvers: string[]): Rendered {
+function renderApproval(view: ApprovalView, approvers: string[], commandChars: number): Rendered {
   const { command, language } = view.request;
   const shown = spelledOut(command);
-  const tooLong = shown.length > COMMAND_CHARS;
+  const tooLong = shown.length > commandChars;
   const who = escapeMarkdown(approvers.length ? approvers.join(", ") : view.owner.name);
   const rest = isContained(view.request) ? ", ⏩ to run this run's later ones with no network too," : "";
   const lines = [

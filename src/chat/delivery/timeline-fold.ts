@@ -44,7 +44,7 @@ function threadView(timeline: Timeline, entry: Entry): View | undefined {
   const { event } = entry;
   switch (event.type) {
     case "notice":
-      return notice(event.text);
+      return { kind: "notice", text: event.text, mention: event.mention };
     case "resume":
       return timeline.state.paused && !timeline.state.run ? notice(`▶️ ${event.by.name} resumed the work.`) : undefined;
     case "clear":
@@ -136,8 +136,11 @@ function keepTrack(timeline: Timeline, entry: Entry): void {
   const { run } = timeline.state;
   if (event.type === "run") timeline.announced.clear();
   if (event.type === "clear") timeline.clearedAt = seq;
-  if (event.type === "purged") Object.assign(timeline, { title: "", items: new Map() });
-  if (event.type === "message" && event.addressed) timeline.title ||= event.text;
+  if (event.type === "purged") Object.assign(timeline, { title: "", request: undefined, items: new Map() });
+  if (event.type === "message" && event.addressed) {
+    timeline.title ||= event.text;
+    timeline.request = { id: event.id, person: event.author.id };
+  }
   if (event.type === "reply" || event.type === "finished" || event.type === "clear") timeline.draftsFrom = seq;
   if (run && (event.type === "run" || event.type === "cycle" || event.type === "resume")) {
     timeline.group = { id: seq, cycle: run.log.findLast(is("cycle"))?.number, steps: 0 };

@@ -18,6 +18,8 @@ export interface Timeline {
   seq: number;
   state: ThreadState;
   title: string;
+  /** The latest message that was addressed to the bot, and who wrote it. */
+  request?: { id: string; person: string };
   /** In order of appearance. Delivery removes those that it is done with. */
   items: Map<string, Item>;
   /** Drafts that began before this position are over. */

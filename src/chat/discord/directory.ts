@@ -1,4 +1,5 @@
-import type { APIUser, Guild } from "discord.js";
+// Who is who, and who can see which place.
+import type { APIThreadChannel, APIUser, Guild } from "discord.js";
 import {
   type APIGuildMember,
   ChannelType,
@@ -12,7 +13,8 @@ import { LRUCache } from "lru-cache";
 import type { Place } from "../../core/thread/place.ts";
 import type { Settings } from "../../settings/index.ts";
 import type { Member } from "../platform.ts";
-import { PlatformError } from "../platform.ts";
+import { allowsServer, PlatformError } from "../platform.ts";
+import { listServers } from "./connection.ts";
 import { hasCode, retrying } from "./errors.ts";
 
 export interface Location {
@@ -64,14 +66,14 @@ export function linkTo({ server, channel, thread }: Place): string {
   return `https://discord.com/channels/${server || "@me"}/${thread ?? channel}`;
 }
 
-/** Who belongs where. Both reject when Discord does not say, so that nobody is let in or turned away on a guess. */
+/** Says who belongs where. Both methods reject when Discord does not say, so that nobody is let in or turned away on a guess. */
 export interface Members {
   find(server: string, user: string): Promise<APIGuildMember | undefined>;
   mayWriteDirect(user: string): Promise<boolean>;
 }
 
 /** The SDK's own cache never learns that someone left or lost a role, because that takes a privileged intent. */
-export function createMembers(client: Client, access: Settings["DM_ACCESS"]): Members {
+export function createMembers(client: Client, { DM_ACCESS, ALLOWED_SERVERS }: Settings): Members {
   const answers = new LRUCache<string, { member?: APIGuildMember }>({ max: 10_000, ttl: 60_000 });
 
   async function ask(server: string, user: string): Promise<{ member?: APIGuildMember }> {
@@ -93,9 +95,12 @@ export function createMembers(client: Client, access: Settings["DM_ACCESS"]): Me
   return {
     find,
     async mayWriteDirect(user) {
-      if (access !== "members") return access === "anyone";
-      const [likely, others] = client.guilds.cache.partition((guild) => guild.members.cache.has(user));
-      for (const server of [...likely.keys(), ...others.keys()]) if (await find(server, user)) return true;
+      if (DM_ACCESS !== "members") return DM_ACCESS === "anyone";
+      const { cache } = client.guilds;
+      const all = client.readyAt ? [...cache.values()] : await retrying("View Channel", () => listServers(client.rest));
+      const allowed = all.map(({ id }) => id).filter((id) => allowsServer(ALLOWED_SERVERS, id));
+      const seenIn = (id: string): number => Number(cache.get(id)?.members.cache.has(user) ?? false);
+      for (const server of allowed.sort((a, b) => seenIn(b) - seenIn(a))) if (await find(server, user)) return true;
       return false;
     },
   };
@@ -107,11 +112,34 @@ export function memberOf(user: APIUser, membership?: Membership): Member {
   return { id: user.id, name: membership?.nick ?? user.global_name ?? user.username, roles: membership?.roles ?? [] };
 }
 
-/** For fetched messages, which do not say what their author is called in the server. Some authors have left it. */
-export async function lookUpMember(user: APIUser, guild: Guild): Promise<Member> {
-  const member = await guild.members.fetch(user.id).catch(() => undefined);
-  const roles = member?.roles.cache.map((role) => role.id).filter((id) => id !== guild.id) ?? [];
-  return memberOf(user, { nick: member?.nickname, roles });
+/** The person, if they can still read the place and write to the bot there. */
+export async function memberIn(
+  client: Client,
+  members: Members,
+  place: Place,
+  id: string,
+): Promise<Member | undefined> {
+  try {
+    if (!place.server) return (await members.mayWriteDirect(id)) ? { id, name: id, roles: [] } : undefined;
+    // Only the gateway keeps the SDK's caches current.
+    const force = !client.readyAt;
+    const guild = await client.guilds.fetch({ guild: place.server, force });
+    const channel = await client.channels.fetch(place.channel, { force });
+    const member = await guild.members.fetch({ user: id, force: true });
+    if (!channel || channel.isDMBased() || !channel.permissionsFor(member).has("ViewChannel")) return undefined;
+    if (place.thread && (await isLocked(client, place.thread))) return undefined;
+    if (place.thread && place.privateThread) await client.rest.get(Routes.threadMembers(place.thread, id));
+    return { id, name: member.displayName, roles: [...member.roles.cache.keys()].filter((role) => role !== guild.id) };
+  } catch (error) {
+    const gone = [Code.UnknownGuild, Code.UnknownChannel, Code.UnknownMember, Code.UnknownUser, Code.MissingAccess];
+    if (hasCode(error, ...gone)) return undefined;
+    throw error;
+  }
+}
+
+export async function isLocked(client: Client, thread: string): Promise<boolean> {
+  const { thread_metadata } = (await client.rest.get(Routes.channel(thread))) as APIThreadChannel;
+  return thread_metadata?.locked === true;
 }
 
 export async function nameOf(client: Client, id: string, server: string): Promise<string> {

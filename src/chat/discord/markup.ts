@@ -11,6 +11,7 @@ const ALWAYS = /`|\\(?![a-z\d\s])|^(?:#(?=#{0,2} )|-(?=# )|>(?=(?:>>)? ))|(?<=\]
 
 const discord: Dialect = {
   limit: 1950,
+  sizeOf: (text) => text.length,
   bold: BOLD,
   italic: { open: "*", close: "*" },
   strike: { open: "~~", close: "~~" },

@@ -1,20 +1,27 @@
-import {
-  type APIMessage,
-  type Client,
-  RESTJSONErrorCodes as Code,
-  MessageFlags,
-  type RequestData,
-  Routes,
-} from "discord.js";
+import { type APIMessage, type Client, RESTJSONErrorCodes as Code, MessageFlags, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
 import PQueue from "p-queue";
-import type { CommandReply, Destination, FileData, MessageId, Platform, Post } from "../platform.ts";
+import type { Place } from "../../core/thread/place.ts";
+import type { Destination, MessageId, Platform, Post } from "../platform.ts";
+import { type Alert, isFailure } from "../platform.ts";
+import { isLocked, linkTo } from "./directory.ts";
 import { hasCode, once } from "./errors.ts";
-import { EMOJI, firstIdAt, messageId, partsOf } from "./ids.ts";
 import { layoutForDiscord } from "./markup.ts";
+import {
+  asReply,
+  type Content,
+  EMOJI,
+  firstIdAt,
+  fullText,
+  messageId,
+  openDirect,
+  partsOf,
+  payload,
+  sentOnce,
+} from "./messages.ts";
 import { threadOpener } from "./threads.ts";
 
-type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking">;
+type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking" | "alert">;
 
 function neededToWrite({ thread }: Destination, post?: Post): string {
   const send = thread ? "Send Messages in Threads" : "Send Messages";
@@ -32,8 +39,12 @@ export function createOutbound(client: Client): Outbound {
   async function findEarlierTry(channel: string, post: Post): Promise<APIMessage | undefined> {
     if (post.triedAt === undefined) return undefined;
     const query = new URLSearchParams({ after: firstIdAt(post.triedAt), limit: "100" });
-    const since = (await rest.get(Routes.channelMessages(channel), { query })) as APIMessage[];
-    const words = contentOf(post).trim();
+    const since = (await rest.get(Routes.channelMessages(channel), { query }).catch((error: unknown) => {
+      // Where the bot may write but not read, the nonce is the only guard against a double.
+      if (hasCode(error, Code.MissingAccess, Code.MissingPermissions)) return [];
+      throw error;
+    })) as APIMessage[];
+    const words = fullText(post).trim();
     return since.findLast(
       ({ id, author, content }) =>
         author.id === client.user?.id && content.trim() === words && (tags.get(id) ?? post.tag) === post.tag,
@@ -50,7 +61,7 @@ export function createOutbound(client: Client): Outbound {
     tags.set(message.id, post.tag);
     const id = messageId(channel, message.id);
     // The nonce can bring back an earlier try whose text has since grown.
-    if (post.triedAt !== undefined && message.content.trim() !== contentOf(post).trim()) await edit(id, post);
+    if (post.triedAt !== undefined && message.content.trim() !== fullText(post).trim()) await edit(id, post);
     return id;
   }
 
@@ -76,7 +87,26 @@ export function createOutbound(client: Client): Outbound {
     return change(id, "View Channel", (...at) => rest.patch(Routes.channelMessage(...at), payload({ text, mention })));
   }
 
+  /** Replies beside the thread, where those who can mend the cause see it too. Otherwise it sends a DM. */
+  async function alert(to: Place, { person, request, markdown }: Alert): Promise<void> {
+    const [text = ""] = layoutForDiscord(markdown);
+    const send = (channel: string, content: Content, fields: object = {}): Promise<unknown> =>
+      rest.post(Routes.channelMessages(channel), payload(content, 0, { ...fields, ...sentOnce(request.slice(-25)) }));
+    const { channel, thread, privateThread } = to;
+    if (thread && !privateThread && !(await isLocked(client, thread).catch(() => false))) {
+      const reply = (): Promise<unknown> =>
+        asReply(thread, (fields) => send(channel, { text, mention: person }, fields));
+      try {
+        return void (await once("Send Messages", reply));
+      } catch (error) {
+        if (isFailure(error, "temporary")) throw error;
+      }
+    }
+    await once("Send Messages", async () => send(await openDirect(client, person), { text: `${linkTo(to)}\n${text}` }));
+  }
+
   return {
+    alert,
     post: (to, post) => once(neededToWrite(to, post), () => send(to, post)),
     edit,
     delete: (id) => change(id, "View Channel", (...at) => rest.delete(Routes.channelMessage(...at))),
@@ -99,7 +129,7 @@ export function createOutbound(client: Client): Outbound {
   };
 }
 
-/** Just under Discord's 50 calls a second. The SDK keeps to that too, but lets no call overtake another. */
+/** This is just under Discord's 50 calls a second. The SDK keeps to that too, but lets no call overtake another. */
 const RATE = { interval: 45, intervalCap: 2 };
 const PRIORITY = { reaction: 2, awaited: 1, routine: 0 };
 
@@ -111,48 +141,10 @@ export interface Pace {
 }
 
 /** On a busy bot, 👀 goes ahead of answers, and answers ahead of steps. */
-export function createPace(): Pace {
+function createPace(): Pace {
   const queue = new PQueue(RATE);
   return {
     turn: (kind) => queue.add(() => {}, { priority: PRIORITY[kind] }),
     behind: () => queue.size * RATE.interval > 1000 * RATE.intervalCap,
   };
-}
-
-const MOST_REPLY_PIECES = 4;
-
-export type Content = Pick<Post, "text" | "mention" | "files">;
-
-export function contentOf({ text, mention }: Content): string {
-  // On its own line, because a heading, a quote or a fence must start one.
-  return mention ? `<@${mention}>\n${text}` : text;
-}
-
-/** Every send and edit is built here, so that none can unfurl a link or ping anyone but `mention`. */
-export function payload(content: Content, flags = 0, fields: object = {}): RequestData {
-  const files = content.files?.map(({ name, bytes }) => ({ name, data: bytes }));
-  const body = {
-    content: contentOf(content),
-    allowed_mentions: { parse: [], users: content.mention ? [content.mention] : [] },
-    flags: flags | MessageFlags.SuppressEmbeds,
-    attachments: files?.length ? files.map(({ name }, index) => ({ id: String(index), filename: name })) : undefined,
-    ...fields,
-  };
-  return { body, files };
-}
-
-/** Discord answers a repeat of the same nonce with the first message, for a few minutes. */
-export function sentOnce(nonce: string): object {
-  return { nonce, enforce_nonce: true };
-}
-
-/** A command's reply as a few messages, or as a file when it would take many. */
-export function replyMessages({ text, files = [] }: CommandReply): Content[] {
-  const pieces = layoutForDiscord(text);
-  if (pieces.length > MOST_REPLY_PIECES) {
-    const whole: FileData = { name: "reply.md", bytes: Buffer.from(text) };
-    return [{ text: "The reply is long, so it is attached.", files: [whole, ...files] }];
-  }
-  const [first = files.length ? "" : "Done.", ...rest] = pieces;
-  return [{ text: first, files }, ...rest.map((piece) => ({ text: piece }))];
 }

@@ -1,20 +1,18 @@
-import { Client, Events, GatewayIntentBits as Intent, Options, Status } from "discord.js";
+import "./gateway-proxy.ts";
+import { type APIApplication, Client, Events, GatewayIntentBits as Intent, Options, Routes, Status } from "discord.js";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import { downloadFile } from "../download.ts";
 import type { Inbox, Platform } from "../platform.ts";
-import { inviteLink, waitForLogin } from "./connection.ts";
-import { createMembers, nameOf } from "./directory.ts";
-import { connectionError } from "./errors.ts";
+import { accessWarning, inviteLink, logIn, restOptions, tokenOf } from "./connection.ts";
+import { createMembers, memberIn, nameOf } from "./directory.ts";
+import { connectionError, retrying, TO_READ } from "./errors.ts";
 import { answerCommand, registerCommands } from "./inbound/commands.ts";
 import { listen, type Session } from "./inbound/events.ts";
 import { createMissedEvents } from "./inbound/missed.ts";
 import { layoutForDiscord } from "./markup.ts";
 import { createOutbound } from "./outbound.ts";
-
-/** The SDK sits out a shorter rate limit. A longer one goes back to delivery, which can merge what is waiting. */
-const LONGEST_WAIT_MS = 2000;
 
 export function createDiscord(settings: Settings, log: Log): Platform {
   const client = new Client({
@@ -28,20 +26,19 @@ export function createDiscord(settings: Settings, log: Log): Platform {
     ],
     shards: "auto",
     makeCache: Options.cacheWithLimits({ MessageManager: 0 }),
-    rest: {
-      api: settings.DISCORD_API_URL.replace(/\/(v\d+\/?)?$/, ""),
-      retries: 0,
-      rejectOnRateLimit: ({ retryAfter, timeToReset }) => Math.max(retryAfter, timeToReset) > LONGEST_WAIT_MS,
-    },
+    rest: restOptions(settings, log),
   });
+  // A worker in a cluster never logs in, but still looks people up.
+  client.rest.setToken(tokenOf(settings));
+  const members = createMembers(client, settings);
   const stopping = new AbortController();
   let session: Session;
   let gaps = 0;
 
-  async function logIn(): Promise<void> {
-    const token = settings.DISCORD_TOKEN?.replace(/^Bot\s+/i, "") ?? "";
-    await waitForLogin(client, token, stopping.signal, log);
-    await client.login(token);
+  async function warnAboutAccess(): Promise<void> {
+    const app = (await retrying("nothing", () => client.rest.get(Routes.currentApplication()))) as APIApplication;
+    const warning = accessWarning(settings.ALLOWED_SERVERS, app, [...client.guilds.cache.values()]);
+    if (warning) log.warn({}, warning);
   }
 
   function warn(what: string): (error: unknown) => void {
@@ -50,7 +47,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
 
   async function start(inbox: Inbox): Promise<void> {
     const ready = new Promise<Client<true>>((resolve) => client.once(Events.ClientReady, resolve));
-    session = { client, inbox, members: createMembers(client, settings.DM_ACCESS) };
+    session = { client, inbox, members, servers: settings.ALLOWED_SERVERS };
     listen(session, ready, (error) => {
       gaps++;
       log.error({}, `A Discord event was not handled: ${messageOf(error)}`);
@@ -62,7 +59,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
       if (!interaction.isChatInputCommand() || interaction.commandName !== "agent") return;
       answerCommand(interaction, session).catch(warn("Could not answer /agent on Discord"));
     });
-    await logIn().catch((error: unknown) => {
+    await logIn(client, settings, stopping.signal, log).catch((error: unknown) => {
       throw connectionError(error);
     });
     client.on(Events.ShardError, (error) => log.error({}, connectionError(error).message));
@@ -73,6 +70,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
     );
     // Mentions work without the command, so start-up does not wait for it.
     registerCommands(online, inbox.commands).catch(warn("Could not register /agent on Discord"));
+    warnAboutAccess().catch(warn("Could not check whether the Discord bot is public"));
   }
 
   return {
@@ -86,10 +84,12 @@ export function createDiscord(settings: Settings, log: Log): Platform {
     missed: createMissedEvents(
       () => session,
       () => gaps,
+      settings.DM_ACCESS !== "off",
     ),
     layout: layoutForDiscord,
     nameOf: (id, place) => nameOf(client, id, place.server),
-    download: ({ url }, signal) => downloadFile(url, { signal }),
+    memberIn: (place, person) => retrying(TO_READ, () => memberIn(client, members, place, person)),
+    download: ({ url }, signal) => downloadFile(settings, url, { signal }),
     fileLimits: { bytes: 10 * 2 ** 20, count: 10 },
     ...createOutbound(client),
   };

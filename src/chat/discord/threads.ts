@@ -1,6 +1,6 @@
 import { type Client, RESTJSONErrorCodes as Code, Routes } from "discord.js";
 import { LRUCache } from "lru-cache";
-import { type Destination, PlatformError } from "../platform.ts";
+import { type Destination, PlatformError, ThreadGoneError } from "../platform.ts";
 import { hasCode, platformError } from "./errors.ts";
 import type { Pace } from "./outbound.ts";
 
@@ -33,6 +33,7 @@ export function threadOpener(client: Client, pace: Pace): (to: Destination) => P
       }
       // The reply may have been lost, or this is an archived thread, which the gateway does not list.
       if (await client.channels.fetch(thread).catch(() => null)) return;
+      if (hasCode(error, Code.UnknownMessage, Code.UnknownChannel)) throw new ThreadGoneError();
       const failure = platformError(error, "View Channel, Read Message History and Create Public Threads");
       if (failure.kind === "temporary") throw failure;
       throw new PlatformError("closed", `Could not open a thread. ${failure.message}`);

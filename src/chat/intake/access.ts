@@ -1,18 +1,27 @@
 import type { Person, Place } from "../../core/thread/place.ts";
-import type { Member } from "../platform.ts";
+import { allowsServer, type Member } from "../platform.ts";
 
-/** Lists of ids. An empty list of users or channels lets everyone in. */
+/** Lists of ids. An empty list of users, channels or servers lets everyone in. */
 export interface Access {
   users: string[];
   channels: string[];
+  servers: string[];
   approvers: string[];
   runsPerHour: number;
 }
 
 /** Whoever sits at the terminal is the operator. */
-export const OPEN_ACCESS: Access = { users: [], channels: [], approvers: [], runsPerHour: Number.POSITIVE_INFINITY };
+export const OPEN_ACCESS: Access = {
+  users: [],
+  channels: [],
+  servers: [],
+  approvers: [],
+  runsPerHour: Number.POSITIVE_INFINITY,
+};
 
 export function mayUse(access: Access, member: Member, place: Place): boolean {
+  // A Discord DM is in no server. The platform admits only the members of allowed servers to one.
+  if (place.server && !allowsServer(access.servers, place.server)) return false;
   const names = [place.channel, place.visibility === "direct" ? "dm" : undefined];
   const channelAllowed = access.channels.length === 0 || access.channels.some((id) => names.includes(id));
   return channelAllowed && (access.users.length === 0 || isListed(access.users, member));
@@ -26,7 +35,7 @@ function isListed(ids: string[], { id, roles }: Member): boolean {
   return ids.some((listed) => listed === id || roles.includes(listed));
 }
 
-/** Roles change, so they are checked at the door and never journalled. */
+/** Roles change, so they are checked when a person acts and are never journalled. */
 export function personOf({ id, name }: Member): Person {
   return { id, name };
 }

@@ -10,12 +10,17 @@ import { head } from "../../core/tokens.ts";
 import { readDocument } from "../../documents/read.ts";
 import type { Isolate } from "../../isolate/index.ts";
 import { fitImage } from "../../pictures/fit.ts";
+import { formatOf } from "../../pictures/header.ts";
 import { sizeOf } from "../delivery/compose.ts";
-import type { Platform } from "../platform.ts";
+import { type Platform, withRetries } from "../platform.ts";
+import { LIMITS } from "./messages.ts";
 
 /** The model is shown how a file starts, which is often enough to work on it. */
 const PREVIEW_TOKENS = 250;
-const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
+/** A file that only claims to be a picture gets the advice for pictures. */
+const PICTURE_NAME = /\.(png|jpe?g|gif|webp)$/i;
+/** Discord and Slack turn a long paste into a file with such a name. */
+const PASTE_NAME = /^(message|Untitled)(-\d+)?\.txt$|^Untitled(-\d+)?$/;
 
 interface Parts {
   services: Services;
@@ -23,7 +28,7 @@ interface Parts {
   isolate: Isolate;
 }
 
-/** Saves an attachment in the workspace, and tells the model of it. A failure is told to both it and the thread. */
+/** Saves an attachment in the workspace, and tells the model of it. A failure is told to the model and the thread. */
 export async function fetchAttachment(
   parts: Parts,
   state: ThreadState,
@@ -41,10 +46,10 @@ export async function fetchAttachment(
         `It is ${sizeOf(attachment.size)}, and the limit is ${sizeOf(MAX_FILE_BYTES)}. Send a part of it.`,
       );
     const platform = parts.platforms.find(({ name }) => name === state.place?.platform);
-    const bytes = await platform?.download?.(attachment, signal);
+    const bytes = await withRetries(async () => platform?.download?.(attachment, signal), signal);
     if (!bytes) throw new Error("Files cannot be fetched from here.");
     file = await parts.services.workspace.write(state.id, freeName(attachment.name, state), bytes);
-    const introduce = PICTURE.test(file.path) ? showPicture : showText;
+    const introduce = formatOf(bytes) || PICTURE_NAME.test(file.path) ? showPicture : showText;
     return [{ type: "attached", file }, ...events, ...(await introduce(parts, state, file.path, bytes, signal))];
   } catch (error) {
     if (signal.aborted) return [];
@@ -68,6 +73,10 @@ async function showText(
   const text = services.redact((await readDocument(isolate, { name: path, bytes }, signal)).text);
   const { cite, events } = citing(services, state);
   const number = await cite({ address: path, title: path, text });
+  if (PASTE_NAME.test(path) && text.length <= LIMITS.characters) {
+    const label = `[This text was pasted into the message. It is saved as ${path}, and is source [${number}]:]`;
+    return [...events, { type: "note", text: `${label}\n${text}` }];
+  }
   const start = head(text, PREVIEW_TOKENS);
   const rest = start === text ? "" : `\n[It goes on, to ${text.length} characters. read_file gives all of it.]`;
   return [

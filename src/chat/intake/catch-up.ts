@@ -1,18 +1,29 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ThreadId } from "../../core/thread/place.ts";
-import { openRequests } from "../delivery/reactables.ts";
-import { type ChatLocation, type MissedEvents, type Platform, PlatformError, type Scan } from "../platform.ts";
+import { awaitingReactions } from "../delivery/reactables.ts";
+import {
+  type ChatLocation,
+  isFailure,
+  type MessageId,
+  type MissedEvents,
+  type Platform,
+  PlatformError,
+  type Scan,
+} from "../platform.ts";
 import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 const TICK_MS = 1000;
-/** Longer than a dead socket goes unnoticed. Ticks are counted, because a suspended machine's clock runs on. */
+/** A dead socket is noticed sooner than this. It counts ticks, because a suspended machine's clock runs on. */
 const TICKS_TO_TRUST = 180;
 /** The platform's clock dates the messages, and ours dates the cursor. */
 const CLOCK_SKEW_MS = 60_000;
 const UNPACED_CALLS = 20;
 const LONGEST_RETRY_MS = 120_000;
+/** These searches cost a request for each person or finding, so they cover only the newest. */
+const MOST_PEOPLE = 50;
+const MOST_FINDINGS = 100;
 
 /** Has each platform pass on what it missed, now and after every gap. Returns a function that ends this. */
 export function startCatchUp(services: ChatServices, hours: number, tickMs = TICK_MS): () => void {
@@ -45,6 +56,8 @@ async function keepUp(
     const cursor = await services.records.get<number>(key);
     if (cursor === undefined) await services.records.set(key, now);
     else {
+      if (cursor < now - hours * HOUR_MS)
+        services.log.warn({ platform: platform.name }, `Messages older than CATCH_UP_HOURS (${hours}) get no answer.`);
       const scan = { since: Math.max(cursor, now - hours * HOUR_MS), call: paced(missed.pauseMs, signal) };
       await readAll(services, platform.name, missed, scan, cursor);
       if (missed.gaps() !== gaps) throw new Error("more was missed meanwhile");
@@ -95,8 +108,8 @@ async function readAll(
 
   function note(location: ChatLocation, err: unknown): void {
     if (err instanceof Error && err.name === "AbortError") throw err;
-    if (err instanceof PlatformError && err.kind !== "temporary")
-      services.log.debug({ ...location, err }, "cannot catch up there");
+    if (isFailure(err, "closed")) services.log.warn(location, `Cannot catch up there. ${err.message}`);
+    else if (isFailure(err, "missing", "rejected")) services.log.debug({ ...location, err }, "cannot catch up there");
     else failures.push(err);
   }
 
@@ -115,7 +128,7 @@ async function readAll(
   for (const thread of await activeSince(cursor - DAY_MS - services.approvalMs)) {
     const location = locationOf(thread);
     try {
-      for (const request of await openRequests(services.records, thread)) {
+      for (const request of (await awaitingReactions(services.records, thread)).requests) {
         const before = failures.length;
         await read(location);
         if (failures.length > before) break;
@@ -125,9 +138,58 @@ async function readAll(
       note(location, err);
     }
   }
-  const known = (await activeSince(scan.since - 30 * DAY_MS)).map(locationOf);
-  for (const location of await missed.places(scan, known)) await read(location);
+  const recent = (await activeSince(scan.since - 30 * DAY_MS)).sort(newestFirst);
+  for (const location of await missed.places(scan, recent.map(locationOf))) await read(location);
+  for (const person of missed.directChannelOf ? await likelyWriters(services, recent) : []) {
+    const channel = await directChannel(services, missed, scan, person).catch((err) => note({ channel: "" }, err));
+    if (channel) await read({ channel });
+  }
+  for (const { location, message } of await findingsIn(services, await activeSince(scan.since - 7 * DAY_MS)))
+    await missed.passReactions(scan, location, message).catch((err: unknown) => note(location, err));
   if (failures.length > 0) throw failures[0];
+}
+
+/** The people whose first DM is looked for: those named in the settings, and those seen in the newest threads. */
+async function likelyWriters({ access, threads }: ChatServices, recent: ThreadId[]): Promise<string[]> {
+  const people = new Set(access.users);
+  for (const thread of recent.slice(0, MOST_PEOPLE)) {
+    const state = await threads.current(thread).catch(() => undefined);
+    for (const person of state?.people ?? []) people.add(person);
+  }
+  return [...people].slice(0, MOST_PEOPLE);
+}
+
+/** Discord limits how many DMs a bot may open, so it is asked about each person only once. */
+async function directChannel(
+  { records }: ChatServices,
+  missed: MissedEvents,
+  scan: Scan,
+  person: string,
+): Promise<string | undefined> {
+  const key = `direct-channel:${person}`;
+  const known = await records.get<string>(key);
+  if (known) return known;
+  const channel = await missed.directChannelOf?.(scan, person);
+  await records.set(key, channel, 90 * DAY_MS);
+  return channel;
+}
+
+async function findingsIn(
+  { records }: ChatServices,
+  threads: ThreadId[],
+): Promise<{ location: ChatLocation; message: MessageId }[]> {
+  const found = [];
+  for (const thread of threads.toSorted(newestFirst)) {
+    if (found.length >= MOST_FINDINGS) break;
+    const { votable } = await awaitingReactions(records, thread);
+    found.push(...votable.map((message) => ({ location: locationOf(thread), message })));
+  }
+  return found;
+}
+
+/** On both platforms, a thread's id grows with the time of its first message. */
+function newestFirst(a: ThreadId, b: ThreadId): number {
+  return Number(b.split("-").at(-1)) - Number(a.split("-").at(-1));
 }
 
 /** Undoes `threadIdOf`, which spares reading a month of journals. Neither platform has a hyphen in its ids. */

@@ -1,14 +1,19 @@
-import { UserError } from "../../core/errors.ts";
+import { messageOf, UserError } from "../../core/errors.ts";
 import type { Usage } from "../../core/messages.ts";
 import type { InboundEvent } from "../../core/thread/events.ts";
 import type { Person, Place } from "../../core/thread/place.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
+import { escapeMarkdown } from "../../markdown/text.ts";
 import type { CommandInfo, CommandReply, Invocation, Member } from "../platform.ts";
 import { personOf } from "./access.ts";
 import type { ChatServices } from "./services.ts";
 
 const INLINE_CHARS = 1700;
+const WITH_SLASH = /^[,:]?\s*\/(?:agent\s+)?(?!agent\b)([a-z]+)(?:\s+(\S[\s\S]*))?$/i;
+/** One word among punctuation, emoji or "please". A question mark makes it a question, except where that asks the same. */
+const ALONE =
+  /^[^\p{L}\p{N}]*(?:please,? |(?<=\/)agent )?([a-z]+)(?:(?<=status|help)\?+|,? please)?[^\p{L}\p{N}?？]*$/iu;
 
 export interface CommandContext {
   services: ChatServices;
@@ -48,14 +53,15 @@ export function report(heading: string, body: string, fileName: string): Command
   return { text: `${heading} The file has all of it.`, files: [{ name: fileName, bytes: Buffer.from(body) }] };
 }
 
-/** `clear` alone, or `/research tidal power`. "history of Rome" is a question. */
+/** A command is a word alone, such as "Stop!", or has a slash, as in `/research tidal power`. "history of Rome" is a question. */
 export function parseCommand(
   text: string,
   commands: readonly Command[],
 ): { command: Command; argument: string } | undefined {
-  const [, slash, name, argument = ""] = /^(\/agent\s+|\/)?([a-z]+)(?:\s+(\S[\s\S]*))?$/i.exec(text.trim()) ?? [];
+  const typed = text.trim();
+  const [, name, argument = ""] = WITH_SLASH.exec(typed) ?? (typed.length < 40 ? ALONE.exec(typed) : null) ?? [];
   const command = commands.find((one) => one.name === name?.toLowerCase());
-  return command && (slash || !argument) ? { command, argument } : undefined;
+  return command && { command, argument };
 }
 
 export function usageOf({ name, argument }: CommandInfo): string {
@@ -88,8 +94,13 @@ async function explained(services: ChatServices, run: () => Promise<CommandResul
   try {
     return await run();
   } catch (error) {
-    // A model's failure quotes its provider.
+    // A model's failure quotes its provider, which may repeat a key.
     if (error instanceof UserError) return { text: services.redact(error.message) };
-    throw error;
+    return failureReply(services, error);
   }
+}
+
+export function failureReply({ log, redact }: ChatServices, err: unknown): CommandReply {
+  log.error({ err }, "a command failed");
+  return { text: `That failed: ${escapeMarkdown(redact(messageOf(err)))}` };
 }

@@ -4,13 +4,15 @@ import { modeOf } from "../../core/thread/mode-fold.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
 import { awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
 import { modes } from "../../modes/index.ts";
-import type { Incoming } from "../platform.ts";
+import { type Incoming, withRetries } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import { parseCommand, type RunRequest, runCommand } from "./command.ts";
 import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
-const LIMITS = { characters: 100_000, attachments: 10, waiting: 20 };
+export const LIMITS = { characters: 100_000, attachments: 10, waiting: 20 };
+const PAST_UNREAD =
+  "⚠️ I could not read this thread's earlier messages, so I know only what is said from here on. Repeat what matters.";
 const NEEDS_MENTION =
   "There is more than one of you here now, so mention me when you want me to act. I still read everything.";
 
@@ -69,12 +71,13 @@ export async function accept(
   const refusal =
     tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(services, author.id) : undefined);
   const notices = [
+    !earlier && PAST_UNREAD,
     refusal,
     !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. `stop` cancels both.",
     state.people.size === 1 && !state.people.has(author.id) && place.thread !== undefined && NEEDS_MENTION,
   ];
   const events: InboundEvent[] = [
-    ...earlier.map(toEvent),
+    ...(earlier ?? []).map(toEvent),
     ...(refusal ? [] : extra),
     tooMuch
       ? toEvent({ id, author, text: "(This message was over a limit, and is left out.)" })
@@ -84,7 +87,9 @@ export async function accept(
   const fresh = await services.journal.append(state.id, events, id);
   if (!fresh || !addressed || refusal || unmarked) return;
   const platform = services.platforms.find(({ name }) => name === place.platform);
-  platform?.react(id, "seen").catch((err: unknown) => services.log.warn({ thread: state.id, err }, "could not add 👀"));
+  withRetries(async () => platform?.react(id, "seen")).catch((err: unknown) =>
+    services.log.warn({ thread: state.id, err }, "could not add 👀"),
+  );
 }
 
 function overLimit(
@@ -101,16 +106,16 @@ function overLimit(
   return `⏳ ${LIMITS.waiting} requests are already waiting in this thread. Ask again when I have caught up.`;
 }
 
-/** The question still gets its answer when the thread's past cannot be read. */
+/** Gives nothing when the thread's past cannot be read, so that the question still gets its answer. */
 async function readEarlier(
   services: ChatServices,
   { id, place, earlier }: Pick<Incoming, "id" | "place" | "earlier">,
-): ReturnType<Incoming["earlier"]> {
+): Promise<Awaited<ReturnType<Incoming["earlier"]>> | undefined> {
   try {
     return (await earlier()).filter((past) => past.id !== id && mayUse(services.access, past.author, place));
   } catch (err) {
     services.log.warn({ thread: threadIdOf(place), err }, "could not read the thread's earlier messages");
-    return [];
+    return undefined;
   }
 }
 

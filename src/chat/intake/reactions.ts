@@ -18,7 +18,7 @@ const VERDICTS: Partial<Record<Reaction, Verdict>> = {
 
 export async function handleReaction(
   services: ChatServices,
-  { message, by, reaction }: IncomingReaction,
+  { message, by, reaction, replayed }: IncomingReaction,
 ): Promise<void> {
   const target = await services.records.get<Reactable>(reactableKey(message));
   if (!target) return;
@@ -28,8 +28,13 @@ export async function handleReaction(
   const state = await services.threads.current(target.thread);
   if (!state.place || !mayUse(services.access, by, state.place)) return;
   const panel = reaction === "up" || reaction === "down" ? target.finding : undefined;
-  const votes = modes.flatMap(({ vote }) => (panel && vote?.(state, panel, personOf(by), reaction === "down")) || []);
-  if (votes.length > 0) await services.journal.append(state.id, votes);
+  // An old reaction stays on the message. Counted again, it would undo the person's later change of mind.
+  const counted = `${state.id}:voted:${message}:${by.id}:${reaction}`;
+  if (panel && !(replayed && (await services.records.get(counted)))) {
+    const votes = modes.flatMap(({ vote }) => vote?.(state, panel, personOf(by), reaction === "down") ?? []);
+    if (votes.length > 0) await services.journal.append(state.id, votes);
+    await services.records.set(counted, true);
+  }
   if (reaction === "resume" && state.paused?.run.id === target.run && !whyNotResume(services, state, by)) {
     await services.journal.append(state.id, [{ type: "resume", by: personOf(by) }]);
   }

@@ -1,11 +1,11 @@
-import { messageOf, UserError } from "../../core/errors.ts";
+import { UserError } from "../../core/errors.ts";
 import { type Place, threadIdOf } from "../../core/thread/place.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
 import { shorten } from "../delivery/render.ts";
 import type { CommandReply, Invocation } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import type { Command, RunRequest } from "./command.ts";
-import { runCommand } from "./command.ts";
+import { failureReply, runCommand } from "./command.ts";
 import { accept } from "./messages.ts";
 import type { ChatServices } from "./services.ts";
 
@@ -32,9 +32,7 @@ export async function handleSlash(services: ChatServices, given: Invocation): Pr
       text: guessing ? `In your latest thread, ${use.linkTo(place)}\n\n${reply.text}` : reply.text,
     };
   } catch (error) {
-    if (error instanceof UserError) return { text: error.message };
-    services.log.error({ err: error }, `/agent ${use.name} failed`);
-    return { text: `That failed: ${escapeMarkdown(services.redact(messageOf(error)))}` };
+    return error instanceof UserError ? { text: error.message } : failureReply(services, error);
   }
 }
 
@@ -52,7 +50,9 @@ async function startRun(
     Object.assign(request, { id, place: { ...use.place, thread } });
   }
   const state = await services.threads.current(threadIdOf(request.place));
-  const told = opens ? events : [{ type: "notice", text: shown } as const, ...events];
+  // The bot opened the thread, so the caller hears of its replies only after being mentioned in it.
+  const opening = opens ? { text: "I am working on this here.", mention: personOf(use.caller) } : { text: shown };
+  const told = [{ type: "notice", ...opening } as const, ...events];
   await accept(services, state, request, { addressed: true, mode, events: told, unmarked: !opens });
   return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }

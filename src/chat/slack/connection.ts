@@ -1,9 +1,11 @@
 import type { RequestListener } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { HTTPReceiver, type Receiver, SocketModeReceiver, type webApi } from "@slack/bolt";
+import { HTTPReceiver, type Receiver, SocketModeReceiver } from "@slack/bolt";
 import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
-import { sdkLogger, startError } from "./client.ts";
+import { httpClient } from "../../http/index.ts";
+import type { Settings } from "../../settings/index.ts";
+import { clientOptions, sdkLogger, startError } from "./client.ts";
 
 /** How events arrive. */
 export interface Connection {
@@ -14,42 +16,58 @@ export interface Connection {
   handleRequest?: RequestListener;
 }
 
-export function socketConnection(
-  appToken: string,
-  clientOptions: webApi.WebClientOptions,
-  onOpen: () => void,
-  log: Log,
-): Connection {
+/** `onGap` is called when a socket opens after a time with none. */
+export function socketConnection(settings: Settings, onGap: () => void, log: Log): Connection {
+  const http = httpClient(settings);
   // The SDK's own reconnection gives up with an unhandled rejection, and retries a token of the wrong kind for ever.
   const receiver = new SocketModeReceiver({
-    appToken,
+    appToken: settings.SLACK_APP_TOKEN ?? "",
     autoReconnectEnabled: false,
+    // Given no dispatcher, the SDK keeps hold of the socket, and can close a dead one sooner.
+    dispatcher: http.proxyFor(settings.SLACK_API_URL) ? http.dispatcher : undefined,
     logger: sdkLogger(log),
-    installerOptions: { clientOptions },
+    installerOptions: { clientOptions: clientOptions(settings, log) },
   });
+  const { client } = receiver;
   const closing = new AbortController();
-  let isOpen = false;
+  let [isOpen, isRenewing] = [false, false];
 
-  async function open(): Promise<void> {
-    await receiver.start().catch((error: unknown) => {
+  async function connect(): Promise<void> {
+    await client.start().catch((error: unknown) => {
       throw startError("SLACK_APP_TOKEN", error);
     });
-    receiver.client.once("disconnected", reconnect);
+    if (!isOpen) onGap();
     isOpen = true;
-    onOpen();
   }
 
-  async function reconnect(): Promise<void> {
-    isOpen = false;
-    for (let waitMs = 50; !closing.signal.aborted; waitMs = Math.min(waitMs * 4, 60_000)) {
+  async function renew(): Promise<void> {
+    if (isRenewing) return;
+    isRenewing = true;
+    for (let waitMs = 50; isRenewing && !closing.signal.aborted; waitMs = Math.min(waitMs * 4, 60_000)) {
       try {
         await sleep(waitMs, undefined, { signal: closing.signal });
-        return await open();
+        await connect();
+        isRenewing = false;
       } catch (error) {
         if (!closing.signal.aborted)
           log.warn({ error: messageOf(error) }, "Could not reconnect to Slack; trying again");
       }
     }
+  }
+
+  // Slack asks for a new socket every few hours. The SDK would close the old one first, so that request is taken here.
+  const listeners = client.listeners("ws_message");
+  client.removeAllListeners("ws_message").on("ws_message", (frame: unknown, isBinary: boolean, socket: unknown) => {
+    if (isOpen && socket === client.websocket && asksForRefresh(frame)) void renew();
+    else for (const listener of listeners) listener(frame, isBinary, socket);
+  });
+
+  async function open(): Promise<void> {
+    await connect();
+    client.on("disconnected", () => {
+      isOpen = false;
+      void renew();
+    });
   }
 
   return {
@@ -61,6 +79,15 @@ export function socketConnection(
       await receiver.stop();
     },
   };
+}
+
+function asksForRefresh(frame: unknown): boolean {
+  try {
+    const { type, reason } = JSON.parse(String(frame));
+    return type === "disconnect" && (reason === "warning" || reason === "refresh_requested");
+  } catch {
+    return false;
+  }
 }
 
 export function httpConnection(signingSecret: string, log: Log): Connection {

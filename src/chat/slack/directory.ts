@@ -4,21 +4,29 @@ import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Place } from "../../core/thread/place.ts";
 import { type Member, PlatformError } from "../platform.ts";
-import { toPlatformError } from "./errors.ts";
+import type { Identity } from "./client.ts";
+import { codeOf, fail, toPlatformError } from "./errors.ts";
+import { readPages } from "./messages.ts";
 
-/** Who and where. What Slack does not tell gets the most cautious answer. */
+/** Looks up people and channels. When Slack does not answer, it gives the most cautious result. */
 export interface Directory {
   member(user: string): Promise<Member>;
   isBot(user: string): Promise<boolean>;
   /** Rejects when that cannot be told. */
-  isColleague(user: string, channel: string, of: { team: string; enterprise?: string }): Promise<boolean>;
-  /** Of a user, a user group or a channel. */
+  isColleague(user: string, channel: string, of: Organisation): Promise<boolean>;
+  /** Takes the id of a user, a user group or a channel. */
   nameOf(id: string): Promise<string>;
   audience(channel: string, team: string): Promise<Pick<Place, "visibility" | "readsPublic">>;
 }
 
-/** Each one costs a look-up, so a larger private channel is taken to hold a guest. */
+/** Each member costs a look-up, so a larger private channel is taken to hold a guest. */
 const MOST_MEMBERS_CHECKED = 50;
+
+type Organisation = Pick<Identity, "team" | "enterprise">;
+
+function belongsTo({ team, enterprise }: Organisation, user: NonNullable<webApi.UsersInfoResponse["user"]>): boolean {
+  return user.team_id === team || (Boolean(enterprise) && user.enterprise_user?.enterprise_id === enterprise);
+}
 
 export function isGroupId(id: string): boolean {
   return /^S[A-Z0-9]+$/.test(id);
@@ -72,10 +80,9 @@ export function createDirectory(client: webApi.WebClient, groups: string[], onOu
     async isBot(id) {
       return (await user(id))?.is_bot === true;
     },
-    async isColleague(id, where, { team, enterprise }) {
+    async isColleague(id, where, organisation) {
       const found = await user(id);
-      if (found)
-        return found.team_id === team || (Boolean(enterprise) && found.enterprise_user?.enterprise_id === enterprise);
+      if (found) return belongsTo(organisation, found);
       if (!where.startsWith("D") && (await isOursAlone(where))) return true;
       throw new PlatformError("temporary", "Slack did not say who that is. Try again in a moment.");
     },
@@ -87,4 +94,34 @@ export function createDirectory(client: webApi.WebClient, groups: string[], onOu
       return { visibility: id.startsWith("D") ? "direct" : "private", readsPublic };
     },
   };
+}
+
+/** The person, if they can still read the place. This asks Slack afresh, because a cautious guess would end their work. */
+export async function memberIn(
+  client: webApi.WebClient,
+  organisation: Organisation,
+  groups: string[],
+  { channel, thread }: Place,
+  id: string,
+): Promise<Member | undefined> {
+  try {
+    const { user } = await client.users.info({ user: id });
+    const { channel: where } = await client.conversations.info({ channel });
+    if (!user || user.deleted || !belongsTo(organisation, user) || where?.is_archived) return undefined;
+    if (where?.is_private || user.is_restricted) {
+      const pages = (await readPages(client, "conversations.members", { channel })) as { members: string[] }[];
+      if (!pages.some(({ members }) => members.includes(id))) return undefined;
+    }
+    if (thread) await client.conversations.replies({ channel, ts: thread, limit: 1 });
+    const lists = await Promise.all(
+      groups.map((usergroup) => client.usergroups.users.list({ usergroup }).catch(unlessUnknown)),
+    );
+    return { id, name: user.name ?? id, roles: groups.filter((_, index) => lists[index]?.users?.includes(id)) };
+  } catch (error) {
+    return unlessUnknown(error);
+  }
+}
+
+function unlessUnknown(error: unknown): undefined {
+  return /_not_found$|^not_in_channel$|^no_such_subteam$/.test(codeOf(error) ?? "") ? undefined : fail(error);
 }

@@ -1,10 +1,14 @@
 import { breakFences, type Dialect, type Style } from "../../markdown/dialect.ts";
+import { DUNDER } from "../../markdown/intent.ts";
 import { layout } from "../../markdown/layout.ts";
 
 const BOLD: Style = { open: "*", close: "*" };
 
 const slack: Dialect = {
   limit: 3900,
+  // Slack documents its limit for an edit in characters, but counts bytes.
+  sizeOf: (text) => Buffer.byteLength(text),
+  besideMarks: /[\s!-/:-@[-^{-~‘’“”—…]/,
   bold: BOLD,
   italic: { open: "_", close: "_" },
   strike: { open: "~", close: "~" },
@@ -20,12 +24,19 @@ const slack: Dialect = {
   }),
   link: (label, url) => (label ? `<${escapeText(url)}|${escapeText(label)}>` : `<${escapeText(url)}>`),
   escapeCode: escapeText,
-  proseEscaper: () => escapeText,
+  proseEscaper: () => escapeProse,
 };
 
 /** Escaped mrkdwn, in which nothing can mention anybody. */
 export function layoutForSlack(markdown: string): string[] {
   return layout(markdown, slack);
+}
+
+/** Slack has no escape for an underscore, so a name such as `__init__.py` is shown as code. */
+function escapeProse(text: string): string {
+  return escapeText(text).replace(/https?:\/\/\S+|\w(?:[\w./-]*\w)?/g, (word) =>
+    DUNDER.test(word) && !word.includes("://") ? asCode(word) : word,
+  );
 }
 
 function escapeText(text: string): string {

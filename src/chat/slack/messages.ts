@@ -1,10 +1,30 @@
+// What a Slack message is made of, and how to read a place's messages.
+
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
 import type { ChatLocation, MessageId, Reaction, Scan } from "../platform.ts";
+import type { Identity } from "./client.ts";
 import { fail } from "./errors.ts";
 
 const text = z.string().nullish();
-const fileSchema = z.object({ name: text, title: text, mimetype: text, url_private: text, size: z.number().nullish() });
+export const fileSchema = z.object({
+  id: text,
+  file_access: text,
+  name: text,
+  title: text,
+  mimetype: text,
+  url_private: text,
+  size: z.number().nullish(),
+});
+/** Slack adds new kinds of block, so each is checked only by the code that reads it. */
+const blocks = z.array(z.unknown()).catch([]);
+const attachmentSchema = z.object({
+  is_share: z.boolean().nullish(),
+  author_name: text,
+  text,
+  blocks,
+  files: z.array(fileSchema).catch([]),
+});
 
 export const messageSchema = z.object({
   ts: z.string(),
@@ -15,6 +35,8 @@ export const messageSchema = z.object({
   bot_id: z.string().nullish(),
   text: z.string().default(""),
   files: z.array(fileSchema).default([]),
+  blocks,
+  attachments: z.array(attachmentSchema).catch([]),
   metadata: z.object({ event_payload: z.object({ tag: z.unknown().optional() }).optional() }).optional(),
 });
 const pageSchema = z.object({ messages: z.array(messageSchema) });
@@ -60,7 +82,7 @@ export function locate(id: MessageId): { channel: string; ts: string } {
   return { channel, ts };
 }
 
-/** The bot uses the first name of each. */
+/** Slack has several names for some emoji. The bot reacts with the first. */
 export const EMOJI: Record<Reaction, [string, ...string[]]> = {
   seen: ["eyes"],
   yes: ["white_check_mark"],
@@ -74,4 +96,8 @@ export const EMOJI: Record<Reaction, [string, ...string[]]> = {
 export function reactionNamed(emoji: string): Reaction | undefined {
   const [name = ""] = emoji.split("::skin-tone");
   return (Object.keys(EMOJI) as Reaction[]).find((reaction) => EMOJI[reaction].includes(name));
+}
+
+export function linkTo({ teamUrl }: Identity, { channel, thread }: ChatLocation): string {
+  return `${teamUrl}archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
 }

@@ -4,28 +4,29 @@ import { messageOf } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import { type Place, threadIdOf } from "../../core/thread/place.ts";
 import type { CommandReply } from "../platform.ts";
-import { type FileData, type MessageId, type Platform, PlatformError, type Post } from "../platform.ts";
+import {
+  type FileData,
+  isFailure,
+  type MessageId,
+  type Platform,
+  PlatformError,
+  type Post,
+  ThreadGoneError,
+} from "../platform.ts";
+import type { Identity } from "./client.ts";
 import { attempt, fail, toPlatformError } from "./errors.ts";
+import { upload } from "./files.ts";
 import { layoutForSlack, withInertLinks } from "./markup.ts";
-import { EMOJI, locate, type Message, messageId, readMessages } from "./messages.ts";
+import { EMOJI, linkTo, locate, type Message, messageId, readMessages } from "./messages.ts";
 
 export const NO_UNFURLS = { unfurl_links: false, unfurl_media: false } as const;
-const EDIT_LIMIT = 4000;
-/** Covers a clock that differs from Slack's, and tries before the latest. */
+const EDIT_BYTES = 4000;
+/** Slack allows a workspace about 50 edits a minute. Drafts stop at 30, which leaves room for steps and approvals. */
+const DRAFT_BUDGET = { edits: 3, ms: 6000 };
+/** The search for a lost post starts this much earlier, because Slack's clock may differ from ours. */
 const LOOK_BACK_SECONDS = 600;
 
-type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking">;
-
-export async function upload(
-  client: webApi.WebClient,
-  files: FileData[],
-  channel: string,
-  thread?: string,
-): Promise<void> {
-  const file_uploads = files.map(({ name, bytes }) => ({ filename: name, file: Buffer.from(bytes) }));
-  const destination = thread ? { channel_id: channel, thread_ts: thread } : { channel_id: channel };
-  await client.filesUploadV2({ ...destination, file_uploads });
-}
+type Outbound = Pick<Platform, "post" | "edit" | "delete" | "react" | "showWorking" | "alert">;
 
 function withMention(text: string, { mention }: Post): string {
   return mention ? `<@${mention}> ${text}` : text;
@@ -41,18 +42,37 @@ function filesToSend(files: FileData[], own: Message[]): FileData[] {
   return files.filter(({ name, bytes }) => !arrived.some(({ title, size }) => title === name && size === bytes.length));
 }
 
-export function createOutbound(client: webApi.WebClient, botId: () => string | undefined, log: Log): Outbound {
+export function createOutbound(client: webApi.WebClient, identity: () => Identity, log: Log): Outbound {
   /** Slack shares an upload a moment after it accepts it, so the thread alone would not always tell. */
   const uploaded = new LRUCache<string, true>({ max: 1000 });
   /** When each thread's status was set. Slack clears it after two minutes, or when the bot replies. */
   const statusSetAt = new LRUCache<string, number>({ max: 10_000 });
+  /** For each deleted thread, the post that landed in its channel instead. */
+  const strays = new LRUCache<string, string>({ max: 1000 });
+  /** When the latest edits were made, in any thread. */
+  let editTimes: number[] = [];
+
+  function spendEdit({ view }: Post): void {
+    editTimes = editTimes.filter((time) => Date.now() - time < DRAFT_BUDGET.ms);
+    if (view.kind === "draft" && editTimes.length >= DRAFT_BUDGET.edits)
+      throw new PlatformError("temporary", "The workspace's edits are spent for now.");
+    editTimes.push(Date.now());
+  }
+
+  async function failIfDeleted(to: Place): Promise<void> {
+    const ts = strays.get(threadIdOf(to));
+    if (!ts) return;
+    await attempt(client.chat.delete({ channel: to.channel, ts }), "message_not_found");
+    throw new ThreadGoneError();
+  }
 
   async function ownMessagesSince(place: Place, time: number): Promise<Message[]> {
     const messages = await readMessages(client, place, { oldest: (time / 1000 - LOOK_BACK_SECONDS).toFixed(6) });
-    return messages.filter(({ user }) => user === botId());
+    return messages.filter(({ user }) => user === identity().botId);
   }
 
   async function send(to: Place, post: Post): Promise<MessageId> {
+    await failIfDeleted(to);
     const own = post.triedAt === undefined ? [] : await ownMessagesSince(to, post.triedAt);
     const earlier = own.find((message) => tagOf(message) === post.tag);
     if (earlier) return messageId(to.channel, earlier.ts);
@@ -60,16 +80,21 @@ export function createOutbound(client: webApi.WebClient, botId: () => string | u
     const files = filesToSend(post.files ?? [], own);
     const uploadKey = `${threadIdOf(to)}:${post.tag}`;
     if (files.length > 0 && !uploaded.has(uploadKey)) {
+      // An upload does not report where it landed, so this makes sure first that the thread still exists.
+      if (to.thread) await client.conversations.replies({ channel: to.channel, ts: to.thread, limit: 1 });
       await upload(client, files, to.channel, to.thread);
       uploaded.set(uploadKey, true);
     }
-    const { ts } = await client.chat.postMessage({
+    const { ts, message } = await client.chat.postMessage({
       channel: to.channel,
       thread_ts: to.thread,
       text: withMention(post.text, post),
       metadata: { event_type: "threadwright_post", event_payload: { tag: post.tag } },
       ...NO_UNFURLS,
     });
+    // Slack puts a reply to a deleted message in the channel, and reports success.
+    if (to.thread && message && !message.thread_ts) strays.set(threadIdOf(to), ts);
+    await failIfDeleted(to);
     statusSetAt.delete(threadIdOf(to));
     return messageId(to.channel, String(ts));
   }
@@ -78,8 +103,20 @@ export function createOutbound(client: webApi.WebClient, botId: () => string | u
     post: (to, post) => send(to, post).catch(fail),
     async edit(id, post) {
       const text = withMention(withInertLinks(post.text), post);
-      if (text.length > EDIT_LIMIT) throw new PlatformError("rejected", "The text is too long for an edit on Slack.");
+      if (Buffer.byteLength(text) > EDIT_BYTES)
+        throw new PlatformError("rejected", "The text is too long for an edit on Slack.");
+      spendEdit(post);
       await attempt(client.chat.update({ ...locate(id), text, parse: "none" }));
+    },
+    async alert(to, { person, markdown }) {
+      const text = `${linkTo(identity(), to)}\n${layoutForSlack(markdown)[0]}`;
+      try {
+        const { channel } = await client.conversations.open({ users: person }).catch(fail);
+        await attempt(client.chat.postMessage({ channel: String(channel?.id), text, ...NO_UNFURLS }));
+      } catch (error) {
+        if (isFailure(error, "temporary")) throw error;
+        await attempt(client.chat.postEphemeral({ channel: to.channel, user: person, text }));
+      }
     },
     delete: (id) => attempt(client.chat.delete(locate(id))),
     react(id, reaction) {

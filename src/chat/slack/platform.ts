@@ -1,12 +1,12 @@
 import type { RequestListener } from "node:http";
-import { App, webApi } from "@slack/bolt";
+import { App } from "@slack/bolt";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import type { Platform } from "../platform.ts";
-import { GROUP_SCOPE, identify, REQUIRED_SCOPES, sdkLogger } from "./client.ts";
+import { checkBotToken, clientFor, clientOptions, groupsIn, identify, sdkLogger } from "./client.ts";
 import { type Connection, httpConnection, socketConnection } from "./connection.ts";
-import { createDirectory, isGroupId } from "./directory.ts";
+import { createDirectory, memberIn } from "./directory.ts";
 import { download } from "./files.ts";
 import { onCommand } from "./inbound/commands.ts";
 import type { Session } from "./inbound/events.ts";
@@ -15,38 +15,19 @@ import { createMissedEvents } from "./inbound/missed.ts";
 import { layoutForSlack } from "./markup.ts";
 import { createOutbound } from "./outbound.ts";
 
-const TIMEOUT_MS = 15_000;
-const UPLOAD_TIMEOUT_MS = 120_000;
-
-function clientOptions(settings: Settings, log: Log): webApi.WebClientOptions {
-  return {
-    slackApiUrl: settings.SLACK_API_URL,
-    logger: sdkLogger(log),
-    // The SDK's retries could double a post, and its wait after a 429 would hold up every other call.
-    retryConfig: { retries: 0 },
-    rejectRateLimitedCalls: true,
-    // Unlike the `timeout` option, this also covers a command's response_url.
-    fetch: (url, init) =>
-      fetch(url, {
-        ...init,
-        signal: AbortSignal.timeout(init?.body instanceof FormData ? UPLOAD_TIMEOUT_MS : TIMEOUT_MS),
-      }),
-  };
-}
-
-function connectionFor(settings: Settings, onOpen: () => void, log: Log): Connection | undefined {
-  if (settings.SLACK_APP_TOKEN)
-    return socketConnection(settings.SLACK_APP_TOKEN, clientOptions(settings, log), onOpen, log);
+function connectionFor(settings: Settings, onGap: () => void, log: Log): Connection | undefined {
+  if (settings.SLACK_APP_TOKEN) return socketConnection(settings, onGap, log);
   if (settings.SLACK_SIGNING_SECRET && settings.PORT) return httpConnection(settings.SLACK_SIGNING_SECRET, log);
   return undefined;
 }
 
 /** With HTTP events, the caller serves `handleRequest` at /slack/events. */
 export function createSlack(settings: Settings, log: Log): Platform & { handleRequest?: RequestListener } {
-  const client = new webApi.WebClient(settings.SLACK_BOT_TOKEN, clientOptions(settings, log));
-  const groups = [...new Set([...settings.APPROVERS, ...settings.ALLOWED_USERS])].filter(isGroupId);
+  const client = clientFor(settings.SLACK_BOT_TOKEN, settings, log);
+  const groups = groupsIn(settings);
+  const takesDirect = settings.DM_ACCESS !== "off";
   let gaps = 0;
-  // A cautious answer may have turned somebody away.
+  // A failed look-up may have turned somebody away, so it counts as a gap.
   const directory = createDirectory(client, groups, () => gaps++, log);
   const connection = connectionFor(settings, () => gaps++, log);
   const lastJobs = new Map<string, Promise<unknown>>();
@@ -84,9 +65,13 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
 
   return {
     name: "slack",
-    ...createOutbound(client, () => session.botId, log),
+    ...createOutbound(client, () => session, log),
     layout: layoutForSlack,
     nameOf: directory.nameOf,
+    async memberIn(place, person) {
+      if (!takesDirect && place.channel.startsWith("D")) return undefined;
+      return memberIn(client, await identify(client, []), groups, place, person);
+    },
     download: (attachment, signal) => download(settings, attachment, signal),
     fileLimits: { bytes: 25 * 2 ** 20, count: 10 },
     connected: () => connection?.isOpen() ?? false,
@@ -101,8 +86,9 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
           "Slack has no way to send events. Set SLACK_APP_TOKEN for Socket Mode, or both SLACK_SIGNING_SECRET and PORT for HTTP. See docs/slack.md.",
         );
       }
-      const identity = await identify(client, groups.length > 0 ? [...REQUIRED_SCOPES, GROUP_SCOPE] : REQUIRED_SCOPES);
-      session = { ...identity, client, directory, inbox, inOrder, takesDirect: settings.DM_ACCESS !== "off" };
+      const { warning, ...identity } = await checkBotToken(settings, log);
+      if (warning) log.warn({}, warning);
+      session = { ...identity, client, directory, inbox, inOrder, takesDirect, servers: settings.ALLOWED_SERVERS };
       listen(connection);
       await connection.open();
     },

@@ -2,14 +2,17 @@ import type { Settings } from "../../settings/index.ts";
 import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 
 export async function checkDiscord(settings: Settings): Promise<CheckResult> {
-  const { name, servers, invite } = await (await import("../../chat/discord/connection.ts")).checkDiscordApp(settings);
-  if (servers === 0) return warn(`The token works, but ${name} is in no server yet. Add it to one:\n${invite}`);
+  const { checkDiscordApp } = await import("../../chat/discord/connection.ts");
+  const { name, servers, invite, warning = "" } = await checkDiscordApp(settings);
+  if (servers.length === 0)
+    return warn(`The token works, but ${name} is in no server yet. Add it to one:\n${invite}\n${warning}`.trim());
+  if (warning) return warn(`${name} has a working token. ${warning} To add it to a server:\n${invite}`);
   return ok(`${name} has a working token and the Message Content intent. To add it to a server:\n${invite}`);
 }
 
 export async function checkSlackBot(settings: Settings): Promise<CheckResult> {
-  const workspace = await (await import("../../chat/slack/client.ts")).checkBotToken(settings, quiet);
-  return ok(`The bot token works in ${workspace} and has every scope.`);
+  const { teamUrl, warning } = await (await import("../../chat/slack/client.ts")).checkBotToken(settings, quiet);
+  return warning ? warn(warning) : ok(`The bot token works in ${teamUrl} and has every scope.`);
 }
 
 export async function checkSlackEvents(settings: Settings): Promise<CheckResult> {

@@ -11,7 +11,7 @@ import { eventually } from "../../stand-ins/loopback.ts";
 describe("starting", () => {
   it("logs an invite link with the permissions that the bot needs", async () => {
     expect((await connect()).logged.join()).toContain(inviteLink(BOT));
-    expect(inviteLink(BOT)).toMatch(/permissions=309237746752$/);
+    expect(inviteLink(BOT)).toMatch(/permissions=309238795328$/);
   });
 
   it("names the fix for a wrong token and for a missing intent", async () => {

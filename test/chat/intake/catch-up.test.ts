@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
+import { OPEN_ACCESS } from "../../../src/chat/intake/access.ts";
 import { startCatchUp } from "../../../src/chat/intake/catch-up.ts";
 import type { ChatServices } from "../../../src/chat/intake/services.ts";
 import { openSqlite } from "../../../src/store/sqlite/index.ts";
@@ -21,7 +22,14 @@ async function returning(chat: ChatStandIn) {
   const lastUp = Date.now() - HOUR_MS;
   await records.set(key, lastUp);
   Object.assign(platform.missed ?? {}, { pauseMs: 0 });
-  const services = { journal, records, log, platforms: [platform], approvalMs: 0 } as unknown as ChatServices;
+  const services = {
+    journal,
+    records,
+    log,
+    access: OPEN_ACCESS,
+    platforms: [platform],
+    approvalMs: 0,
+  } as unknown as ChatServices;
   let stop = () => {};
   onTestFinished(async () => {
     stop();

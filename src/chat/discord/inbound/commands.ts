@@ -14,9 +14,8 @@ import type { Place } from "../../../core/thread/place.ts";
 import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../../platform.ts";
 import { linkTo, locate, placeOf } from "../directory.ts";
 import { retrying } from "../errors.ts";
-import { messageId } from "../ids.ts";
 import { layoutForDiscord } from "../markup.ts";
-import { payload, replyMessages, sentOnce } from "../outbound.ts";
+import { messageId, payload, sendReply, sentOnce } from "../messages.ts";
 import type { Session } from "./events.ts";
 import { plainText } from "./message-text.ts";
 
@@ -106,14 +105,12 @@ export async function answerCommand(interaction: Interaction, session: Session):
     (invocation) => session.inbox.command(invocation),
     (error: unknown) => ({ text: messageOf(error) }),
   );
-  for (const [index, content] of replyMessages(reply).entries()) {
-    await retrying("Attach Files", () =>
-      index === 0
-        ? client.rest.patch(Routes.webhookMessage(applicationId, token), { ...payload(content), auth: false })
-        : client.rest.post(Routes.webhook(applicationId, token), {
-            ...payload(content, MessageFlags.Ephemeral),
-            auth: false,
-          }),
-    );
-  }
+  await sendReply(reply, "Attach Files", (content, index) =>
+    index === 0
+      ? client.rest.patch(Routes.webhookMessage(applicationId, token), { ...payload(content), auth: false })
+      : client.rest.post(Routes.webhook(applicationId, token), {
+          ...payload(content, MessageFlags.Ephemeral),
+          auth: false,
+        }),
+  );
 }

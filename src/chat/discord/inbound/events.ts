@@ -11,16 +11,17 @@ import type { CommandReply, Inbox } from "../../platform.ts";
 import type { Members } from "../directory.ts";
 import { locate, memberOf, ownRole } from "../directory.ts";
 import { retrying } from "../errors.ts";
-import { messageId, reactionOf } from "../ids.ts";
-import { payload, replyMessages, sentOnce } from "../outbound.ts";
+import { asReply, messageId, payload, reactionOf, sendReply, sentOnce } from "../messages.ts";
 import { earlierIn, isFromPerson } from "./history.ts";
-import { attachmentsOf, plainText } from "./message-text.ts";
+import { contentOf } from "./message-text.ts";
 
 /** What handling an event needs. */
 export interface Session {
   client: Client;
   inbox: Inbox;
   members: Members;
+  /** The ids in ALLOWED_SERVERS. */
+  servers: string[];
 }
 
 export function addressesBot(client: Client, message: MessageEvent): boolean {
@@ -32,17 +33,15 @@ export function addressesBot(client: Client, message: MessageEvent): boolean {
 
 /** Only a slash command can be answered privately, so this replies in place and notifies nobody. */
 async function respond(client: Client, { id, channel_id }: MessageEvent, reply: CommandReply): Promise<void> {
-  const message_reference = { message_id: id, fail_if_not_exists: false };
   const replyId = Math.random().toString(36).slice(2);
-  for (const [index, content] of replyMessages(reply).entries()) {
-    const fields = { message_reference, ...sentOnce(`${replyId}-${index}`) };
-    await retrying("Send Messages, Send Messages in Threads, Read Message History and Attach Files", () =>
+  await sendReply(reply, "Send Messages, Send Messages in Threads and Attach Files", async (content, index) => {
+    const send = (fields: object): Promise<unknown> =>
       client.rest.post(
         Routes.channelMessages(channel_id),
-        payload(content, MessageFlags.SuppressNotifications, fields),
-      ),
-    );
-  }
+        payload(content, MessageFlags.SuppressNotifications, { ...fields, ...sentOnce(`${replyId}-${index}`) }),
+      );
+    await asReply(id, send);
+  });
 }
 
 export async function passMessage({ client, inbox, members }: Session, message: MessageEvent): Promise<void> {
@@ -55,10 +54,9 @@ export async function passMessage({ client, inbox, members }: Session, message: 
     id: messageId(message.channel_id, message.id),
     place: threadless ? place : { ...place, thread: place.thread ?? message.id },
     author: memberOf(message.author, message.member),
-    text: plainText(client, channel?.guild, message.content, message.mentions),
-    attachments: attachmentsOf(message),
+    ...contentOf(client, channel?.guild, message),
     toBot,
-    earlier: async () => (channel?.isThread() ? earlierIn(channel, message.id) : []),
+    earlier: async () => (channel?.isThread() ? earlierIn(channel, message.id, members) : []),
     respond: (reply) => respond(client, message, reply),
   });
 }

@@ -6,23 +6,34 @@ import {
   Routes,
   SnowflakeUtil,
 } from "discord.js";
-import { type ChatLocation, DENIALS_FIRST, type MissedEvents, PlatformError, type Scan } from "../../platform.ts";
+import {
+  allowsServer,
+  type ChatLocation,
+  DENIALS_FIRST,
+  type MissedEvents,
+  PlatformError,
+  type Scan,
+} from "../../platform.ts";
 import { memberOf } from "../directory.ts";
-import { once } from "../errors.ts";
-import { firstIdAt, partsOf, reactionOf } from "../ids.ts";
+import { once, TO_READ } from "../errors.ts";
+import { firstIdAt, openDirect, partsOf, reactionOf } from "../messages.ts";
 import { addressesBot, passMessage, type Session } from "./events.ts";
 import { isFromPerson } from "./history.ts";
 
 const PAGE_SIZE = 100;
 const WEEK_MS = 7 * 86_400_000;
 
-export function createMissedEvents(session: () => Session, gaps: MissedEvents["gaps"]): MissedEvents {
+export function createMissedEvents(
+  session: () => Session,
+  gaps: MissedEvents["gaps"],
+  takesDirect: boolean,
+): MissedEvents {
   function get<Value>({ call }: Scan, route: RouteLike, query?: URLSearchParams): Promise<Value> {
     const request = (): Promise<unknown> => session().client.rest.get(route, { query });
-    return call(() => once("View Channel and Read Message History", request)) as Promise<Value>;
+    return call(() => once(TO_READ, request)) as Promise<Value>;
   }
 
-  /** Messages or users, by rising id. */
+  /** Pages through messages or users, in order of their ids. */
   async function* after<Item extends { id: string }>(scan: Scan, route: RouteLike, id: string): AsyncGenerator<Item> {
     for (let last: string | undefined = id; last; ) {
       const page: Item[] = await get(scan, route, new URLSearchParams({ after: last, limit: String(PAGE_SIZE) }));
@@ -31,13 +42,17 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
     }
   }
 
-  /** Absent for a DM. */
+  /** Gives nothing for a DM. */
   async function serverOf({ call }: Scan, { channel }: ChatLocation): Promise<string | undefined> {
     const { channels } = session().client;
     const found =
       channels.cache.get(channel) ?? (await call(() => once("View Channel", () => channels.fetch(channel))));
     if (!found) throw new PlatformError("closed", "The bot is no longer in that server.");
     return found.isDMBased() ? undefined : found.guildId;
+  }
+
+  function directChannelOf({ call }: Scan, person: string): Promise<string> {
+    return call(() => once(TO_READ, () => openDirect(session().client, person)));
   }
 
   function hasNews(channel: GuildBasedChannel, since: number): boolean {
@@ -50,7 +65,8 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
     pauseMs: 100,
     async places({ since }, known) {
       const { guilds, channels } = session().client;
-      const changed = [...guilds.cache.values()].flatMap((guild) => [
+      const allowed = guilds.cache.filter(({ id }) => allowsServer(session().servers, id));
+      const changed = [...allowed.values()].flatMap((guild) => [
         ...guild.channels.cache.filter((each) => hasNews(each, since)).values(),
       ]);
       // Discord lists neither a bot's DMs nor archived threads, so only those in the journal can be read.
@@ -64,6 +80,7 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
         ...known.filter((location) => location.thread && inServer(location) && isArchived(location.thread)),
       ];
     },
+    directChannelOf: takesDirect ? directChannelOf : undefined,
     async passMessages(scan, location) {
       const { client, members } = session();
       const guild_id = await serverOf(scan, location);
@@ -91,7 +108,7 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
             if (user.bot) continue;
             const member = server ? await members.find(server, user.id) : undefined;
             const belongs = server ? member : await members.mayWriteDirect(user.id);
-            if (belongs) await inbox.reaction({ message, by: memberOf(user, member), reaction });
+            if (belongs) await inbox.reaction({ message, by: memberOf(user, member), reaction, replayed: true });
           }
         }
       }

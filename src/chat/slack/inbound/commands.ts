@@ -1,13 +1,22 @@
 import type { RespondFn, SlashCommand } from "@slack/bolt";
 import { messageOf } from "../../../core/errors.ts";
-import { type CommandReply, type Invocation, NO_DIRECT } from "../../platform.ts";
-import { fail } from "../errors.ts";
+import {
+  type CommandReply,
+  type Invocation,
+  isFailure,
+  NO_DIRECT,
+  PlatformError,
+  withRetries,
+} from "../../platform.ts";
+import { attempt, fail } from "../errors.ts";
 import { layoutForSlack } from "../markup.ts";
-import { messageId } from "../messages.ts";
+import { linkTo, messageId } from "../messages.ts";
 import { NO_UNFURLS, preparePrivateReply } from "../outbound.ts";
 import { placeOf, type Session, serves } from "./events.ts";
 import { decodeEntities, plainText } from "./message-text.ts";
 
+const NOT_IN_THIS_DM =
+  "I cannot post in a direct message between people. Send me a direct message of your own, or ask in a channel that I am in.";
 const PERMALINK = /^<?https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?([^\s<>|]*))?(?:\|[^<>]*)?>?$/;
 
 /** A link to a message at the end of the text, and the text before it. */
@@ -63,8 +72,12 @@ async function interpret(session: Session, command: SlashCommand): Promise<Invoc
     argument,
     caller,
     place,
-    announce: (markdown) => announce(session, channel, markdown),
-    linkTo: (to) => `${session.teamUrl}archives/${to.channel}${to.thread ? `/p${to.thread.replace(".", "")}` : ""}`,
+    announce: (markdown) =>
+      announce(session, channel, markdown).catch((error: unknown) => {
+        const isDirect = channel.startsWith("D") || /^mpdm-/.test(command.channel_name);
+        throw isDirect && isFailure(error, "closed") ? new PlatformError("closed", NOT_IN_THIS_DM) : error;
+      }),
+    linkTo: (to) => linkTo(session, to),
   };
 }
 
@@ -76,6 +89,6 @@ export async function onCommand(session: Session, command: SlashCommand, respond
     .catch((error: unknown): CommandReply => ({ text: messageOf(error) }));
   const reply = "text" in meaning ? meaning : await session.inbox.command(meaning);
   for (const text of await preparePrivateReply(session.client, command.user_id, reply)) {
-    await respond({ response_type: "ephemeral", text, ...NO_UNFURLS });
+    await withRetries(() => attempt(respond({ response_type: "ephemeral", text, ...NO_UNFURLS })));
   }
 }

@@ -2,12 +2,13 @@ import type { webApi } from "@slack/bolt";
 import { z } from "zod";
 import type { Place } from "../../../core/thread/place.ts";
 import type { Inbox, Incoming } from "../../platform.ts";
+import { withRetries } from "../../platform.ts";
+import type { Identity } from "../client.ts";
 import type { Directory } from "../directory.ts";
 import { attempt } from "../errors.ts";
-import { attachmentsOf } from "../files.ts";
 import { type Message, messageId, messageSchema, reactionNamed, readMessages } from "../messages.ts";
 import { preparePrivateReply } from "../outbound.ts";
-import { plainText } from "./message-text.ts";
+import { contentOf } from "./message-text.ts";
 
 const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
 const MAX_EARLIER = 100;
@@ -19,6 +20,18 @@ const reactionEvent = z.object({
   item: z.object({ channel: z.string(), ts: z.string() }),
 });
 
+/** What handling an event needs. */
+export interface Session extends Identity {
+  client: webApi.WebClient;
+  directory: Directory;
+  inbox: Inbox;
+  takesDirect: boolean;
+  /** The ids in ALLOWED_SERVERS. */
+  servers: string[];
+  /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
+  inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
+}
+
 type Said = Pick<Incoming, "id" | "author" | "text" | "attachments">;
 type HumanMessage = Message & { user: string };
 
@@ -28,14 +41,13 @@ function isHuman(message: Message, { botId }: Session): message is HumanMessage 
 }
 
 async function describe(session: Session, channel: string, message: HumanMessage): Promise<Said> {
-  const { botId, directory } = session;
-  const [author, text] = await Promise.all([directory.member(message.user), plainText(message.text, botId, directory)]);
-  return { id: messageId(channel, message.ts), author, text, attachments: attachmentsOf(message) };
+  const [author, content] = await Promise.all([session.directory.member(message.user), contentOf(session, message)]);
+  return { id: messageId(channel, message.ts), author, ...content };
 }
 
 async function readEarlier(session: Session, place: Place, latest: string): Promise<Said[]> {
   if (place.thread === latest) return [];
-  const messages = await readMessages(session.client, place, { latest });
+  const messages = await readMessages(session.client, place, { latest }, withRetries);
   const before = messages.filter(({ ts }) => Number(ts) < Number(latest)).filter((each) => isHuman(each, session));
   const said = before
     .slice(-MAX_EARLIER)
@@ -49,7 +61,7 @@ export function isToBot({ botId }: Session, channel: string, { text }: Message):
   return channel.startsWith("D") || text.includes(`<@${botId}>`) || text.includes(`<@${botId}|`);
 }
 
-/** For both `message` and `app_mention`. It reads only fields that they share, so a mention looks the same in each. */
+/** Handles both `message` and `app_mention`. It reads only fields that they share, so a mention looks the same in each. */
 export async function onMessage(session: Session, event: unknown): Promise<void> {
   const { data: message } = messageEvent.safeParse(event);
   if (message && !message.edited) await passMessage(session, message.channel, message);
@@ -73,16 +85,16 @@ export async function passMessage(session: Session, channel: string, message: Me
       toBot,
       earlier: () => readEarlier(session, place, ts),
       async respond(reply) {
-        // Not in place.thread: Slack hides an ephemeral message in a thread that has no replies yet.
+        // This avoids place.thread, because Slack hides an ephemeral message in a thread that has no replies yet.
         for (const piece of await preparePrivateReply(client, user, reply)) {
-          await attempt(client.chat.postEphemeral({ channel, user, thread_ts, text: piece }));
+          await withRetries(() => attempt(client.chat.postEphemeral({ channel, user, thread_ts, text: piece })));
         }
       },
     });
   });
 }
 
-export async function onReaction(session: Session, event: unknown): Promise<void> {
+export async function onReaction(session: Session, event: unknown, replayed?: boolean): Promise<void> {
   const { data } = reactionEvent.safeParse(event);
   const reaction = data && reactionNamed(data.reaction);
   if (!reaction || data.user === session.botId) return;
@@ -90,31 +102,11 @@ export async function onReaction(session: Session, event: unknown): Promise<void
   await session.inOrder(item.channel, async () => {
     if ((await session.directory.isBot(user)) || !(await serves(session, user, item.channel))) return;
     const by = await session.directory.member(user);
-    await session.inbox.reaction({ message: messageId(item.channel, item.ts), by, reaction });
+    await session.inbox.reaction({ message: messageId(item.channel, item.ts), by, reaction, replayed });
   });
 }
 
-export interface Identity {
-  /** The bot's user id, as in mentions. */
-  botId: string;
-  team: string;
-  /** Such as https://example.slack.com/ */
-  teamUrl: string;
-  /** On Enterprise Grid, the organisation that holds the workspace. */
-  enterprise?: string;
-}
-
-/** What handling an event needs. */
-export interface Session extends Identity {
-  client: webApi.WebClient;
-  directory: Directory;
-  inbox: Inbox;
-  takesDirect: boolean;
-  /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
-  inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
-}
-
-/** Every way in asks this. It rejects when Slack does not say which organisation the person is from. */
+/** Whether the bot works for this person here. It rejects when Slack does not say which organisation the person is from. */
 export async function serves(session: Session, user: string, channel: string): Promise<boolean> {
   return (session.takesDirect || !channel.startsWith("D")) && session.directory.isColleague(user, channel, session);
 }

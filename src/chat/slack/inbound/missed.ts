@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type ChatLocation, DENIALS_FIRST, type MissedEvents } from "../../platform.ts";
+import { allowsServer, type ChatLocation, DENIALS_FIRST, type MissedEvents } from "../../platform.ts";
 import { fail } from "../errors.ts";
 import { locate, type Message, reactionNamed, readMessages, readPages } from "../messages.ts";
 import type { Session } from "./events.ts";
@@ -16,6 +16,7 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
     // Slack allows about 50 reads a minute.
     pauseMs: 1500,
     async places({ since, call }, known) {
+      if (!allowsServer(session().servers, session().team)) return [];
       const query = { types: "public_channel,private_channel,mpim,im", exclude_archived: true };
       const pages = await readPages(session().client, "users.conversations", query, call);
       const ids = pages.flatMap((page) => channelsPage.parse(page).channels.map(({ id }) => id));
@@ -40,14 +41,14 @@ export function createMissedEvents(session: () => Session, gaps: MissedEvents["g
       }
       return threads;
     },
-    async passReactions({ call }, _spot, id) {
+    async passReactions({ call }, _location, id) {
       const item = locate(id);
       const query = { channel: item.channel, timestamp: item.ts, full: true };
       const { message } = await call(() => session().client.reactions.get(query).catch(fail));
       for (const reaction of DENIALS_FIRST) {
         for (const { name = "", users = [] } of message?.reactions ?? []) {
           if (reactionNamed(name) !== reaction) continue;
-          for (const user of users) await onReaction(session(), { user, reaction: name, item });
+          for (const user of users) await onReaction(session(), { user, reaction: name, item }, true);
         }
       }
     },
