@@ -55,6 +55,26 @@ describe("python", () => {
     expect(await toolFor("python").run(args, context)).toMatchObject({ output: '$(id) `id` \\ "é"', failed: false });
   });
 
+  it.each([
+    ["bowls = 37 * 41\nbowls", "1517"],
+    ["print('é')\r\né = 2; é, (\r\n  3) # both\r\n", "é\n(2, 3)"],
+    ["\uFEFFsum([1, 2])", "3"],
+    ["print(1)\nopen('f', 'w').write('abc')", "1"],
+    ["print(__name__, [name for name in dir() if name[0] != '_'])", "__main__ []"],
+    ["if True:\n    5", ""],
+    ["# nothing", ""],
+  ])("shows the last value of %j as %j", async (code, output) => {
+    const { toolFor, context, write } = await openPython("host");
+    await write("ast.py", "raise SystemExit('not the real ast')");
+    expect(await toolFor("python").run({ code }, context)).toMatchObject({ output, failed: false });
+  });
+
+  it("reports an error at the code's own line", async () => {
+    const { python } = await openPython("host");
+    expect((await python("a = 0\n1 / a"))[0]?.match(/line \d+/g)).toEqual(["line 2"]);
+    expect((await python("a = 0\n1 +"))[0]).toMatch(/line 2.*SyntaxError/s);
+  });
+
   it("allows two repairs in a row, and starts afresh after a success", async () => {
     const { python } = await openPython("host");
     for (const code of ["1/0", "1/0", "pass", "1/0", "1/0", "1/0"]) expect((await python(code))[0]).toMatch(/^python/);

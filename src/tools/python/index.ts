@@ -6,6 +6,7 @@ import { type DriverEvent, is } from "../../core/thread/events.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
 import type { Settings } from "../../settings/index.ts";
 import { program, report, wantsNetwork } from "../shell.ts";
+import { pythonCommand, withLastValue } from "./last-value.ts";
 import { missingPackage } from "./modules.ts";
 
 const MAX_REPAIRS = 2;
@@ -51,9 +52,12 @@ export function pythonTools(sandbox: Sandbox, settings: Pick<Settings, "PIP_INDE
     }),
     async run({ code, network = false }, context) {
       const { state, signal } = context;
-      const result = await sandbox.run(state.id, `python3 -u -c ${shellWord(code)}`, { network, signal });
+      const result = await sandbox.run(state.id, pythonCommand(code), { network, signal });
       const events = result.exitCode === 1 ? await installFor(result.stderr, context) : [];
-      return { ...report(result, sandbox.network(network) === "none"), events };
+      return {
+        ...report({ ...result, stdout: withLastValue(result.stdout) }, sandbox.network(network) === "none"),
+        events,
+      };
     },
   });
 
