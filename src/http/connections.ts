@@ -24,7 +24,7 @@ export async function checkedAddress(
   const trusted = settings.PROXY_DNS === "remote";
   const address = await checking.catch((error: Error) => {
     if (!(error instanceof UnknownHost)) throw error;
-    if (!trusted) throw new UserError(`${error.message} Check its spelling. ${REMOTE_DNS}`);
+    if (!trusted) throw new UserError(`${error.message} ${REMOTE_DNS}`);
     return undefined;
   });
   return trusted || checksCertificate || isIP(hostOf(url)) ? undefined : address;

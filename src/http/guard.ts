@@ -41,6 +41,12 @@ function readEntry(entry: string): string {
   return port ? `${host}:${Number(port)}` : host;
 }
 
+/** A name server that does not answer is no sign that the name is wrong. */
+function noAddresses(host: string, { code }: NodeJS.ErrnoException): [] {
+  if (code === "EAI_AGAIN") throw new UnknownHost(`No name server answered for ${host}. It may work later.`);
+  return [];
+}
+
 /** Lets through hosts whose every address is public, and those in the list. */
 export function createGuard(
   allowPrivateHosts: string[],
@@ -52,7 +58,7 @@ export function createGuard(
       const host = spell(written);
       if (!host) throw new UserError(`"${written}" is not a host name.`);
       const bare = host.replace(/^\[|\]$/g, "");
-      const found = isIP(bare) ? [{ address: bare }] : await lookup(host).catch(() => []);
+      const found = isIP(bare) ? [{ address: bare }] : await lookup(host).catch((error) => noAddresses(host, error));
       const addresses = found.map(({ address }) => address);
       // Many machines have no IPv6 route, and many local servers listen on IPv4 only.
       const chosen = addresses.find((address) => isIP(address) === 4) ?? addresses[0];

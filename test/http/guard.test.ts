@@ -71,3 +71,9 @@ describe("the guard", () => {
     await expect(guard.resolve("a.test", 80)).rejects.toThrow("a.test was not found");
   });
 });
+
+test("tells a name server's silence from a name that does not exist", async () => {
+  const failing = (code: string) => createGuard([], () => Promise.reject(Object.assign(new Error(code), { code })));
+  await expect(failing("EAI_AGAIN").resolve("a.test", 80)).rejects.toThrow("may work later");
+  await expect(failing("ENOTFOUND").resolve("a.test", 80)).rejects.toThrow("was not found");
+});
