@@ -38,6 +38,8 @@ export default defineConfig({
         name,
         include: tests.filter((test) => projectOf(test) === name),
         isolate: name === "mocking",
+        // Where bubblewrap is missing, no test may turn to the machine's own Docker or Podman.
+        env: { CONTAINER_ENGINE: "/no/container/engine" },
         setupFiles: "test/reset.ts",
         // These guard against a hang, and are no check of speed.
         testTimeout: 90_000,

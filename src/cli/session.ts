@@ -186,7 +186,7 @@ async function sandboxOrHost(
   tell: (note: string) => void,
   mayAsk: boolean,
 ): Promise<Sandbox | undefined> {
-  const { sandbox, advice } = await chooseSandbox(settings);
+  const { sandbox, advice } = await chooseSandbox(settings, { tell });
   if (advice) tell(advice);
   if (!advice || !mayAsk || process.platform === "win32") return sandbox;
   const message = "Run commands straight on this machine instead? Each one still needs your approval.";

@@ -28,7 +28,7 @@ export async function runBot(settings: Settings, role: Role = "all", extraTools:
   checkSettings(settings, role);
   const [platforms, { sandbox, advice }, model, metrics] = await Promise.all([
     loadPlatforms(settings, log),
-    chooseSandbox(settings),
+    chooseSandbox(settings, { tell: (note) => log.info({}, note) }),
     prepareModel(settings, "never", (note) => log.info({}, note)),
     settings.PORT ? import("./metrics.ts").then(({ createMetrics }) => createMetrics()) : undefined,
   ]);

@@ -1,17 +1,15 @@
+import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import type { CommandResult, Sandbox } from "../core/ports/sandbox.ts";
-import { createGuard, type Guard } from "../http/guard.ts";
 import type { Settings } from "../settings/index.ts";
-import { commandEnvironment } from "./environment.ts";
-import { bytesUsed } from "./folders.ts";
+import { CAPS, type Confinement, guardedSandbox } from "./guarded.ts";
 import { runProcess } from "./process.ts";
-import { startProxy } from "./proxy.ts";
 import { relayTo } from "./relay.ts";
 import { type Limits, MB } from "./supervise.ts";
-import { openWorkspace } from "./workspace.ts";
 
 const PATH = "/usr/local/bin:/usr/bin:/bin";
 
@@ -22,28 +20,25 @@ const SHOWN = `alternatives ld.so.cache fonts matplotlibrc
 /** Every option exists in bubblewrap 0.8, which Debian 12 ships. */
 const WALLS = [
   "--unshare-all --unshare-user --disable-userns --die-with-parent --new-session --cap-drop ALL --hostname sandbox",
-  `--clearenv --setenv PATH ${PATH}:/workspace/.local/bin --setenv HOME /workspace`,
-  // NumPy takes a buffer for each core, which on a large machine passes the memory limit.
-  "--setenv OPENBLAS_NUM_THREADS 1",
-  ...Object.entries(commandEnvironment("/workspace")).map(([name, value]) => `--setenv ${name} ${value}`),
+  `--clearenv --setenv PATH ${PATH}:/workspace/.local/bin`,
   "--ro-bind /usr /usr --symlink usr/bin /bin --symlink usr/sbin /sbin --symlink usr/lib /lib --symlink usr/lib64 /lib64",
   ...SHOWN.map((path) => `--ro-bind-try /etc/${path} /etc/${path}`),
-  `--proc /proc --dev /dev --size ${64 * MB} --tmpfs /dev/shm --remount-ro /dev --size ${64 * MB} --tmpfs /tmp`,
+  `--proc /proc --dev /dev --size ${CAPS.tmpMb * MB} --tmpfs /dev/shm --remount-ro /dev --size ${CAPS.tmpMb * MB} --tmpfs /tmp`,
 ].flatMap((line) => line.split(" "));
 
 // --data rather than --as, under which Node cannot start.
-const LIMITS = ["prlimit", `--data=${512 * MB}`, "--nproc=128", `--fsize=${100 * MB}`, "--core=0", "--"];
+const LIMITS = `prlimit --data=${CAPS.memoryMb * MB} --nproc=${CAPS.processes} --fsize=${CAPS.fileMb * MB} --core=0 --`;
 
-interface Confinement extends Limits {
+interface Launch extends Limits {
   bwrap: string;
   /** The arguments that put something at /workspace, and any others. */
   mounts: string[];
   prelude?: string;
 }
 
-function runConfined(command: string, { bwrap, mounts, prelude = "", ...limits }: Confinement): Promise<CommandResult> {
+function runConfined(command: string, { bwrap, mounts, prelude = "", ...limits }: Launch): Promise<CommandResult> {
   const shell = ["bash", "--norc", "-c", `${prelude}\nexec bash -c -- "$1" </dev/null`, "bash", command];
-  const args = [...WALLS, ...mounts, "--chdir", "/workspace", "--remount-ro", "/", ...LIMITS, ...shell];
+  const args = [...WALLS, ...mounts, "--chdir", "/workspace", "--remount-ro", "/", ...LIMITS.split(" "), ...shell];
   // --clearenv is not enough: bwrap's own environment can be read inside, in /proc/1/environ.
   return runProcess(bwrap, args, { cwd: "/", env: { PATH }, ...limits });
 }
@@ -53,46 +48,31 @@ async function inScratchFolder<T>(use: (folder: string) => Promise<T>): Promise<
   return use(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
-function runOnline(command: string, confinement: Confinement, guard: Guard): Promise<CommandResult> {
-  return inScratchFolder(async (folder) => {
-    const socket = join(folder, "proxy");
-    const proxy = await startProxy(socket, guard);
-    const { mounts, prelude } = relayTo(socket);
-    const online = { ...confinement, mounts: [...confinement.mounts, ...mounts], prelude };
-    const result = await runConfined(command, online).finally(proxy.close);
-    return { ...result, limits: [...result.limits, ...proxy.problems] };
+function run(bwrap: string, command: string, confinement: Confinement): Promise<CommandResult> {
+  const { folder, downloads, env, proxy, ...limits } = confinement;
+  const mounts = [
+    ...["--bind", folder, "/workspace"],
+    ...(downloads ? ["--ro-bind", downloads, "/downloads"] : []),
+    ...Object.entries(env).flatMap((pair) => ["--setenv", ...pair]),
+  ];
+  if (!proxy) return runConfined(command, { bwrap, mounts, ...limits });
+  return inScratchFolder(async (scratch) => {
+    const socket = join(scratch, "proxy");
+    const server = createServer({ allowHalfOpen: true }, proxy.accept).listen(socket);
+    await once(server, "listening");
+    const relay = relayTo(socket);
+    const launch = { bwrap, mounts: [...mounts, ...relay.mounts], prelude: relay.prelude, ...limits };
+    return runConfined(command, launch).finally(() => server.close());
   });
 }
 
 export function bubblewrapSandbox(settings: Settings, bwrap: string): Sandbox {
-  const { ALLOW_PRIVATE_HOSTS, PIP_INDEX_URL } = settings;
-  const guard = createGuard(ALLOW_PRIVATE_HOSTS);
-  const indexGuard = PIP_INDEX_URL ? createGuard([...ALLOW_PRIVATE_HOSTS, new URL(PIP_INDEX_URL).origin]) : guard;
-  return {
-    isolated: true,
-    network: (wanted) => (wanted ? "guarded" : "none"),
-    async run(thread, command, { network, signal, download, seconds = settings.COMMAND_SECONDS }) {
-      function confine(folder: string, ...more: string[]): Confinement {
-        const quota = { megabytes: settings.WORKSPACE_MB, measure: () => bytesUsed(folder) };
-        return { bwrap, mounts: ["--bind", folder, "/workspace", ...more], seconds, signal, quota };
-      }
-      async function inWorkspace(...more: string[]): Promise<CommandResult> {
-        const confinement = confine(await openWorkspace(settings.DATA_DIR, thread), ...more);
-        return network ? runOnline(command, confinement, guard) : runConfined(command, confinement);
-      }
-      if (!download) return inWorkspace();
-      return inScratchFolder(async (folder) => {
-        const fetched = await runOnline(download, confine(folder, "--setenv", "TMPDIR", "/workspace"), indexGuard);
-        if (fetched.exitCode !== 0) return { ...fetched, stdout: "" };
-        return inWorkspace("--ro-bind", folder, "/downloads", "--setenv", "DOWNLOADS", "/downloads");
-      });
-    },
-  };
+  return guardedSandbox(settings, { run: (command, confinement) => run(bwrap, command, confinement), inScratchFolder });
 }
 
 /** Runs a command behind the real walls. If that fails, says why and how to fix it. */
 export async function bubblewrapProblem(bwrap: string): Promise<string | undefined> {
-  if (process.platform !== "linux") return "bubblewrap needs Linux. Run the bot in Docker or WSL.";
+  if (process.platform !== "linux") return "bubblewrap needs Linux.";
   try {
     const probe = { bwrap, mounts: ["--dir", "/workspace"], seconds: 20, signal: new AbortController().signal };
     const { exitCode, stderr, limits } = await runConfined("true", probe);

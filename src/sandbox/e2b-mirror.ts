@@ -49,6 +49,7 @@ async function apply(
 export function createMirror({ commands, files }: Machine, workspace: HostWorkspace, thread: ThreadId): Mirror {
   let onHost: Listing = new Map();
   let onMachine: Listing = new Map();
+  let measured = 0;
   const remote = (path: string): string => `${REMOTE_FOLDER}/${path}`;
 
   async function listRemote(): Promise<Listing> {
@@ -89,8 +90,11 @@ export function createMirror({ commands, files }: Machine, workspace: HostWorksp
       return apply([onMachine, await listRemote()], remove, save);
     },
     async measure() {
-      const { stdout } = await commands.run(`${ENTER} && du -sk . 2>/dev/null | cut -f1`);
-      return Number(/(\d+)\s*$/.exec(stdout)?.[1] ?? 0) * 1024;
+      // One failed measurement is no reason to end a command, and the host keeps the quota for what is copied back.
+      const result = await commands.run(`${ENTER} && du -sk . 2>/dev/null | cut -f1`).catch(() => undefined);
+      const kilobytes = /(\d+)\s*$/.exec(result?.stdout ?? "")?.[1];
+      if (kilobytes) measured = Number(kilobytes) * 1024;
+      return measured;
     },
   };
 }

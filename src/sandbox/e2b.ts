@@ -1,8 +1,10 @@
-import { AuthenticationError, CommandExitError, Sandbox as Machine } from "e2b";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AuthenticationError, CommandExitError, Sandbox as Machine, NotFoundError } from "e2b";
 import { LRUCache } from "lru-cache";
-import { messageOf, UserError } from "../core/errors.ts";
+import { UserError } from "../core/errors.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
 import type { ThreadId } from "../core/thread/place.ts";
+import { httpClient, reasonOf } from "../http/index.ts";
 import type { Settings } from "../settings/index.ts";
 import { createMirror, type Mirror, REMOTE_FOLDER } from "./e2b-mirror.ts";
 import { commandEnvironment, withDownload } from "./environment.ts";
@@ -13,6 +15,7 @@ import { createWorkspace } from "./workspace.ts";
 const IDLE_MS = 5 * 60_000;
 /** The machine's own clock ends a command this much later than ours, in case the bot has died. */
 const GRACE_SECONDS = 3;
+const RETRY_MS = 1000;
 
 const EXPORTS = Object.entries(commandEnvironment("$PWD")).map(([name, value]) => `${name}="${value}"`);
 
@@ -20,6 +23,15 @@ const EXPORTS = Object.entries(commandEnvironment("$PWD")).map(([name, value]) =
 const script = (seconds: number): string => `cd ~/${REMOTE_FOLDER} || exit; export ${EXPORTS.join(" ")}
   timeout -s KILL ${seconds + GRACE_SECONDS} bash -c -- "$COMMAND" </dev/null &
   wait $!; code=$?; kill -KILL -- -$! 2>/dev/null; exit $code`;
+
+/** A moment's outage should cost neither a machine's packages nor a command's files. */
+function patiently<T>(attempt: () => Promise<T>, retries = 2): Promise<T> {
+  return attempt().catch(async (error) => {
+    if (retries === 0 || error instanceof NotFoundError) throw error;
+    await sleep(RETRY_MS / retries);
+    return patiently(attempt, retries - 1);
+  });
+}
 
 interface Session {
   machine: Machine;
@@ -56,19 +68,24 @@ export function e2bSandbox(settings: Settings): Sandbox {
     apiKey: settings.E2B_API_KEY,
     apiUrl: settings.E2B_API_URL,
     sandboxUrl: settings.E2B_SANDBOX_URL,
+    proxy: httpClient(settings).proxyFor(settings.E2B_API_URL ?? "https://api.e2b.app"),
   };
 
   async function sessionFor(thread: ThreadId, timeoutMs: number): Promise<Session> {
     const known = sessions.get(thread);
-    const alive = await known?.machine.setTimeout(timeoutMs).then(
-      () => true,
-      () => false,
-    );
-    if (known && alive) return known;
+    if (known) {
+      try {
+        await patiently(() => known.machine.setTimeout(timeoutMs));
+        return known;
+      } catch (error) {
+        if (!(error instanceof NotFoundError))
+          throw new UserError(`E2B does not answer (${reasonOf(error)}). Try again later.`);
+      }
+    }
     const template = settings.E2B_TEMPLATE_ID ?? "base";
     const machine = await Machine.create(template, { ...connection, timeoutMs }).catch((error) => {
       const setting = error instanceof AuthenticationError ? "E2B_API_KEY" : "E2B_TEMPLATE_ID and the connection";
-      throw new UserError(`E2B did not start a sandbox (${messageOf(error)}). Check ${setting}.`);
+      throw new UserError(`E2B did not start a sandbox (${reasonOf(error)}). Check ${setting}.`);
     });
     const session = { machine, mirror: createMirror(machine, workspace, thread) };
     sessions.set(thread, session);
@@ -82,13 +99,16 @@ export function e2bSandbox(settings: Settings): Sandbox {
       const { machine, mirror } = await sessionFor(thread, seconds * 1000 + IDLE_MS);
       let reusable = false;
       try {
-        const unsent = await mirror.push();
+        const unsent = await patiently(mirror.push);
         const quota = { megabytes: settings.WORKSPACE_MB, measure: mirror.measure, everyMs: 2000 };
         const limits = { seconds, signal, quota };
         const whole = withDownload(command, download);
         const result = await supervise(limits, (supervisor) => execute(machine, whole, seconds, supervisor));
-        const unsaved = await mirror.pull();
         reusable = result.exitCode !== undefined;
+        const unsaved = await patiently(mirror.pull).catch((error) => {
+          reusable = false;
+          return [`The command ran, but its files could not be copied back from E2B (${reasonOf(error)}).`];
+        });
         return { ...result, limits: [...result.limits, ...[...unsent, ...unsaved].slice(0, 5)] };
       } finally {
         // Ending the machine is the one sure way to end all that a stopped command started.

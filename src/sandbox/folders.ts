@@ -11,13 +11,25 @@ export const codeOf = (error: unknown): string | undefined => (error as NodeJS.E
 
 /**
  * Fails if `path` is a symlink. On Linux, `use` gets a name for the opened folder itself, which stays true if a
- * symlink takes the folder's place. Elsewhere no confined command can touch the folder.
+ * symlink takes the folder's place. Elsewhere, `exclusively` keeps a confined command from running meanwhile.
  */
 export async function inFolder<T>(path: string, use: (pinned: string) => Promise<T>): Promise<T> {
   if ((await lstat(path)).isSymbolicLink()) throw Object.assign(new Error("symbolic link"), { code: "ELOOP" });
   if (process.platform !== "linux") return use(path);
   const handle = await open(path, constants.O_DIRECTORY | constants.O_NOFOLLOW);
   return use(`/proc/self/fd/${handle.fd}`).finally(() => handle.close());
+}
+
+const turns = new Map<string, Promise<unknown>>();
+
+/** Runs `use` after every earlier use of the folder has ended. Containers and the bot take turns at a workspace this way. */
+export function exclusively<T>(folder: string, use: () => Promise<T>): Promise<T> {
+  const result = (turns.get(folder) ?? Promise.resolve()).then(use);
+  const turn: Promise<unknown> = Promise.allSettled([result]).then(
+    () => turns.get(folder) === turn && turns.delete(folder),
+  );
+  turns.set(folder, turn);
+  return result;
 }
 
 /** Visits entries by name, and enters the folders for which `visit` says true. False if a part could not be read. */

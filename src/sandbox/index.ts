@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { UserError } from "../core/errors.ts";
+import { messageOf, UserError } from "../core/errors.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
 import type { Settings } from "../settings/index.ts";
 import { bubblewrapProblem, bubblewrapSandbox } from "./bubblewrap.ts";
@@ -11,20 +11,39 @@ export interface SandboxChoice {
   advice?: string;
 }
 
+interface ChoiceOptions {
+  /** Hears of anything that will take a while. */
+  tell?(note: string): void;
+  bwrap?: string;
+}
+
 /** Fails closed: commands run on the host only when SANDBOX says so. */
-export async function chooseSandbox(settings: Settings, bwrap = "bwrap"): Promise<SandboxChoice> {
+export async function chooseSandbox(
+  settings: Settings,
+  { tell = () => {}, bwrap = "bwrap" }: ChoiceOptions = {},
+): Promise<SandboxChoice> {
   if (settings.SANDBOX === "off") return {};
   if (settings.SANDBOX === "host") {
     checkHost(settings);
     return { sandbox: hostSandbox(settings) };
   }
   if (settings.SANDBOX === "e2b") return chooseE2b(settings);
+  const chooseContainer = async (): Promise<SandboxChoice> => ({
+    sandbox: await (await import("./container/index.ts")).containerSandbox(settings, tell),
+  });
+  if (settings.SANDBOX === "container") {
+    return chooseContainer().catch((error) =>
+      Promise.reject(new UserError(`SANDBOX is container, but no container can run. ${messageOf(error)}`)),
+    );
+  }
   const problem = await bubblewrapProblem(bwrap);
   if (!problem) return { sandbox: bubblewrapSandbox(settings, bwrap) };
   if (settings.SANDBOX === "bubblewrap") throw new UserError(`SANDBOX is bubblewrap, but ${problem}`);
   if (settings.E2B_API_KEY) return chooseE2b(settings);
-  const others = "Or set E2B_API_KEY, or SANDBOX=host to run approved commands unsandboxed.";
-  return { advice: `The shell tool is off: ${problem} ${others}` };
+  const host = process.platform === "win32" ? "" : ", or SANDBOX=host to run approved commands unsandboxed";
+  return chooseContainer().catch((error) => ({
+    advice: `The shell tool is off: ${problem} ${messageOf(error)} Or set E2B_API_KEY${host}.`,
+  }));
 }
 
 async function chooseE2b(settings: Settings): Promise<SandboxChoice> {

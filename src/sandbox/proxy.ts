@@ -1,55 +1,56 @@
-// A confined command's only way out: an HTTP proxy on a Unix socket, which asks the guard about every connection.
-import { once } from "node:events";
-import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
-import { connect, type Socket } from "node:net";
-import { type Duplex, pipeline } from "node:stream";
-import { messageOf } from "../core/errors.ts";
+// A confined command's only way out: an HTTP proxy that asks the guard about every connection.
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
+import { type Duplex, PassThrough, pipeline } from "node:stream";
 import type { Guard } from "../http/guard.ts";
+import { type HttpClient, reasonOf } from "../http/index.ts";
 
 const MAX_CONNECTIONS = 64;
 const MAX_PROBLEMS = 3;
+/** These headers are about one connection, so they are not passed on. */
+const HOP_BY_HOP = /^(host|connection|keep-alive|proxy-.*|te|transfer-encoding|upgrade|expect)$/;
 
-export interface Proxy {
+function passedOn(headers: IncomingHttpHeaders): IncomingHttpHeaders {
+  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.test(name)));
+}
+
+export interface GuardedProxy {
   /** Why connections failed. Most clients show only the status code. */
   problems: Set<string>;
+  accept(client: Duplex): void;
   close(): void;
 }
 
-export async function startProxy(socketPath: string, guard: Guard): Promise<Proxy> {
+export function createProxy(http: HttpClient, guard: Guard): GuardedProxy {
   const problems = new Set<string>();
-  const clients = new Set<Socket>();
+  const clients = new Set<Duplex>();
+  let closed = false;
 
   function explain(error: unknown): string {
-    if (problems.size < MAX_PROBLEMS) problems.add(`Network: ${messageOf(error).slice(0, 300)}`);
-    return `${messageOf(error)}\n`;
-  }
-
-  /** The connection ends with `client`, so none outlives the proxy. */
-  async function dial({ hostname, port }: URL, client: Duplex | ServerResponse): Promise<Socket> {
-    const host = await guard.resolve(hostname, Number(port || 80));
-    if (client.destroyed) throw new Error(`Gave up on ${hostname}.`);
-    const upstream = connect({ host, port: Number(port || 80) });
-    client.once("close", () => upstream.destroy());
-    await once(upstream, "connect");
-    return upstream;
+    if (problems.size < MAX_PROBLEMS) problems.add(`Network: ${reasonOf(error).slice(0, 300)}`);
+    return `${reasonOf(error)}\n`;
   }
 
   async function forward(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
     const url = new URL(incoming.url ?? "");
     if (url.protocol !== "http:") throw new Error(`The proxy takes ${url.protocol} only through CONNECT.`);
-    const upstream = await dial(url, response);
-    const { "proxy-connection": _, ...sent } = incoming.headers;
-    const headers = { ...sent, host: url.host, connection: "close" };
-    const path = url.pathname + url.search;
-    const outgoing = request({ createConnection: () => upstream, method: incoming.method, path, headers });
-    incoming.pipe(outgoing.on("error", () => response.headersSent && response.destroy()));
-    const [reply] = (await once(outgoing, "response")) as [IncomingMessage];
-    pipeline(reply, response.writeHead(reply.statusCode ?? 502, reply.rawHeaders), () => {});
+    const gone = new AbortController();
+    response.once("close", () => gone.abort());
+    const { method, headers } = incoming;
+    // undici destroys the body of a request that fails, and the client must still hear why.
+    const body = headers["content-length"] || headers["transfer-encoding"] ? incoming.pipe(new PassThrough()) : null;
+    const options = { method, headers: passedOn(headers), body, guard, signal: gone.signal };
+    const reply = await http
+      .request(url, options)
+      .catch((error) => (gone.signal.aborted ? undefined : Promise.reject(error)));
+    if (reply) pipeline(reply.body, response.writeHead(reply.statusCode, passedOn(reply.headers)), () => {});
   }
 
   async function tunnel(target: string, client: Duplex, head: Buffer): Promise<void> {
-    const upstream = await dial(new URL(`http://${target}`), client);
-    client.write("HTTP/1.1 200 OK\r\n\r\n");
+    const { host, port } = new URL(`any://${target}`);
+    // The scheme chooses among the operator's proxies, and nearly every tunnel carries TLS.
+    const upstream = await http.connect(new URL(`${port === "80" ? "http" : "https"}://${host}`), guard);
+    if (client.destroyed) return void upstream.destroy();
+    client.once("close", () => upstream.destroy()).write("HTTP/1.1 200 OK\r\n\r\n");
     upstream.write(head);
     pipeline(client, upstream, client, () => {});
   }
@@ -61,13 +62,16 @@ export async function startProxy(socketPath: string, guard: Guard): Promise<Prox
     client.on("error", () => client.destroy());
     tunnel(url, client, head).catch((error) => client.end(`HTTP/1.1 502 Bad Gateway\r\n\r\n${explain(error)}`));
   });
-  server.on("connection", (client) => clients.add(client.once("close", () => clients.delete(client))));
-  server.maxConnections = MAX_CONNECTIONS;
-  await once(server.listen(socketPath), "listening");
   return {
     problems,
+    accept(client) {
+      if (clients.size >= MAX_CONNECTIONS) explain(`Only ${MAX_CONNECTIONS} connections can be open at once.`);
+      if (closed || clients.size >= MAX_CONNECTIONS) return void client.destroy();
+      clients.add(client.once("close", () => clients.delete(client)));
+      server.emit("connection", client);
+    },
     close() {
-      server.close();
+      closed = true;
       for (const client of clients) client.destroy();
     },
   };

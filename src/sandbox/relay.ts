@@ -1,9 +1,10 @@
 // Clients cannot use a proxy on a Unix socket, so the bot's own Node relays a port of the sandbox's loopback to it.
 import { dirname, resolve } from "node:path";
 import { shellWord } from "../core/ports/sandbox.ts";
+import { PROXY_PORT } from "./guarded.ts";
 
 const RELAY = `net.createServer({ allowHalfOpen: true }, (client) =>
-  stream.pipeline(client, net.connect("/run/proxy"), client, () => {})).listen(3128, "127.0.0.1", () => console.log())`;
+  stream.pipeline(client, net.connect("/run/proxy"), client, () => {})).listen(${PROXY_PORT}, "127.0.0.1", () => console.log())`;
 
 /** Node 24 reserves more for compiled code than the sandbox's memory limit allows. Older ones warn about this flag. */
 const FLAGS = Number.parseInt(process.versions.node, 10) >= 24 ? "--jitless" : "";
@@ -18,14 +19,13 @@ function ownLibraries(): string[] {
 
 let libraries: string[] | undefined;
 
-/** What bubblewrap must mount, and the shell lines that start the relay and point clients at it. */
+/** What bubblewrap must mount, and the shell line that starts the relay. */
 export function relayTo(socket: string): { mounts: string[]; prelude: string } {
   libraries ??= ownLibraries();
   const folders = [...new Set(libraries.map((path) => dirname(path)))].join(":");
   const binds = [[socket, "/run/proxy"], [process.execPath, "/run/node"], ...libraries.map((path) => [path, path])];
   return {
     mounts: binds.flatMap((bind) => ["--ro-bind", ...bind]),
-    prelude: `read < <(LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)
-  export {http_proxy,https_proxy,HTTP_PROXY,HTTPS_PROXY}=http://127.0.0.1:3128 NODE_USE_ENV_PROXY=1`,
+    prelude: `read < <(LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)`,
   };
 }

@@ -7,7 +7,7 @@ import { UserError } from "../core/errors.ts";
 import { MAX_FILE_BYTES, type Workspace } from "../core/ports/workspace.ts";
 import type { FileInfo, ThreadId } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
-import { bytesUsed, codeOf, footprint, inFolder, walk } from "./folders.ts";
+import { bytesUsed, codeOf, exclusively, footprint, inFolder, walk } from "./folders.ts";
 
 export const MAX_LISTED = 2000;
 export const PACKAGE_FOLDERS = ["node_modules", "__pycache__", "venv", "site-packages"];
@@ -54,7 +54,7 @@ async function atFile<T>(root: string, path: string, make: boolean, use: (file: 
     if (make && !stats) await mkdir(next, { recursive: true });
     return inFolder(next, (pinned) => descend(pinned, rest));
   }
-  return descend(root, partsOf(root, path)).catch((error) => {
+  return exclusively(root, () => descend(root, partsOf(root, path))).catch((error) => {
     const problem = PROBLEMS[codeOf(error) ?? ""];
     throw problem ? new UserError(`${path} ${problem}`) : error;
   });
@@ -103,12 +103,15 @@ export function createWorkspace(settings: Pick<Settings, "DATA_DIR" | "WORKSPACE
     },
     async list(thread) {
       const files: FileInfo[] = [];
-      await walk(folderOf(DATA_DIR, thread), (path, stats) => {
-        const name = path.at(-1) ?? "";
-        if (name.startsWith(".") || PACKAGE_FOLDERS.includes(name) || files.length >= MAX_LISTED) return false;
-        if (stats.isFile()) files.push({ path: path.join("/"), size: stats.size, modified: stats.mtimeMs });
-        return true;
-      });
+      const root = folderOf(DATA_DIR, thread);
+      await exclusively(root, () =>
+        walk(root, (path, stats) => {
+          const name = path.at(-1) ?? "";
+          if (name.startsWith(".") || PACKAGE_FOLDERS.includes(name) || files.length >= MAX_LISTED) return false;
+          if (stats.isFile()) files.push({ path: path.join("/"), size: stats.size, modified: stats.mtimeMs });
+          return true;
+        }),
+      );
       return files;
     },
     removeFile: (thread, path) => atFile(folderOf(DATA_DIR, thread), path, false, (file) => rm(file, { force: true })),

@@ -130,7 +130,12 @@ export const settingsSchema = z.object({
   HTTP_PROXY: proxy.optional(),
   NO_PROXY: list,
   PROXY_DNS: oneOf("local", "remote").default("local"),
-  SANDBOX: oneOf("auto", "bubblewrap", "e2b", "host", "off").default("auto"),
+  SANDBOX: oneOf("auto", "bubblewrap", "container", "e2b", "host", "off").default("auto"),
+  CONTAINER_ENGINE: text,
+  CONTAINER_IMAGE: z
+    .string()
+    .regex(/^\w\S*$/, "the name of an image")
+    .default("docker.io/library/python:3.13-slim"),
   SHELL_DIR: text,
   COMMAND_SECONDS: between(0.1, 3600).default(30),
   WORKSPACE_MB: whole(1, 1_000_000).default(500),
@@ -167,7 +172,7 @@ export type Settings = z.output<typeof settingsSchema>;
 export type Variables = Record<string, string | undefined>;
 
 /** These are also read in lower case, which wins, as it does in other programs. */
-export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] as const;
+const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] as const;
 
 function inBothCases(source: Variables): Variables {
   const pairs = PROXY_VARIABLES.flatMap((name) => {

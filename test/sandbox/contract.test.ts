@@ -2,14 +2,15 @@ import { spawn } from "node:child_process";
 import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
 import type { ToolContext } from "../../src/core/ports/tool.ts";
 import { chooseSandbox } from "../../src/sandbox/index.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { shellTool } from "../../src/tools/shell.ts";
 import { eventually } from "../stand-ins/loopback.ts";
-import { KINDS, needsSandbox, openSandbox, scratchFolder } from "./open.ts";
+import { startHttpProxy } from "../stand-ins/proxy.ts";
+import { GUARDED, KINDS, needsSandbox, openSandbox, scratchFolder } from "./open.ts";
 
 const context = { state: { id: "a" }, signal: new AbortController().signal } as ToolContext;
 afterEach(() => void vi.unstubAllEnvs());
@@ -56,7 +57,7 @@ describe.each(KINDS)("the %s sandbox", (kind) => {
   it("leaves out the bot's environment", async () => {
     vi.stubEnv("DISCORD_TOKEN", "canary");
     const { run, settings } = await openSandbox(kind);
-    const { stdout } = await run(kind === "bubblewrap" ? "env; cat /proc/*/environ" : "env", { network: true });
+    const { stdout } = await run(GUARDED.includes(kind) ? "env; cat /proc/*/environ" : "env", { network: true });
     expect(stdout).toContain("PATH=");
     expect(stdout).not.toMatch(new RegExp(`canary|${settings.E2B_API_KEY}`));
   });
@@ -131,7 +132,7 @@ describe.each(KINDS)("the %s sandbox", (kind) => {
   it("backs a shell tool that always asks, says what network it gets, and reports compactly", async () => {
     const tool = shellTool((await openSandbox(kind)).sandbox);
     const args = { command: "echo out; echo err >&2; false" };
-    const [without, wanted] = kind === "bubblewrap" ? ["none", "guarded"] : ["open", "open"];
+    const [without, wanted] = GUARDED.includes(kind) ? ["none", "guarded"] : ["open", "open"];
     const request = { ...args, language: "bash", sandboxed: kind !== "host" };
     expect(tool.approval?.(args, context.state)).toEqual({ ...request, network: without });
     expect(tool.approval?.({ ...args, network: true }, context.state)).toEqual({ ...request, network: wanted });
@@ -163,6 +164,26 @@ describe("E2B", () => {
     expect(limits).toEqual([expect.stringContaining("huge is over 25 MB")]);
   });
 
+  it("is reached through the operator's proxy", async () => {
+    const proxy = await startHttpProxy("team:p@ss");
+    onTestFinished(proxy.close);
+    const { run, e2b } = await openSandbox("e2b", proxy.env);
+    expect((await run("echo hi")).stdout).toBe("hi\n");
+    const hosts = [e2b.env.E2B_API_URL, e2b.env.E2B_SANDBOX_URL].map((url) => `CONNECT ${new URL(url).host}`);
+    expect(new Set(proxy.asked)).toEqual(new Set(hosts));
+  });
+
+  it("keeps its machine and a command's files through a short outage, and its output through a long one", async () => {
+    const { run, read, e2b } = await openSandbox("e2b");
+    await run("printf 1 > .kept");
+    Object.assign(e2b.outages, { timeout: 1, files: 1 });
+    await run("cp .kept made");
+    expect(await read("made")).toBe("1");
+    e2b.outages.files = 9;
+    const limits = [expect.stringContaining("could not be copied back")];
+    expect(await run("echo 2 | tee lost")).toMatchObject({ stdout: "2\n", limits });
+  });
+
   it.each([
     ["E2B_API_KEY", `e2b_${"1".repeat(40)}`],
     ["E2B_TEMPLATE_ID", "missing"],
@@ -173,7 +194,7 @@ describe("E2B", () => {
 
 describe("choosing a sandbox", () => {
   const choose = (SANDBOX: string, bwrap: string, more = {}) =>
-    chooseSandbox(parseSettings({ SANDBOX, ...more }), bwrap);
+    chooseSandbox(parseSettings({ SANDBOX, CONTAINER_ENGINE: join(scratchFolder(), "docker"), ...more }), { bwrap });
 
   it("fails closed, with advice, when bubblewrap is missing or does not work", async () => {
     const broken = join(scratchFolder(), "bwrap");
@@ -191,6 +212,12 @@ describe("choosing a sandbox", () => {
 
   it("gives nothing when off", async () => {
     expect(await choose("off", "bwrap")).toEqual({});
+  });
+
+  it("gives host commands the proxy, unless its address holds a password", async () => {
+    const proxies = { HTTP_PROXY: "http://proxy.test:3128", HTTPS_PROXY: "http://team:secret@proxy.test:3128" };
+    const { stdout } = await (await openSandbox("host", proxies)).run('echo "$http_proxy,$https_proxy"');
+    expect(stdout).toBe("http://proxy.test:3128,\n");
   });
 
   it("runs host commands in SHELL_DIR, which must exist", async () => {

@@ -1,4 +1,4 @@
-// A fresh data folder and E2B stand-in for each test.
+// A fresh data folder and stand-ins for E2B and Docker for each test.
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,12 +8,15 @@ import { chooseSandbox } from "../../src/sandbox/index.ts";
 import { createWorkspace } from "../../src/sandbox/workspace.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { needs, needsBubblewrap } from "../needs.ts";
+import { installEngine } from "../stand-ins/container.ts";
 import { startE2b } from "../stand-ins/e2b.ts";
 
-export const KINDS = ["bubblewrap", "host", "e2b"];
+export const GUARDED = ["bubblewrap", "container"];
+export const KINDS = [...GUARDED, "host", "e2b"];
 
 export function needsSandbox(kind: string) {
-  if (kind === "bubblewrap") needsBubblewrap();
+  if (GUARDED.includes(kind)) needsBubblewrap();
+  if (kind === "container") needs(["/usr/bin/python3", "--version"], "Install python3.");
   const gnu = "find /dev/null -printf '' && timeout 9 ps -s $$ -p $$";
   if (kind === "e2b") needs(["bash", "-c", gnu], "The E2B stand-in needs GNU find, timeout and ps, as on Linux.");
 }
@@ -28,7 +31,8 @@ export async function openSandbox(SANDBOX: string, more: Record<string, string> 
   const DATA_DIR = scratchFolder();
   const e2b = await startE2b();
   onTestFinished(e2b.close);
-  const settings = parseSettings({ SANDBOX, DATA_DIR, ...e2b.env, ...more });
+  const engine = installEngine(scratchFolder());
+  const settings = parseSettings({ SANDBOX, DATA_DIR, ...e2b.env, ...engine.env, ...more });
   const sandbox = (await chooseSandbox(settings)).sandbox as Sandbox;
   const workspace = createWorkspace(settings);
   return {
@@ -36,6 +40,7 @@ export async function openSandbox(SANDBOX: string, more: Record<string, string> 
     sandbox,
     workspace,
     e2b,
+    engine,
     /** Thread a's workspace on the host. */
     folder: join(DATA_DIR, "workspaces/a"),
     run: (command: string, options: Partial<CommandOptions> = {}, thread = "a") =>

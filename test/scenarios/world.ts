@@ -29,6 +29,7 @@ export async function createMachine(options: WorldOptions = {}) {
   const dataDir = join(home, "data");
   const env: Record<string, string> = {
     PATH: process.env.PATH ?? "",
+    CONTAINER_ENGINE: process.env.CONTAINER_ENGINE ?? "",
     HOME: home,
     DATA_DIR: dataDir,
     SEARXNG_URL: search.SEARXNG_URL,

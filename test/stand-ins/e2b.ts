@@ -48,6 +48,8 @@ function startProcess({ home, sessions }: Machine, body: Buffer, response: Serve
 export async function startE2b() {
   const machines = new Map<string, Machine>();
   const uploads: string[] = [];
+  /** How many of the next requests to extend a machine, or to read a file, get a 503. */
+  const outages = { timeout: 0, files: 0 };
 
   function end(id: string) {
     const { home, sessions } = machines.get(id) as Machine;
@@ -72,6 +74,7 @@ export async function startE2b() {
     }
     const [, id = "", action] = /^\/sandboxes\/([\w-]+)(\/timeout)?$/.exec(url ?? "") ?? [];
     if (!machines.has(id) || method !== (action ? "POST" : "DELETE")) return refuse(404, "not found");
+    if (action && outages.timeout-- > 0) return refuse(503, "unavailable");
     if (!action) end(id);
     return response.writeHead(204).end();
   }
@@ -91,6 +94,7 @@ export async function startE2b() {
         rmSync(resolve(machine.home, JSON.parse(body.toString()).path), { force: true });
         return sendJson(response, {});
       case "GET /files":
+        if (outages.files-- > 0) return sendJson(response, { message: "unavailable" }, 503);
         return existsSync(path) ? response.end(readFileSync(path)) : sendJson(response, { message: "no file" }, 404);
       case "POST /files": {
         const form = await new Response(new Uint8Array(body), {
@@ -112,6 +116,7 @@ export async function startE2b() {
     env: { E2B_API_KEY: KEY, E2B_API_URL: api.url, E2B_SANDBOX_URL: envd.url },
     machines,
     uploads,
+    outages,
     expireAll,
     close() {
       expireAll();

@@ -1,5 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { createIsolate } from "../../isolate/index.ts";
@@ -52,8 +51,9 @@ export async function checkSandbox(settings: Settings): Promise<CheckResult> {
   if (settings.SANDBOX === "host" && onChat && settings.APPROVERS.length === 0) {
     return fail("SANDBOX=host would let anyone approve their own commands here. Set APPROVERS to people you trust.");
   }
-  // A folder of its own, so that the check leaves no workspace behind.
-  const DATA_DIR = await mkdtemp(join(tmpdir(), "threadwright-"));
+  // The check has a folder of its own, to leave no workspace behind. A container may be able to mount no other place.
+  await mkdir(settings.DATA_DIR, { recursive: true, mode: 0o700 });
+  const DATA_DIR = await mkdtemp(join(settings.DATA_DIR, "doctor-"));
   try {
     const { sandbox, advice } = await chooseSandbox({ ...settings, DATA_DIR });
     if (!sandbox) return advice ? warn(advice) : ok("SANDBOX is off, so the bot runs no commands.");

@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
 import { cp, lstat, mkdir, rename, rm } from "node:fs/promises";
 import { join, resolve, sep } from "node:path";
-import type { Settings } from "../../settings/index.ts";
 import { messageOf, UserError } from "../../core/errors.ts";
+import type { Settings } from "../../settings/index.ts";
 import { copyStore } from "../../store/copy.ts";
-import { openSqlite } from "../../store/sqlite/index.ts";
-import { databaseIn } from "../../store/sqlite/file.ts";
 import { withStored } from "../../store/index.ts";
+import { databaseIn } from "../../store/sqlite/file.ts";
+import { openSqlite } from "../../store/sqlite/index.ts";
 
 /** Makes `folder` a DATA_DIR that holds a copy of everything. The bot may be running. */
 export async function backup(settings: Settings, folder: string): Promise<void> {

@@ -1,8 +1,8 @@
-import { localPlace } from "../../chat/terminal/conversation.ts";
 import { exportThread } from "../../chat/delivery/export.ts";
-import type { Settings } from "../../settings/index.ts";
+import { localPlace } from "../../chat/terminal/conversation.ts";
 import { UserError } from "../../core/errors.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
+import type { Settings } from "../../settings/index.ts";
 import { withStored } from "../../store/index.ts";
 
 const LISTED_DAYS = 30;

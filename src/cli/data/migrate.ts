@@ -1,5 +1,5 @@
-import type { Settings } from "../../settings/index.ts";
 import { UserError } from "../../core/errors.ts";
+import type { Settings } from "../../settings/index.ts";
 import { copyStore } from "../../store/copy.ts";
 import { withStored } from "../../store/index.ts";
 

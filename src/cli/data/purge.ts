@@ -1,9 +1,9 @@
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { Settings } from "../../settings/index.ts";
 import { UserError } from "../../core/errors.ts";
-import { chooseThreads, purgeThreads } from "../../store/purge.ts";
+import type { Settings } from "../../settings/index.ts";
 import { withStored } from "../../store/index.ts";
+import { chooseThreads, purgeThreads } from "../../store/purge.ts";
 
 const DAY_MS = 86_400_000;
 
