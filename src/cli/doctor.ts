@@ -12,7 +12,7 @@ const LABELS = { ok: colors.green("ok  "), warn: colors.yellow("warn"), fail: co
 const PART_WIDTH = 13;
 
 /** Checks every configured part. A failure sets the exit code; a warning does not. */
-export async function doctor(): Promise<void> {
+export async function doctor(liveChannel?: string): Promise<void> {
   const counts = { ok: 0, warn: 0, fail: 0 };
   function show(part: string, { level, text }: CheckResult): void {
     counts[level]++;
@@ -37,6 +37,11 @@ export async function doctor(): Promise<void> {
       return { part, finding: attempt(check, settings, file?.secrets) };
     });
     for (const { part, finding } of running) show(part, await finding);
+    if (liveChannel !== undefined) {
+      const { checkChannel, checkToolRoundTrip } = await import("./checks/live.ts");
+      show("Live channel", await attempt(() => checkChannel(liveChannel, settings), settings));
+      show("Live model", await attempt(() => checkMainModel(settings, checkToolRoundTrip), settings));
+    }
   }
   process.stdout.write(`\n${counts.ok} passed, ${counts.warn} with warnings, ${counts.fail} failed.\n`);
   if (counts.fail > 0) process.exitCode = 1;

@@ -57,7 +57,8 @@ program
 program
   .command("doctor")
   .description("check every part, with the fix for each failure")
-  .action(async () => (await import("./doctor.ts")).doctor());
+  .option("--live <channel>", "also post, edit, react and upload in this channel (its link or id), and clean up")
+  .action(async ({ live }) => (await import("./doctor.ts")).doctor(live));
 
 program
   .command("export")

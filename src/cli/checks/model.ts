@@ -1,4 +1,4 @@
-import type { ModelRequest } from "../../core/ports/model.ts";
+import type { Model, ModelRequest } from "../../core/ports/model.ts";
 import { HUB_MODELS, importedName } from "../../local-model/catalogue.ts";
 import { createModels } from "../../models/index.ts";
 import { unpricedWarning } from "../../models/prices.ts";
@@ -10,7 +10,7 @@ import { type CheckResult, fail, ok, quiet, warn } from "./check.ts";
 const WAIT_SECONDS = 180;
 const SMALLEST_WINDOW = 4096;
 
-const PROBE: ModelRequest = {
+export const PROBE: ModelRequest = {
   thread: "doctor",
   system: "Use the tool that you are given.",
   messages: [{ role: "user", text: "What is the weather in Lima?" }],
@@ -24,6 +24,11 @@ const PROBE: ModelRequest = {
   maxTokens: 1024,
 };
 
+export function modelToCheck(name: string, settings: Settings): Model {
+  const waitSeconds = Math.min(settings.MODEL_FIRST_TOKEN_SECONDS, WAIT_SECONDS);
+  return createModels({ ...settings, MODEL_RETRIES: 0, MODEL_FIRST_TOKEN_SECONDS: waitSeconds }, quiet)(name);
+}
+
 /** Makes one small request, which a hosted provider bills. */
 export async function checkModel(name: string, settings: Settings): Promise<CheckResult> {
   const result = await probe(name, settings);
@@ -32,8 +37,7 @@ export async function checkModel(name: string, settings: Settings): Promise<Chec
 }
 
 async function probe(name: string, settings: Settings): Promise<CheckResult> {
-  const waitSeconds = Math.min(settings.MODEL_FIRST_TOKEN_SECONDS, WAIT_SECONDS);
-  const model = createModels({ ...settings, MODEL_RETRIES: 0, MODEL_FIRST_TOKEN_SECONDS: waitSeconds }, quiet)(name);
+  const model = modelToCheck(name, settings);
   const { calls } = await model.complete(PROBE, new AbortController().signal);
   const { window, nativeTools } = await model.profile();
   const size = `a window of ${window.toLocaleString("en")} tokens`;
@@ -47,15 +51,15 @@ async function probe(name: string, settings: Settings): Promise<CheckResult> {
 }
 
 /** Unlike start-up, this installs, starts and downloads nothing. */
-export async function checkMainModel(settings: Settings): Promise<CheckResult> {
+export async function checkMainModel(settings: Settings, check = checkModel): Promise<CheckResult> {
   const { name, configured } = chooseModel(settings);
-  if (configured) return checkModel(name, settings);
+  if (configured) return check(name, settings);
   const models = createModels({ ...settings, MODEL_RETRIES: 0 }, quiet);
   for (const local of [name, ...HUB_MODELS.map(({ repository }) => importedName(repository))]) {
     const profile = await models(local)
       .profile()
       .catch(() => undefined);
-    if (profile) return checkModel(local, settings);
+    if (profile) return check(local, settings);
   }
   return fail(`MODEL is not set, and no Ollama at ${settings.OLLAMA_HOST} has ${name}. Run \`threadwright setup\`.`);
 }

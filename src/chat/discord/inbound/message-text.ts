@@ -20,7 +20,7 @@ export function contentOf(
   return { text: parts.filter(Boolean).join("\n\n"), attachments: [message, ...forwarded].flatMap(attachmentsOf) };
 }
 
-function attachmentsOf({ attachments }: Pick<APIMessage, "attachments">): Attachment[] {
+export function attachmentsOf({ attachments }: Pick<APIMessage, "attachments">): Attachment[] {
   return attachments.map(({ filename, size, content_type = "application/octet-stream", url }) => ({
     name: filename,
     size,
