@@ -9,7 +9,7 @@ const TIMEOUT_MS = 14 * 60_000;
 
 export const query: Command = {
   name: "query",
-  description: "Answer from this thread alone, with no tools, and change nothing",
+  description: "Answer from this thread alone, with no tools, as an aside",
   argument: { name: "question", description: "What you want to know", required: true },
   thread: "latest",
   slow: true,
