@@ -158,7 +158,7 @@ export class SqlJournal implements Journal {
 }
 
 /** An event's type, id, person, channel, tokens, cost and JSON: the columns that the journal's queries use. */
-export function columnsOf(event: Event): unknown[] {
+function columnsOf(event: Event): unknown[] {
   const payer = "payer" in event ? event.payer : undefined;
   const usage = "usage" in event ? event.usage : undefined;
   const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : payer?.person;

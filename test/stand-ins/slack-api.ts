@@ -244,6 +244,14 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
         return file ? { file } : "file_not_found";
       },
     },
+    "files.delete": {
+      scope: "files:write",
+      run({ file: id = "" }) {
+        const owner = messages.find((message) => message.files.some((_, n) => workspace.fileOf(message, n).id === id));
+        if (!owner) return "file_not_found";
+        return owner.user === USERS.bot ? {} : "cant_delete_file";
+      },
+    },
     "files.getUploadURLExternal": {
       scope: "files:write",
       run: ({ filename, length }) => {

@@ -28,7 +28,8 @@ export async function checkChannel(given: string, settings: Settings): Promise<C
   const lines = steps.map(({ name, failure }) => `${name}: ${failure ? `failed. ${failure}` : "works."}`);
   const { ALLOWED_SERVERS, ALLOWED_CHANNELS } = settings;
   const { server, channel: id } = channel.place;
-  if (!allowsServer(ALLOWED_SERVERS, server)) lines.push(`The bot ignores people here. Add ${server} to ALLOWED_SERVERS.`);
+  if (!allowsServer(ALLOWED_SERVERS, server))
+    lines.push(`The bot ignores people here. Add ${server} to ALLOWED_SERVERS.`);
   if (ALLOWED_CHANNELS.length > 0 && !ALLOWED_CHANNELS.includes(id))
     lines.push(`The bot ignores people here. Add ${id} to ALLOWED_CHANNELS.`);
   const judge = steps.some(({ failure }) => failure) ? fail : lines.length > steps.length ? warn : ok;
@@ -40,7 +41,8 @@ export async function checkToolRoundTrip(name: string, settings: Settings): Prom
   const model = modelToCheck(name, settings);
   const { signal } = new AbortController();
   const { text, calls: made, opaque } = await model.complete(PROBE, signal);
-  if (made.length === 0) return fail(`${model.name} did not call its tool. Try MODEL_PROTOCOL=text, or a larger model.`);
+  if (made.length === 0)
+    return fail(`${model.name} did not call its tool. Try MODEL_PROTOCOL=text, or a larger model.`);
   const degrees = randomInt(11, 30);
   const calls = made.map((call, index) => ({ ...call, id: call.id || `call_${index}` }));
   const messages: Message[] = [
@@ -51,5 +53,7 @@ export async function checkToolRoundTrip(name: string, settings: Settings): Prom
   const answer = await model.complete({ ...PROBE, messages }, signal);
   return answer.text.includes(String(degrees))
     ? ok(`${model.name} called a tool, and answered from its result.`)
-    : fail(`${model.name} called a tool, but did not answer from its result. Try MODEL_PROTOCOL=text, or a larger model.`);
+    : fail(
+        `${model.name} called a tool, but did not answer from its result. Try MODEL_PROTOCOL=text, or a larger model.`,
+      );
 }
