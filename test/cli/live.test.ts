@@ -7,7 +7,7 @@ import { CALLS_THE_TOOL } from "./platforms.ts";
 describe.each(PLATFORMS)("doctor --live on %s", (platform) => {
   it("tries everything in the channel and with the model, and leaves no message", async () => {
     const { chat, model, run } = await createWorld(platform, { env: { SANDBOX: "off" } });
-    model.script = ({ results }) => (results.length ? `It is ${results[0]}.` : CALLS_THE_TOOL);
+    model.script = ({ results }) => (results.length ? { text: `It is ${results[0]}.` } : CALLS_THE_TOOL);
 
     const { code, stdout } = await run(["doctor", "--live", chat.channelId("general")]);
     for (const step of ["Post", "React", "Reply in a thread", "Edit", "Upload", "Read back", "Download", "Clean up"])

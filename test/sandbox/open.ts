@@ -14,6 +14,10 @@ import { startE2b } from "../stand-ins/e2b.ts";
 export const GUARDED = ["bubblewrap", "container"];
 export const KINDS = [...GUARDED, "host", "e2b"];
 
+/** With these set, the contract's containers run on a real Docker or Podman in place of the stand-in. */
+const { TEST_CONTAINER_ENGINE: CONTAINER_ENGINE, TEST_CONTAINER_IMAGE: CONTAINER_IMAGE } = process.env;
+const REAL_ENGINE = CONTAINER_ENGINE ? { CONTAINER_ENGINE, CONTAINER_IMAGE } : {};
+
 export function needsSandbox(kind: string) {
   if (GUARDED.includes(kind)) needsBubblewrap();
   if (kind === "container") needs(["/usr/bin/python3", "--version"], "Install python3.");
@@ -32,7 +36,7 @@ export async function openSandbox(SANDBOX: string, more: Record<string, string> 
   const e2b = await startE2b();
   onTestFinished(e2b.close);
   const engine = installEngine(scratchFolder());
-  const settings = parseSettings({ SANDBOX, DATA_DIR, ...e2b.env, ...engine.env, ...more });
+  const settings = parseSettings({ SANDBOX, DATA_DIR, ...e2b.env, ...engine.env, ...REAL_ENGINE, ...more });
   const sandbox = (await chooseSandbox(settings)).sandbox as Sandbox;
   const workspace = createWorkspace(settings);
   return {
