@@ -92,11 +92,12 @@ describe("with Ollama running", () => {
     expect(hub.requests.filter((request) => !request.startsWith("HEAD"))).toEqual([]);
   });
 
-  test("the hub is reached through the operator's proxy, and an Ollama on this machine directly", async () => {
+  test("the hub is reached through the operator's proxy, and an Ollama that NO_PROXY lists directly", async () => {
     const { ollama, hub } = await world();
     const proxy = await startHttpProxy();
     onTestFinished(proxy.close);
-    const settings = parseSettings({ ...proxy.env, OLLAMA_HOST: ollama.url, HF_ENDPOINT: hub.url, DATA_DIR: home });
+    const env = { ...proxy.env, NO_PROXY: new URL(ollama.url).host, OLLAMA_HOST: ollama.url, HF_ENDPOINT: hub.url };
+    const settings = parseSettings({ ...env, DATA_DIR: home });
     expect(await prepareOllama(settings, DEFAULT, "yes")).toBe("smollm2-1.7b-instruct:imported");
     expect(new Set(proxy.asked)).toEqual(new Set([`HEAD ${hub.host}`, `GET ${hub.host}`]));
   });

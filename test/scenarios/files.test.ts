@@ -116,7 +116,8 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
   });
 
   it("resumes a plan at the right step after kill -9, and brings no other command after a denial", async () => {
-    const world = await createWorld(platform);
+    // A small model's plan skips the steps after a denial, and so is never asked for a replacement.
+    const world = await createWorld(platform, { provider: "anthropic" });
     const { chat, model, sees } = world;
     const plans = [
       planOf(append("a"), append("b"), append("c"), ["d", "calculate", { expression: "1 +" }]),
