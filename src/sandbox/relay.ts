@@ -26,6 +26,7 @@ export function relayTo(socket: string): { mounts: string[]; prelude: string } {
   const binds = [[socket, "/run/proxy"], [process.execPath, "/run/node"], ...libraries.map((path) => [path, path])];
   return {
     mounts: binds.flatMap((bind) => ["--ro-bind", ...bind]),
-    prelude: `read < <(LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)`,
+    // The relay has no use for the proxy, and Node 22 would warn of that setting in the command's output.
+    prelude: `read < <(NODE_USE_ENV_PROXY= LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)`,
   };
 }
