@@ -26,7 +26,7 @@ export function relayTo(socket: string): { mounts: string[]; prelude: string } {
   const binds = [[socket, "/run/proxy"], [process.execPath, "/run/node"], ...libraries.map((path) => [path, path])];
   return {
     mounts: binds.flatMap((bind) => ["--ro-bind", ...bind]),
-    // The relay has no use for the proxy, and Node 22 would warn of that setting in the command's output.
-    prelude: `read < <(NODE_USE_ENV_PROXY= LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)`,
+    // The command's environment is not for the relay: Node 22 would print a warning about its proxy settings.
+    prelude: `read < <(env -i LD_LIBRARY_PATH=${shellWord(folders)} /run/node ${FLAGS} -e ${shellWord(RELAY)} </dev/null)`,
   };
 }
