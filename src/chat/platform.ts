@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
 import type { Attachment, Person, Place } from "../core/thread/place.ts";
@@ -12,6 +13,10 @@ export type Reaction = "seen" | "yes" | "no" | "up" | "down" | "all" | "resume";
 export interface FileData {
   name: string;
   bytes: Uint8Array;
+}
+
+export function newTag(): string {
+  return randomBytes(12).toString("hex");
 }
 
 export interface Post {

@@ -1,8 +1,7 @@
 // Does in a real channel what the bot does for a question, to show what its permissions allow.
-import { randomUUID } from "node:crypto";
 import { messageOf } from "../core/errors.ts";
 import type { Attachment, Place } from "../core/thread/place.ts";
-import { type FileData, type MessageId, type Platform, type Post, withRetries } from "./platform.ts";
+import { type FileData, type MessageId, newTag, type Platform, type Post, withRetries } from "./platform.ts";
 
 const FILE: FileData = { name: "self-test.txt", bytes: Buffer.from("Threadwright's self-test.\n") };
 const EDITED = "This reply has been edited";
@@ -39,7 +38,7 @@ export async function selfTest({ platform, place, threadOn, read, deleteFiles }:
     }
   }
   function postOf(text: string, files?: FileData[]): Post {
-    return { text, files, view: { kind: "notice", text }, tag: randomUUID().slice(0, 23), silent: true };
+    return { text, files, view: { kind: "notice", text }, tag: newTag(), silent: true };
   }
   async function post(to: Place, text: string, files?: FileData[]): Promise<MessageId> {
     const id = await platform.post({ ...to, title: "Self-test" }, postOf(text, files));

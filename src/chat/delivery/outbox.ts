@@ -1,7 +1,6 @@
-import { randomBytes } from "node:crypto";
 import type { Records } from "../../core/ports/store.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import { type Destination, isFailure, type MessageId, type Platform, type Post } from "../platform.ts";
+import { type Destination, isFailure, type MessageId, newTag, type Platform, type Post } from "../platform.ts";
 
 /** One platform message. It is stored before it is sent, and gets its id after. */
 interface Piece {
@@ -126,5 +125,5 @@ export class Outbox {
 }
 
 function newPiece(text: string): Piece {
-  return { tag: randomBytes(12).toString("hex"), text };
+  return { tag: newTag(), text };
 }

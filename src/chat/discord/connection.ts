@@ -53,6 +53,11 @@ export function restOptions(settings: Settings, log?: Log): Partial<RESTOptions>
   };
 }
 
+/** For requests that need no login. */
+export function restClient(settings: Settings): REST {
+  return new REST(restOptions(settings)).setToken(tokenOf(settings));
+}
+
 export function inviteLink(applicationId: string): string {
   const permissions = PermissionsBitField.resolve([
     "ViewChannel",
@@ -96,7 +101,7 @@ export function accessWarning(allowed: string[], app: APIApplication, servers: S
 export async function checkDiscordApp(
   settings: Settings,
 ): Promise<{ name: string; servers: Server[]; invite: string; warning?: string }> {
-  const rest = new REST(restOptions(settings)).setToken(tokenOf(settings));
+  const rest = restClient(settings);
   try {
     const app = (await rest.get(Routes.currentApplication())) as APIApplication;
     // These are the gateway's words, so that the advice is the same as at start-up.

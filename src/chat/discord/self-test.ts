@@ -1,17 +1,17 @@
-import { type APIChannel, type APIMessage, ChannelType, REST, Routes } from "discord.js";
+import { type APIChannel, type APIMessage, ChannelType, Routes } from "discord.js";
 import { UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import { ThreadGoneError } from "../platform.ts";
 import type { TestChannel } from "../self-test.ts";
-import { restOptions, tokenOf } from "./connection.ts";
+import { restClient } from "./connection.ts";
 import { once, TO_READ } from "./errors.ts";
 import { attachmentsOf } from "./inbound/message-text.ts";
 import { partsOf } from "./messages.ts";
 import { createDiscord } from "./platform.ts";
 
 export async function discordTestChannel(id: string, settings: Settings, log: Log): Promise<TestChannel> {
-  const rest = new REST(restOptions(settings)).setToken(tokenOf(settings));
+  const rest = restClient(settings);
   const channel = (await once("View Channel", () => rest.get(Routes.channel(id))).catch((error: Error) => {
     const cause = error instanceof ThreadGoneError ? "Discord knows no such channel. Check its id." : error.message;
     throw new UserError(cause);

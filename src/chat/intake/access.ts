@@ -19,12 +19,15 @@ export const OPEN_ACCESS: Access = {
   runsPerHour: Number.POSITIVE_INFINITY,
 };
 
+export function allowsChannel(allowed: string[], place: Place): boolean {
+  const names = [place.channel, place.visibility === "direct" ? "dm" : undefined];
+  return allowed.length === 0 || allowed.some((id) => names.includes(id));
+}
+
 export function mayUse(access: Access, member: Member, place: Place): boolean {
   // A Discord DM is in no server. The platform admits only the members of allowed servers to one.
   if (place.server && !allowsServer(access.servers, place.server)) return false;
-  const names = [place.channel, place.visibility === "direct" ? "dm" : undefined];
-  const channelAllowed = access.channels.length === 0 || access.channels.some((id) => names.includes(id));
-  return channelAllowed && (access.users.length === 0 || isListed(access.users, member));
+  return allowsChannel(access.channels, place) && (access.users.length === 0 || isListed(access.users, member));
 }
 
 export function mayApprove(access: Access, member: Member, owner: Person): boolean {

@@ -1,5 +1,6 @@
 // The checks of `doctor --live`, which post in a channel and hold a whole exchange with the model.
 import { randomInt } from "node:crypto";
+import { allowsChannel } from "../../chat/intake/access.ts";
 import { allowsServer } from "../../chat/platform.ts";
 import { selfTest, type TestChannel } from "../../chat/self-test.ts";
 import { UserError } from "../../core/errors.ts";
@@ -30,7 +31,7 @@ export async function checkChannel(given: string, settings: Settings): Promise<C
   const { server, channel: id } = channel.place;
   if (!allowsServer(ALLOWED_SERVERS, server))
     lines.push(`The bot ignores people here. Add ${server} to ALLOWED_SERVERS.`);
-  if (ALLOWED_CHANNELS.length > 0 && !ALLOWED_CHANNELS.includes(id))
+  if (!allowsChannel(ALLOWED_CHANNELS, channel.place))
     lines.push(`The bot ignores people here. Add ${id} to ALLOWED_CHANNELS.`);
   const judge = steps.some(({ failure }) => failure) ? fail : lines.length > steps.length ? warn : ok;
   return judge(lines.join("\n"));
