@@ -14,7 +14,7 @@ import { citedIn, type Edit, edited, proseOf, type Span } from "./syntax.ts";
 import { badClaims, badQuotes, without, withoutVerbatim } from "./unsupported.ts";
 
 /** The tools whose results are the model's own working. */
-const CALCULATORS = ["calculate", "javascript", "python", "shell"];
+const CALCULATORS = ["calculate", "javascript", "python", "shell", "query_table"];
 const MOST_WORKING = 50_000;
 
 type Thread = Pick<ThreadState, "sources" | "links"> & Partial<Pick<ThreadState, "run" | "transcript">>;

@@ -5,6 +5,7 @@ import type { Workspace } from "../core/ports/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../memory/index.ts";
 import type { Settings } from "../settings/index.ts";
+import { queryTableTool } from "../tables/tool.ts";
 import { createPageReader } from "../web/page.ts";
 import { createSearch, searchSourcesOf } from "../web/search/index.ts";
 import { calculateTool } from "./calculate/index.ts";
@@ -43,6 +44,7 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     javascriptTool(isolate),
     ...(sandbox ? pythonTools(sandbox, settings) : []),
     ...fileTools(workspace, isolate, records),
+    queryTableTool({ workspace, isolate }),
     chartTool(isolate),
     ...memoryTools(memory),
     ...canvasTools(isolate, records),

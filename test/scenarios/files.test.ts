@@ -29,7 +29,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     model.script = ({ all, results, messages }) => {
       if (messages.some(({ images }) => images)) return { text: "I see a chart." };
       if (results.length > 0) return { text: 'Here it is. The best is "Zürich" [1].' };
-      const rows = [...all.matchAll(/^(\S+);(\d+)$/gm)];
+      const rows = [...all.matchAll(/^-- '(\S+)', (\d+)$/gm)];
       if (rows.length === 0) return { text: "I have no table." };
       return {
         calls: [

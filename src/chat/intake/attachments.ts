@@ -11,6 +11,7 @@ import { readDocument } from "../../documents/read.ts";
 import type { Isolate } from "../../isolate/index.ts";
 import { fitImage } from "../../pictures/fit.ts";
 import { formatOf } from "../../pictures/header.ts";
+import { describeFile } from "../../tables/index.ts";
 import { sizeOf } from "../delivery/compose.ts";
 import { type Platform, withRetries } from "../platform.ts";
 import { LIMITS } from "./messages.ts";
@@ -76,6 +77,11 @@ async function showText(
   if (PASTE_NAME.test(path) && text.length <= LIMITS.characters) {
     const label = `[This text was pasted into the message. It is saved as ${path}, and is source [${number}]:]`;
     return [...events, { type: "note", text: `${label}\n${text}` }];
+  }
+  const tables = await describeFile({ workspace: services.workspace, isolate }, state.id, path, signal);
+  if (tables) {
+    const label = `[The attached file ${path} is source [${number}]. Use query_table on these tables, which are data:]`;
+    return [...events, { type: "note", text: `${label}\n${services.redact(tables)}` }];
   }
   const start = head(text, PREVIEW_TOKENS);
   const rest = start === text ? "" : `\n[It goes on, to ${text.length} characters. read_file gives all of it.]`;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Verdict } from "../../core/thread/events.ts";
-import { type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
+import { type Attachment, type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
 import { personOf } from "../intake/access.ts";
 import { accept, handleMessage } from "../intake/messages.ts";
 import { decideApproval } from "../intake/reactions.ts";
@@ -27,10 +27,10 @@ export class Conversation {
   }
 
   /** Sends a request, which is never taken for a command, and yields what happens. */
-  async *ask(text: string, mode: string): AsyncGenerator<AgentEvent> {
+  async *ask(text: string, mode: string, attachments?: Attachment[]): AsyncGenerator<AgentEvent> {
     const state = await this.#services.threads.current(this.thread);
     const before = state.seq;
-    await accept(this.#services, state, this.#message(text), { addressed: true, mode });
+    await accept(this.#services, state, { ...this.#message(text), attachments }, { addressed: true, mode });
     yield* follow(this.#services, this.thread, before);
   }
 

@@ -17,7 +17,7 @@ If its prebuilt binary does not suit this system, compile it (this needs Python,
   npm explore sqlite3 -- npm run rebuild`;
 
 /** Loads Keyv's own copy of the driver, whichever version that is, so that no install compiles a second one. */
-function loadDriver(): typeof Driver {
+export function loadDriver(): typeof Driver {
   try {
     return createRequire(createRequire(import.meta.url).resolve("@keyv/sqlite"))("sqlite3");
   } catch (error) {

@@ -13,16 +13,30 @@ interface Shared {
   styles: ((value: number) => string)[];
 }
 
-interface Sheet {
+interface Cells {
   /** The text of each cell, at its own row and column. Empty rows and cells are holes. */
   rows: string[][];
+  /** The texts that were stored as numbers with a fraction. In these, unlike in typed text, 1.234 has one meaning. */
+  fractions: Set<string>;
+  /** The address that each range of cells links to. */
+  links: Map<string, string | undefined>;
   /** What the cells' text does not tell. */
   notes: string[];
 }
 
+export type Sheet = Cells & { name: string; hidden: boolean };
+
 /** Each sheet as CSV, which takes fewer tokens than a Markdown table. */
 export function readXlsx(bytes: Uint8Array): ReadDocument {
-  const archive = unpack(bytes);
+  const sheets = sheetsIn(unpack(bytes)).map(({ name, hidden, rows, links, notes }) => {
+    for (const [range, address] of links) addLink(rows, range, address);
+    const heading = `## Sheet: ${name}${hidden ? " (hidden)" : ""}`;
+    return [heading, csvOf(rows) || "(empty)", ...notes.map((note) => `(${note})`)].join("\n");
+  });
+  return { title: "", text: sheets.join("\n\n") };
+}
+
+export function sheetsIn(archive: Archive): Sheet[] {
   const [workbook, parts] = [xmlAt(archive, WORKBOOK), relationshipsOf(archive, WORKBOOK)];
   const xmlOf = (wanted: string): string => {
     const part = parts.find(({ type }) => type === wanted);
@@ -35,12 +49,11 @@ export function readXlsx(bytes: Uint8Array): ReadDocument {
   };
   eachElement(xmlOf("sharedStrings"), ["si"], (item) => shared.strings.push(unescaped(shownText(item))));
 
-  const sheets = elementsIn(workbook, "sheet").map(({ attributes: { name, id, state = "visible" } }) => {
-    const { rows, notes } = sheetAt(archive, parts.find((part) => part.id === id)?.path ?? "", shared);
-    const heading = `## Sheet: ${name}${state === "visible" ? "" : " (hidden)"}`;
-    return [heading, csvOf(rows) || "(empty)", ...notes.map((note) => `(${note})`)].join("\n");
-  });
-  return { title: "", text: sheets.join("\n\n") };
+  return elementsIn(workbook, "sheet").map(({ attributes: { name = "", id, state = "visible" } }) => ({
+    name,
+    hidden: state !== "visible",
+    ...cellsAt(archive, parts.find((part) => part.id === id)?.path ?? "", shared),
+  }));
 }
 
 /** The number format of each cell style. */
@@ -52,15 +65,17 @@ function formatsIn(styles: string): string[] {
   );
 }
 
-function sheetAt(archive: Archive, path: string, shared: Shared): Sheet {
+function cellsAt(archive: Archive, path: string, shared: Shared): Cells {
   const rows: string[][] = [];
+  const fractions = new Set<string>();
+  const links: Cells["links"] = new Map();
   const notes = new Set<string>();
   const parts = relationshipsOf(archive, path);
   const targets = new Map(parts.map((part) => [part.id, part.path]));
   let y = -1;
   eachElement(xmlAt(archive, path), ["row", "mergeCell", "hyperlink"], ({ name, attributes, children }) => {
     if (name === "mergeCell") return fillDown(rows, attributes.ref ?? "");
-    if (name === "hyperlink") return addLink(rows, attributes.ref ?? "", targets.get(attributes.id ?? ""));
+    if (name === "hyperlink") return links.set(attributes.ref ?? "", targets.get(attributes.id ?? ""));
     // A row or a cell that gives no position follows the one before it.
     y = attributes.r ? Number(attributes.r) - 1 : y + 1;
     let x = -1;
@@ -71,13 +86,14 @@ function sheetAt(archive: Archive, path: string, shared: Shared): Sheet {
       if (unsaved) notes.add("A cell that starts with = is a formula with no saved result.");
       const text = unsaved ? `=${formula.text}` : cellText(cell, shared);
       if (!text) continue;
+      if ((cell.attributes.t ?? "n") === "n" && text.includes(".")) fractions.add(text);
       if (/^(?:1|true)$/.test(attributes.hidden ?? "")) notes.add("Rows that are hidden or filtered out are included.");
       const row = rows[y] ?? [];
       row[x] = text;
       rows[y] = row;
     }
   });
-  return { rows, notes: [...notes, ...parts.flatMap((part) => notesIn(archive, part))] };
+  return { rows, fractions, links, notes: [...notes, ...parts.flatMap((part) => notesIn(archive, part))] };
 }
 
 /** What lies over a sheet's cells: comments, text boxes, charts and pictures. */

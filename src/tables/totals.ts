@@ -1,0 +1,79 @@
+// Keeps rows of totals out of a table, where they would double every sum.
+import { readNumber } from "./numbers.ts";
+import { brief, type Row } from "./table.ts";
+
+const WORDS =
+  "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|tot(?:ale|aal|alt|aux)|sous-total|suma|razem|итого|всего|[合总總小][计計]|합계|average|mean";
+const BARE_LABEL = new RegExp(`^(?:${WORDS}) ?:?$`, "iu");
+const LABEL = new RegExp(`^(?:${WORDS})(?!\\p{L})|(?<= )(?:sub-?)?total:?$`, "iu");
+const MOST_NAMED = 3;
+
+/** Each column's sum, with a decimal point and with a decimal comma. */
+class Sums {
+  rows = 0;
+  readonly #columns: [number, number][] = [];
+
+  add({ cells }: Row): void {
+    this.rows++;
+    cells.forEach((cell, x) => {
+      const { first, second } = readNumber(cell) ?? {};
+      if (first === undefined && second === undefined) return;
+      const [point, comma] = this.#columns[x] ?? [0, 0];
+      this.#columns[x] = [point + Number(first ?? second), comma + Number(second ?? first)];
+    });
+  }
+
+  /** How many of the row's numbers are their column's sum, but for rounding. */
+  matches({ cells }: Row): number {
+    return cells.filter((cell, x) => {
+      const { first, second } = readNumber(cell) ?? {};
+      return [first ?? second, second ?? first].some((value, way) => {
+        const sum = this.#columns[x]?.[way];
+        return sum && Math.abs(Number(value) - sum) <= Math.min(0.011 * Math.sqrt(this.rows), Math.abs(sum) / 1000);
+      });
+    }).length;
+  }
+}
+
+const wordsIn = ({ cells }: Row): string[] => cells.filter((cell) => cell && !readNumber(cell));
+const isLabel = (cell: string): boolean => cell.length < 60 && LABEL.test(cell);
+const named = (rows: Row[]): string =>
+  rows
+    .slice(0, MOST_NAMED)
+    .map(({ number, cells }) => `row ${number} (${brief(cells.filter(Boolean).join(", "), 60)})`)
+    .join(", ") + (rows.length > MOST_NAMED ? ` and ${rows.length - MOST_NAMED} more` : "");
+
+/** A label alone is not enough, because a firm may be called Total. The row must also add up, or stand out. */
+export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; warnings: string[] } {
+  const suspects = new Set(rows.filter((row, at) => at === rows.length - 1 || row.cells.some(isLabel)));
+  const usualWords = Math.max(0, ...rows.slice(0, 5).map((row) => wordsIn(row).length));
+  const [totals, doubtful] = [new Set<Row>(), [] as Row[]];
+  const all = new Sums();
+  for (const row of rows) if (!suspects.has(row)) all.add(row);
+  const last = rows.at(-1);
+  let group = new Sums();
+  for (const row of rows) {
+    if (!suspects.has(row)) {
+      if (suspects.size > 1) group.add(row);
+      continue;
+    }
+    const words = wordsIn(row);
+    const [labelled, bare] = [words.some(isLabel), words.some((word) => BARE_LABEL.test(word))];
+    const standsOut = words.length < usualWords && words.every((word) => isLabel(word) || word.startsWith("="));
+    const matches = Math.max(all.rows > 1 ? all.matches(row) : 0, labelled && group.rows > 1 ? group.matches(row) : 0);
+    const isFinal = bare && row === last && words.length === 1;
+    if (labelled ? matches > 0 || standsOut || isFinal : matches > 0 && words.length < usualWords) {
+      totals.add(row);
+      group = new Sums();
+      continue;
+    }
+    if (bare || (matches > 0 && all.rows > 2) || (labelled && words.length === 1)) doubtful.push(row);
+    group.add(row);
+    all.add(row);
+  }
+  return {
+    records: rows.filter((row) => !totals.has(row)),
+    notes: totals.size > 0 ? [`Left out as totals: ${named([...totals])}.`] : [],
+    warnings: doubtful.length > 0 ? [`Counted as data, but may be a total: ${named(doubtful)}.`] : [],
+  };
+}
