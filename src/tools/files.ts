@@ -35,7 +35,7 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
   const read = defineTool({
     name: "read_file",
     group: "files",
-    description: "Read a workspace file: text, CSV, PDF, docx or xlsx. If long, give keywords to find.",
+    description: "Read a workspace file: text, CSV, PDF, docx, xlsx or pptx. If long, give keywords to find.",
     schema: z.object({ path: z.string(), find: z.string().optional() }),
     effect: "none",
     async run({ path, find }, { state, signal, maxTokens, focus, cite }) {

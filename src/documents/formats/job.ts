@@ -61,14 +61,17 @@ const FORMATS: Format[] = [
     read: async ({ bytes }) => (await import("./office/xlsx.ts")).readXlsx(bytes),
   },
   { is: zipWith(/^xl\/workbook\.bin$/), refusal: "It is a binary Excel workbook (xlsb). Save it as xlsx." },
-  { is: zipWith(/^ppt\/presentation\.xml$/), refusal: "It is a PowerPoint presentation. Export it as PDF." },
+  {
+    is: zipWith(/^ppt\/presentation\.xml$/),
+    read: async ({ bytes }) => (await import("./office/pptx.ts")).readPptx(bytes),
+  },
   {
     is: zipWith(/^META-INF\/manifest\.xml$/),
-    refusal: "It is an OpenDocument file (odt, ods or odp). Save it as docx, xlsx or PDF.",
+    refusal: "It is an OpenDocument file (odt, ods or odp). Save it as docx, xlsx, pptx or PDF.",
   },
   {
     is: zipWith(/(?:^|\/)Index(?:\.zip|\/Document\.iwa)$/),
-    refusal: "It is a Pages, Numbers or Keynote file. Export it as docx, xlsx or PDF.",
+    refusal: "It is a Pages, Numbers or Keynote file. Export it as docx, xlsx, pptx or PDF.",
   },
   { is: zipWith(/^META-INF\/container\.xml$/), refusal: "It is an EPUB book. Convert it to PDF or text." },
   { is: begins(ZIP), refusal: "It is a zip archive. Unpack it, and send the files that matter." },
@@ -78,7 +81,10 @@ const FORMATS: Format[] = [
   },
   { is: oldOfficeWith("EncryptedPackage"), refusal: "It is an Office file with a password. Save a copy without one." },
   { is: oldOfficeWith("__substg1.0_"), refusal: "It is an Outlook message (msg). Save it as eml or PDF." },
-  { is: begins(OLD_OFFICE), refusal: "It is an old Office file (doc, xls or ppt). Save it as docx, xlsx or PDF." },
+  {
+    is: begins(OLD_OFFICE),
+    refusal: "It is an old Office file (doc, xls or ppt). Save it as docx, xlsx, pptx or PDF.",
+  },
   {
     is: (file) => !isSourceCode(file) && file.start.startsWith("{\\rtf"),
     refusal: "It is in Rich Text Format (rtf). Save it as docx, PDF or plain text.",
