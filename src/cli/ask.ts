@@ -1,4 +1,6 @@
 import { randomUUID } from "node:crypto";
+import { LIMITS } from "../chat/intake/messages.ts";
+import { attachmentAt } from "../chat/terminal/attachments.ts";
 import { UserError } from "../core/errors.ts";
 import { modeOf } from "../core/thread/mode-fold.ts";
 import { modes } from "../modes/index.ts";
@@ -8,6 +10,8 @@ import { Session } from "./session.ts";
 export interface AskOptions {
   mode: string;
   thread?: string;
+  /** The paths of the files to attach. */
+  file?: string[];
   json?: boolean;
   yes?: boolean;
 }
@@ -15,12 +19,17 @@ export interface AskOptions {
 export async function ask(
   settings: Settings,
   question: string,
-  { mode, thread, json, yes }: AskOptions,
+  { mode, thread, file = [], json, yes }: AskOptions,
 ): Promise<void> {
   if (!question.trim()) throw new UserError('The question is empty. Try: threadwright ask "What is 2^100?"');
   const known = modes.flatMap(({ names }) => names);
   if (!known.includes(mode))
     throw new UserError(`There is no mode "${mode}". Give --mode one of: ${known.join(", ")}.`);
+  if (file.length > LIMITS.attachments)
+    throw new UserError(
+      `A question may have ${LIMITS.attachments} files. Send the others later, with the same --thread.`,
+    );
+  const attachments = file.map(attachmentAt);
   const name = thread ?? randomUUID();
   const session = await Session.open(settings, {
     thread: name,
@@ -29,7 +38,7 @@ export async function ask(
     approveAll: yes,
     unattended: yes || !process.stdin.isTTY,
   });
-  const outcome = await session.attend(session.conversation.ask(question, mode));
+  const outcome = await session.attend(session.conversation.ask(question, mode, attachments));
   const { conversational, budget } = modeOf(modes, mode).traits;
   if (outcome && !conversational) session.screen.print(`To carry on: threadwright chat --thread ${name}`);
   // Research that pauses at its budget has still given its findings, so that is no failure.

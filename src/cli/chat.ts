@@ -9,7 +9,7 @@ export async function chat(settings: Settings, options: SessionOptions): Promise
   const { conversation, keyboard, screen } = session;
 
   screen.print(
-    `${colors.bold("Threadwright")} on ${session.model}, thread "${options.thread}". /help lists commands; quit leaves.`,
+    `${colors.bold("Threadwright")} on ${session.model}, thread "${options.thread}". /help lists commands, /attach PATH hands over a file, and quit leaves.`,
   );
   await session.attend(conversation.resume());
   for (;;) {

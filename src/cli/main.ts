@@ -44,6 +44,7 @@ program
   .argument("<question...>")
   .option("--mode <mode>", "how to work on it, such as plan or research", "ask")
   .option("--thread <name>", "the conversation to carry on (default: a new one)")
+  .option("--file <path>", "a file to hand over; repeat it for more", (path, paths: string[] = []) => [...paths, path])
   .option("--json", "print one event a line")
   .action(async (words: string[], _, command) =>
     (await import("./ask.ts")).ask(loadSettings(), words.join(" "), command.optsWithGlobals()),

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { UserError } from "../../core/errors.ts";
 import type { Verdict } from "../../core/thread/events.ts";
 import { type Attachment, type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
 import { personOf } from "../intake/access.ts";
@@ -6,6 +7,7 @@ import { accept, handleMessage } from "../intake/messages.ts";
 import { decideApproval } from "../intake/reactions.ts";
 import type { ChatServices } from "../intake/services.ts";
 import type { CommandReply, Incoming, Member } from "../platform.ts";
+import { attachmentAt } from "./attachments.ts";
 import { type AgentEvent, follow } from "./follow.ts";
 
 export function localPlace(name: string): Place {
@@ -42,7 +44,9 @@ export class Conversation {
   }
 
   /** Sends a line while a run is already being followed. */
-  interject(text: string, onReply: (reply: CommandReply) => void): Promise<void> {
+  async interject(text: string, onReply: (reply: CommandReply) => void): Promise<void> {
+    const [attaches, path = ""] = /^\s*\/attach(?:\s+(.*))?$/is.exec(text) ?? [];
+    if (attaches) return onReply({ text: await this.#attach(path.trim()) });
     return handleMessage(this.#services, {
       ...this.#message(text),
       toBot: true,
@@ -68,6 +72,20 @@ export class Conversation {
 
   async stop(): Promise<void> {
     await this.#services.journal.append(this.thread, [{ type: "stop", by: personOf(this.#member) }]);
+  }
+
+  /** Only the terminal has this command, since it reads this machine's files. The file is fetched at the next step. */
+  async #attach(path: string): Promise<string> {
+    if (!path) return "Say which file: /attach PATH";
+    try {
+      const attachment = attachmentAt(path);
+      const message = { ...this.#message(`(Attached ${attachment.name})`), attachments: [attachment] };
+      await accept(this.#services, await this.#services.threads.current(this.thread), message, { addressed: false });
+      return `📎 ${attachment.name} is attached. I read it with your next message.`;
+    } catch (error) {
+      if (error instanceof UserError) return error.message;
+      throw error;
+    }
   }
 
   #message(text: string): Omit<Incoming, "respond" | "toBot"> {

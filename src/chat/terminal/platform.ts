@@ -3,6 +3,7 @@ import colors from "picocolors";
 import { previewOf, RESULT_ICONS, shorten } from "../delivery/render.ts";
 import type { Platform, Post } from "../platform.ts";
 import type { StepView, View } from "../views.ts";
+import { readAttachment } from "./attachments.ts";
 import { printable, type Screen } from "./screen.ts";
 
 /** A terminal cannot edit what it has printed, so an edit prints only the parts that are new. */
@@ -33,6 +34,7 @@ export function createTerminal(screen: Screen | undefined, workspace = ""): Plat
     delete: async () => screen?.status(""),
     react: nothing,
     showWorking: nothing,
+    download: readAttachment,
     nameOf: async (id) => id,
   };
 }
