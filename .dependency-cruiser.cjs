@@ -23,6 +23,7 @@ const layers = {
     ["src/runtime"],
     ["commands"],
     ["src/chat"],
+    ["src/library"],
     ["src/modes", "src/tools"],
     ["src/memory", "src/sandbox", "src/local-model", "src/reports"],
     ["src/models", "src/web", "src/citations", "src/tables"],

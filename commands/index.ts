@@ -1,4 +1,5 @@
 import type { Command } from "../src/chat/intake/command.ts";
+import type { Library } from "../src/library/index.ts";
 import type { Memory } from "../src/memory/index.ts";
 import { ask } from "./ask.ts";
 import { brief } from "./brief.ts";
@@ -10,6 +11,7 @@ import { files } from "./files.ts";
 import { help } from "./help.ts";
 import { history } from "./history.ts";
 import { inspect } from "./inspect.ts";
+import { libraryCommand } from "./library.ts";
 import { memoryCommand } from "./memory.ts";
 import { plan } from "./plan.ts";
 import { query } from "./query.ts";
@@ -21,8 +23,8 @@ import { stop } from "./stop.ts";
 import { watch } from "./watch.ts";
 
 /** In the order that `help` lists them. */
-export function allCommands(memory: Memory): Command[] {
+export function allCommands(memory: Memory, library: Library): Command[] {
   const runs = [ask, plan, research, watch, stop, resume, status];
-  const knowledge = [query, brief, dispute, sources, memoryCommand(memory), files];
+  const knowledge = [query, brief, dispute, sources, memoryCommand(memory), libraryCommand(library), files];
   return [...runs, ...knowledge, history, inspect, exportCommand, config, clear, help];
 }

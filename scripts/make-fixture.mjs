@@ -1,7 +1,7 @@
 // Makes test/fixtures/format-N.sqlite by running the built program on a scripted model. A released one never changes.
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -17,6 +17,9 @@ const replies = [
   call("memory_write", { key: "café", value: "The turbine has 42 blades. 東京" }),
   { content: "It has 42 blades." },
   { content: "Hello, Zoë." },
+  { content: "Noted." },
+  call("search_library", { query: "depot lease" }),
+  { content: "It ends on 30 June 2029 [1]." },
 ];
 const server = createServer(async (request, response) => {
   const { input } = await json(request);
@@ -39,8 +42,15 @@ const env = {
   EMBEDDING_MODEL: "custom/scripted",
   MODEL_URL: `http://127.0.0.1:${server.address().port}/v1`,
 };
-for (const [thread, question] of Object.entries({ turbine: "How many blades?", greeting: "I am Zoë." })) {
-  const args = [resolve("dist/src/cli/main.js"), "ask", "--thread", thread, question];
+writeFileSync(join(folder, "lease.txt"), "The lease of the north depot ends on 30 June 2029.");
+const requests = {
+  turbine: ["How many blades?"],
+  greeting: ["I am Zoë."],
+  lease: ["Keep this.", "--file", "lease.txt"],
+  depot: ["When does our lease end?"],
+};
+for (const [thread, request] of Object.entries(requests)) {
+  const args = [resolve("dist/src/cli/main.js"), "ask", "--thread", thread, ...request];
   await promisify(execFile)(process.execPath, args, { env, cwd: folder });
 }
 server.close();

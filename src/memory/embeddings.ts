@@ -1,5 +1,5 @@
 import { ModelError } from "../core/ports/model.ts";
-import type { Embedding, Note, Notes } from "../core/ports/notes.ts";
+import type { Embedding } from "../core/ports/notes.ts";
 import type { Log } from "../core/ports/store.ts";
 import type { Settings } from "../settings/index.ts";
 import { fullModelName } from "../settings/model-names.ts";
@@ -12,20 +12,27 @@ const BATCH = 16;
 const PATIENCE_MS = 10_000;
 const BATCH_PATIENCE_MS = 300_000;
 
-/** Nothing here rejects: without embeddings, memory works by words alone. */
+/** Nothing here rejects: without embeddings, search works by words alone. */
 export interface Embedder {
   /** Gives nothing when no model is set, or it fails or is slow. */
   of(text: string): Promise<Embedding | undefined>;
-  /** Embeds the notes that the present model has not. */
+  /** Embeds the entries that the present model has not. */
   reindex(): Promise<void>;
   close(): Promise<void>;
 }
 
-export function textOf({ key, value }: Note): string {
-  return `${key}: ${value}`;
+/** A store of entries, such as notes, that each have an embedding. */
+interface Embeddable<Entry> {
+  unembedded(model: string, limit: number): Promise<Entry[]>;
+  embed(entry: Entry, embedding: Embedding): Promise<void>;
 }
 
-export function createEmbedder(notes: Notes, settings: Settings, log: Log): Embedder {
+export function createEmbedder<Entry>(
+  store: Embeddable<Entry>,
+  textOf: (entry: Entry) => string,
+  settings: Settings,
+  log: Log,
+): Embedder {
   const model = settings.EMBEDDING_MODEL && fullModelName(settings.EMBEDDING_MODEL);
   if (!model) return { of: async () => undefined, reindex: async () => {}, close: async () => {} };
   const closing = new AbortController();
@@ -41,22 +48,22 @@ export function createEmbedder(notes: Notes, settings: Settings, log: Log): Embe
         signal,
       );
     const vectors = await embedStarts(EMBEDDED_CHARS).catch((error: unknown) => {
-      // One note that is too long for the model would otherwise hold up every note behind it, for good.
+      // One entry that is too long for the model would otherwise hold up every entry behind it, for good.
       if (error instanceof ModelError && ["overflow", "rejected"].includes(error.kind)) return embedStarts(DENSE_CHARS);
       throw error;
     });
     return vectors.map((vector) => ({ model, vector }));
   };
   const warn = (err: unknown): undefined => {
-    if (!closing.signal.aborted) log.warn({ err }, "EMBEDDING_MODEL failed, so memory goes by words alone for now");
+    if (!closing.signal.aborted) log.warn({ err }, "EMBEDDING_MODEL failed, so search goes by words alone for now");
   };
   const catchUp = async (): Promise<void> => {
     while (!closing.signal.aborted) {
-      const batch = await notes.unembedded(model, BATCH);
+      const batch = await store.unembedded(model, BATCH);
       if (batch.length === 0) return;
       const signal = AbortSignal.any([closing.signal, AbortSignal.timeout(BATCH_PATIENCE_MS)]);
       for (const [at, embedding] of (await embedAll(batch.map(textOf), signal)).entries())
-        await notes.embed(batch[at] as Note, embedding);
+        await store.embed(batch[at] as Entry, embedding);
     }
   };
 

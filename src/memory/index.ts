@@ -4,15 +4,15 @@ import type { Log } from "../core/ports/store.ts";
 import { dayOf } from "../core/thread/byline.ts";
 import { type Person, type Place, threadIdOf } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
-import { createEmbedder, type Embedder, textOf } from "./embeddings.ts";
+import { createEmbedder, type Embedder } from "./embeddings.ts";
 import { scopesOf } from "./scope.ts";
 
 const KEY_CHARS = 200;
 const VALUE_CHARS = 50_000;
 const CANDIDATES = 10;
 const SIMILAR = 0.8;
-/** A note whose embedding is further than this from a query's is not a match, however few others there are. */
-const RELATED = 0.2;
+/** A text whose embedding is further than this from a query's is not a match, however few others there are. */
+export const RELATED = 0.2;
 
 export interface Similar {
   note: Note;
@@ -32,7 +32,7 @@ export interface Memory extends Pick<Embedder, "reindex" | "close"> {
 }
 
 export function createMemory({ notes, settings, log }: { notes: Notes; settings: Settings; log: Log }): Memory {
-  const embedder = createEmbedder(notes, settings, log);
+  const embedder = createEmbedder(notes, textOf, settings, log);
 
   async function similarTo(note: Note, scopes: string[]): Promise<Similar[]> {
     const embedding = await embedder.of(textOf(note));
@@ -76,7 +76,7 @@ export function createMemory({ notes, settings, log }: { notes: Notes; settings:
       void embedder.reindex();
       const near = await notes.nearest(scopes, embedding, limit);
       const byMeaning = near.flatMap(({ note, similarity }) => (similarity >= RELATED ? note : []));
-      return fuse([byWords, byMeaning]).slice(0, limit);
+      return fuse([byWords, byMeaning], idOf).slice(0, limit);
     },
 
     async delete(place, key) {
@@ -96,6 +96,10 @@ function keyOf(given: string): string {
     .trim();
 }
 
+function textOf({ key, value }: Note): string {
+  return `${key}: ${value}`;
+}
+
 function idOf({ scope, key }: Note): string {
   return `${scope} ${key}`;
 }
@@ -108,16 +112,16 @@ function overlap(...pair: [Note, Note]): number {
   return [...one].filter((word) => other.has(word)).length / Math.sqrt(one.size * other.size);
 }
 
-/** Reciprocal rank fusion: a note that is high in both lists beats one that tops only one of them. */
-function fuse(rankings: Note[][]): Note[] {
-  const scored = new Map<string, { note: Note; score: number }>();
-  for (const [rank, note] of rankings.flatMap((ranking) => [...ranking.entries()]))
-    scored.set(idOf(note), { note, score: (scored.get(idOf(note))?.score ?? 0) + 1 / (rank + 10) });
-  return [...scored.values()].sort((one, other) => other.score - one.score).map(({ note }) => note);
+/** Reciprocal rank fusion: an entry that is high in both lists beats one that tops only one of them. */
+export function fuse<Entry>(rankings: Entry[][], identify: (entry: Entry) => unknown): Entry[] {
+  const scored = new Map<unknown, { entry: Entry; score: number }>();
+  for (const [rank, entry] of rankings.flatMap((ranking) => [...ranking.entries()]))
+    scored.set(identify(entry), { entry, score: (scored.get(identify(entry))?.score ?? 0) + 1 / (rank + 10) });
+  return [...scored.values()].sort((one, other) => other.score - one.score).map(({ entry }) => entry);
 }
 
 /** One line of a note's value, from just before the first of the query's words that it has. */
-export function previewOf({ value }: Note, length: number, query = ""): string {
+export function previewOf({ value }: Pick<Note, "value">, length: number, query = ""): string {
   const line = value.replace(/\s+/g, " ").trim();
   if (line.length <= length) return line;
   const lower = line.toLowerCase();

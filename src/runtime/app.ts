@@ -1,6 +1,6 @@
 import { allCommands } from "../../commands/index.ts";
 import { Delivery } from "../chat/delivery/delivery.ts";
-import type { Access } from "../chat/intake/access.ts";
+import { type Access, isAllowedPlace } from "../chat/intake/access.ts";
 import { fetchAttachment } from "../chat/intake/attachments.ts";
 import { startCatchUp } from "../chat/intake/catch-up.ts";
 import { handleMessage } from "../chat/intake/messages.ts";
@@ -18,9 +18,11 @@ import type { Tool } from "../core/ports/tool.ts";
 import { Toolbox } from "../core/ports/toolbox.ts";
 import { threadFold } from "../core/thread/fold.ts";
 import { FoldCache } from "../core/thread/fold-cache.ts";
-import type { ThreadId } from "../core/thread/place.ts";
+import type { Place, ThreadId } from "../core/thread/place.ts";
 import { extractFrom } from "../documents/extract.ts";
 import { createIsolate, type Isolate } from "../isolate/index.ts";
+import { createLibrary, type Library } from "../library/index.ts";
+import { libraryTool } from "../library/tool.ts";
 import { createMemory, type Memory } from "../memory/index.ts";
 import { createModels } from "../models/index.ts";
 import { modes } from "../modes/index.ts";
@@ -96,17 +98,19 @@ export async function startApp(options: AppOptions): Promise<App> {
     closers.push(store.close);
     const isolate = createIsolate();
     const memory = createMemory({ notes: store.notes, settings, log });
+    const privacy = { allows: async ({ from }: { from: Place }) => isAllowedPlace(access, from) };
+    const library = createLibrary({ store, privacy, settings, log });
     const mcp = await connectMcp(file.mcpServers, { warn: (fields, text) => log.warn(fields, redact(text)) }, settings);
-    closers.push(isolate.close, memory.close, mcp.close);
+    closers.push(isolate.close, memory.close, library.close, mcp.close);
 
-    const core = createServices(options, { store, file, redact, isolate, memory, mcp });
+    const core = createServices(options, { store, file, redact, isolate, memory, library, mcp });
     const known = core.tools.list().flatMap(({ name, group }) => [name, group]);
     for (const [channel, { tools = [] }] of file.profiles) {
       for (const name of tools)
         if (!known.includes(name)) log.warn({ channel }, `A profile lists ${name}, which is no tool or group here.`);
     }
     const { journal, records, workspace, defaults } = core;
-    const commands = allCommands(memory);
+    const commands = allCommands(memory, library);
     const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
     const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels });
     services.cancelIfOrphaned = (state, owner) => cancelIfOrphaned(services, state, owner);
@@ -147,6 +151,7 @@ export async function startApp(options: AppOptions): Promise<App> {
     if (role !== "worker") {
       closers.push(startCatchUp(services, settings.CATCH_UP_HOURS));
       void memory.reindex();
+      library.start();
     }
     metrics?.measureQueues(journal);
     void displaced.then(async ({ message }) => {
@@ -174,17 +179,19 @@ interface Parts {
   file: ConfigFile;
   isolate: Isolate;
   memory: Memory;
+  library: Library;
   mcp: Mcp;
 }
 
 function createServices(
   options: AppOptions,
-  { store: { journal, records, slots }, file, redact, isolate, memory, mcp }: Parts,
+  { store: { journal, records, slots }, file, redact, isolate, memory, library, mcp }: Parts,
 ): Services {
   const { settings, model, sandbox, platforms, log } = options;
   const workspace = withoutSecrets(createWorkspace(settings), redact);
   const tools = [
     ...builtInTools({ settings, records, isolate, workspace, memory, sandbox }),
+    libraryTool(library),
     ...modes.flatMap((mode) => mode.tools?.(records) ?? []),
     ...mcp.tools,
   ];

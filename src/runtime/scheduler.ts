@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery } from "../chat/delivery/delivery.ts";
 import { Driver } from "../core/loop/driver.ts";
 import type { Services } from "../core/ports/services.ts";
-import type { Consumer, Queue } from "../core/ports/store.ts";
+import type { Queue } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { localQueue } from "../store/local-queue.ts";
 import { withCrashLoopGuard } from "./crash-loop.ts";
@@ -60,7 +60,7 @@ export async function startScheduler({
     await sleep(BETWEEN_PASSES_MS);
   }
 
-  function wake(consumer: Consumer, thread: ThreadId): void {
+  function wake(consumer: keyof typeof queues, thread: ThreadId): void {
     if (!serves(thread)) return;
     if (consumer === "work")
       driver.check(thread).catch((err: unknown) => log.error({ thread, err }, "cannot read the journal"));

@@ -6,15 +6,18 @@ const PAGE = 200;
 /** Each table's key and other columns. The journal goes first, since its trigger makes every thread due. */
 const TABLES = {
   journal: ["thread, seq", "at, by_driver, type, id, person, channel, tokens, cost, event"],
-  threads: ["id", "work, delivery"],
+  threads: ["id", "work, delivery, library"],
   keyv: ["key", "value"],
   notes: ["id", "scope, key, thread, at, model, sketch, words, note, vector"],
+  library: ["id", "thread, scope, kind, url, at, version, item"],
+  passages: ["id", "item, version, position, scope, thread, model, sketch, words, text, vector"],
 } as const;
-const DUE_AS_BEFORE = "ON CONFLICT (id) DO UPDATE SET work = excluded.work, delivery = excluded.delivery";
+const DUE_AS_BEFORE =
+  "ON CONFLICT (id) DO UPDATE SET work = excluded.work, delivery = excluded.delivery, library = excluded.library";
 
 /** Copies a snapshot into an empty store of either kind, whole or not at all. Returns the number of rows in each table. */
 export async function copyStore(from: Store, to: Store): Promise<Record<keyof typeof TABLES, number>> {
-  const counts = { journal: 0, threads: 0, keyv: 0, notes: 0 };
+  const counts = { journal: 0, threads: 0, keyv: 0, notes: 0, library: 0, passages: 0 };
   const names = Object.keys(TABLES) as (keyof typeof TABLES)[];
   await to.transaction(async (write) => {
     for (const table of names) {
@@ -30,8 +33,8 @@ export async function copyStore(from: Store, to: Store): Promise<Record<keyof ty
 
 async function copyTable(read: Sql, write: Sql, table: keyof typeof TABLES): Promise<number> {
   const [key, others] = TABLES[table];
-  // Notes are numbered afresh, in the same order, so that the numbering goes on from there.
-  const columns = table === "notes" ? others : `${key}, ${others}`;
+  // Notes and passages are numbered afresh, in the same order, so that the numbering goes on from there.
+  const columns = table === "notes" || table === "passages" ? others : `${key}, ${others}`;
   const valuesIn = (row: Record<string, unknown>, list: string): unknown[] => list.split(", ").map((name) => row[name]);
   let [count, last]: [number, unknown[]] = [0, []];
   for (;;) {

@@ -16,8 +16,21 @@ const INDEXES = [
 const INDEX_NOTE = "INSERT INTO notes_index (rowid, words) VALUES (new.id, new.words);";
 const UNINDEX_NOTE = "INSERT INTO notes_index (notes_index, rowid, words) VALUES ('delete', old.id, old.words);";
 
+/** An item that was removed keeps only its id and its thread. */
+const LIBRARY = [
+  `CREATE TABLE library (
+     id TEXT PRIMARY KEY, thread TEXT NOT NULL, scope TEXT, kind TEXT, url TEXT, at BIGINT, version TEXT, item TEXT)`,
+  "CREATE INDEX library_thread ON library (thread)",
+  "CREATE INDEX library_latest ON library (scope, kind, at)",
+  "CREATE INDEX passages_sketch ON passages (model, scope, thread, sketch)",
+  // The library follows every journal, as the driver and delivery do. It begins with those that are already there.
+  "ALTER TABLE threads ADD COLUMN library BIGINT",
+  "UPDATE threads SET library = (SELECT max(at) FROM journal WHERE thread = threads.id)",
+  "CREATE INDEX threads_library ON threads (library) WHERE library IS NOT NULL",
+];
+
 /** Entry N takes format N to N + 1. A released entry never changes. */
-const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
+export const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
   {
     sqlite: [
       `CREATE TABLE journal (
@@ -67,6 +80,45 @@ const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
          search TSVECTOR GENERATED ALWAYS AS (to_tsvector('threadwright', words)) STORED, UNIQUE (scope, key))`,
       "CREATE INDEX notes_index ON notes USING GIN (search)",
       ...INDEXES,
+    ],
+  },
+  {
+    sqlite: [
+      `CREATE TABLE passages (
+         id INTEGER PRIMARY KEY AUTOINCREMENT, item TEXT NOT NULL, version TEXT NOT NULL, position INTEGER NOT NULL,
+         scope TEXT NOT NULL, thread TEXT NOT NULL, model TEXT NOT NULL, sketch TEXT, words TEXT NOT NULL,
+         text TEXT NOT NULL, vector BLOB, UNIQUE (item, version, position))`,
+      "CREATE INDEX passages_scope ON passages (id, scope, thread)",
+      "CREATE VIRTUAL TABLE passages_index USING fts5 (words, content = passages, content_rowid = id, tokenize = 'porter ascii')",
+      `CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
+         INSERT INTO passages_index (rowid, words) VALUES (new.id, new.words);
+       END`,
+      `CREATE TRIGGER passage_deleted AFTER DELETE ON passages BEGIN
+         INSERT INTO passages_index (passages_index, rowid, words) VALUES ('delete', old.id, old.words);
+       END`,
+      ...LIBRARY,
+      "DROP TRIGGER journal_makes_due",
+      `CREATE TRIGGER journal_makes_due AFTER INSERT ON journal BEGIN
+         INSERT INTO threads VALUES (new.thread, new.at, new.at, new.at) ON CONFLICT (id) DO UPDATE
+         SET work = min(ifnull(work, new.at), new.at), delivery = min(ifnull(delivery, new.at), new.at),
+           library = min(ifnull(library, new.at), new.at)
+         WHERE work IS NULL OR work > new.at OR delivery IS NULL OR delivery > new.at OR library IS NULL OR library > new.at;
+       END`,
+    ],
+    postgres: [
+      `CREATE TABLE passages (
+         id BIGSERIAL PRIMARY KEY, item TEXT NOT NULL, version TEXT NOT NULL, position INTEGER NOT NULL,
+         scope TEXT NOT NULL, thread TEXT NOT NULL, model TEXT NOT NULL, sketch TEXT, words TEXT NOT NULL,
+         text TEXT NOT NULL, vector BYTEA,
+         search TSVECTOR GENERATED ALWAYS AS (to_tsvector('threadwright', words)) STORED, UNIQUE (item, version, position))`,
+      "CREATE INDEX passages_index ON passages USING GIN (search)",
+      ...LIBRARY,
+      `CREATE OR REPLACE FUNCTION make_due() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+         INSERT INTO threads AS t VALUES (new.thread, new.at, new.at, new.seq, new.at) ON CONFLICT (id) DO UPDATE
+         SET work = least(t.work, new.at), delivery = least(t.delivery, new.at), seq = greatest(t.seq, new.seq),
+           library = least(t.library, new.at);
+         RETURN NULL;
+       END $$`,
     ],
   },
 ];

@@ -1,20 +1,7 @@
 import { type Embedding, type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
+import { byMeaning, byWords, type Matches, type Rows } from "./search.ts";
 import { placeholders, type Sql } from "./store.ts";
-import { bytesOf, closestSketches, cosine, sketchOf } from "./vectors.ts";
-
-const QUERY_WORDS = 24;
-/** Ranking every note that has a common word is slow and tells little, so only the latest of them are ranked. */
-const HITS_PER_WORD = 200;
-/** How many of the closest sketches have their whole vectors compared. */
-const SHORTLIST = 200;
-const FILLER = new Set(
-  "a about an and are as at be by did do does for from how i in is it my of on or our s that the this to was we what when where which who why with".split(
-    " ",
-  ),
-);
-
-/** A query for the `id` and `score` of the latest notes that have all of the words in `value` and meet `filter`. */
-export type Matches = (value: string, filter: string, limit: number) => string;
+import { bytesOf, sketchOf } from "./vectors.ts";
 
 export function sqlNotes(sql: Sql, matches: Matches): Notes {
   const select = async (rest: string, ...values: unknown[]): Promise<Note[]> =>
@@ -41,42 +28,14 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
     list: (scopes, limit) =>
       select(`notes WHERE scope IN (${placeholders(scopes, 2)}) ORDER BY at DESC, id DESC LIMIT ?1`, limit, ...scopes),
 
-    async search(scopes, text, limit) {
-      const words = queryWords(text);
-      if (words.length === 0) return [];
-      // Scores add up over the words. Asking for all of them together finds an old note whose words are each common.
-      const queries = words.length > 1 ? [...words, words.join(" ")] : words;
-      const filter = `scope IN (${placeholders(scopes, queries.length + 1)})`;
-      const hits = queries.map((_, at) => `SELECT * FROM (${matches(`?${at + 1}`, filter, HITS_PER_WORD)}) AS hit`);
-      return select(
-        `(SELECT id, sum(score) AS score FROM (${hits.join(" UNION ALL ")}) AS hits
-          GROUP BY id ORDER BY score DESC, id DESC LIMIT ${limit}) AS best
-         JOIN notes USING (id) ORDER BY score DESC, id DESC`,
-        ...queries,
-        ...scopes,
-      );
-    },
+    search: async (scopes, text, limit) =>
+      (await byWords<{ note: string }>(sql, matches, within(scopes), text, limit)).map(({ note }) => JSON.parse(note)),
 
-    async nearest(scopes, { model, vector }, limit) {
-      // Fetching two long strings is many times faster than fetching one row for each note.
-      const [all] = await sql<{ ids: string | null; sketches: string }>(
-        `SELECT string_agg(CAST(id AS TEXT), ',') AS ids, string_agg(sketch, '') AS sketches
-         FROM notes WHERE model = ?1 AND scope IN (${placeholders(scopes, 2)})`,
-        model,
-        ...scopes,
-      );
-      if (!all?.ids) return [];
-      const ids = all.ids.split(",");
-      const shortlist = closestSketches(all.sketches, vector, SHORTLIST).map((index) => ids[index]);
-      const rows = await sql<{ note: string; vector: Buffer }>(
-        `SELECT note, vector FROM notes WHERE id IN (${shortlist.join(", ")}) AND vector IS NOT NULL`,
-      );
-      return rows
-        .map((row) => ({ json: row.note, similarity: cosine(row.vector, vector) }))
-        .sort((one, other) => other.similarity - one.similarity)
-        .slice(0, limit)
-        .map(({ json, similarity }) => ({ note: JSON.parse(json), similarity }));
-    },
+    nearest: async (scopes, to, limit) =>
+      (await byMeaning<{ note: string }>(sql, within(scopes), to, limit)).map(({ row, similarity }) => ({
+        note: JSON.parse(row.note),
+        similarity,
+      })),
 
     // The two ranges can use the index, which <> cannot.
     unembedded: (model, limit) => select("notes WHERE model < ?1 OR model > ?1 LIMIT ?2", model, limit),
@@ -90,9 +49,6 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
   };
 }
 
-/** Keeps the longest words of a long text, since they tend to be the rarest. */
-function queryWords(text: string): string[] {
-  const all = [...new Set(wordsOf(text))];
-  const telling = all.filter((word) => !FILLER.has(word));
-  return (telling.length > 0 ? telling : all).sort((one, other) => other.length - one.length).slice(0, QUERY_WORDS);
+function within(scopes: string[]): Rows {
+  return { table: "notes", columns: "note", filter: `scope IN (${placeholders(scopes)})`, values: scopes };
 }

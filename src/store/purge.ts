@@ -41,7 +41,8 @@ export async function purgeThreads(
     await store.transaction(async (sql) => {
       for (const key of pointers.get(thread) ?? []) await sql("DELETE FROM keyv WHERE key = ?1", key);
       await sql("DELETE FROM keyv WHERE key >= ?1 AND key < ?2", `${thread}:`, `${thread};`);
-      await sql("DELETE FROM notes WHERE thread = ?1", thread);
+      await sql("DELETE FROM passages WHERE item IN (SELECT id FROM library WHERE thread = ?1)", thread);
+      for (const table of ["notes", "library"]) await sql(`DELETE FROM ${table} WHERE thread = ?1`, thread);
       // The rows stay, because a running bot relies on their positions. Their ids stay, so that a replayed message is recognised.
       await sql(
         `UPDATE journal SET id = CASE WHEN type IN ('message', 'command', 'purged') THEN id END,

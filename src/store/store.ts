@@ -2,6 +2,7 @@ import type { Notes } from "../core/ports/notes.ts";
 import type { Journal, Log, Queue, Records, Slots } from "../core/ports/store.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import type { Redact } from "../settings/secrets.ts";
+import type { Shelves } from "./library.ts";
 
 export type Job = (thread: ThreadId) => Promise<void>;
 
@@ -24,6 +25,7 @@ export interface Store {
   journal: Journal;
   records: Records;
   notes: Notes;
+  shelves: Shelves;
   /** Without a job, it only wakes whichever processes have one. */
   queue(name: string, job: Job | undefined): StoreQueue;
   /** A store that serves only one process has no need of this. */

@@ -73,7 +73,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       }
       // For a capable model, and where the passages leave space, the other results follow as the engine gave them.
       for (const { url, snippet, title, date } of results) {
-        const other = { address: url, title, text: snippet, date };
+        const other = { address: url, title, text: snippet, date, snippet: true };
         const fits = !small && tokensIn([...entries, entryOf(0, other, snippet)].join("\n\n")) < tokens;
         if (entries.length === 0 || (fits && !best.some(({ address }) => address === url)))
           entries.push(entryOf(await cite(other), other, snippet));

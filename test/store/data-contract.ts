@@ -10,6 +10,7 @@ import type { Store } from "../../src/store/store.ts";
 import { message, open, setClock } from "./contract.ts";
 import { emptyFolder } from "./folder.ts";
 import { note } from "./notes-contract.ts";
+import { item } from "./shelves-contract.ts";
 
 const DAY_MS = 86_400_000;
 const embedding = { model: "m", vector: Float32Array.from([0.6, -0.8]) };
@@ -31,15 +32,22 @@ export async function fill(store: Store, { DATA_DIR }: Settings, thread: string,
   await store.notes.put({ ...kept, value: `an earlier ${word}` });
   await store.notes.put(kept);
   await store.notes.embed(kept, embedding);
+  await store.shelves.put(item(thread, { title: word }), { thread, seq: 1, scope: "ours", version: "1" }, [word]);
+  for (const passage of await store.shelves.unembedded("m", 9)) await store.shelves.embed(passage, embedding);
   mkdirSync(join(DATA_DIR, "workspaces", thread), { recursive: true });
   writeFileSync(join(DATA_DIR, "workspaces", thread, "file"), word);
 }
 
-export async function contentsOf({ journal, records, notes }: Store, thread: string, word: string) {
+export async function contentsOf({ journal, records, notes, shelves }: Store, thread: string, word: string) {
   return {
     entries: await journal.read(thread),
     records: [await records.get(`${thread}:source:1`), await records.get(`message:${thread}`)],
     found: await notes.search(["ours"], word, 5),
+    items: await shelves.get([thread], ["ours"]),
+    passages: (await shelves.search({ scopes: ["ours"] }, word, 5)).map(({ text }) => text),
+    nearPassages: (await shelves.nearest({ scopes: ["ours"] }, embedding, 9)).filter(
+      (one) => one.passage.item === thread,
+    ).length,
     near: (await notes.nearest(["ours"], embedding, 9)).filter((one) => one.note.thread === thread),
   };
 }
@@ -100,6 +108,9 @@ export function dataContract(empty: () => Settings | Promise<Settings>) {
         entries: [1, 2, 3].map((seq) => ({ seq, at: expect.any(Number), event: { type: "purged" } })),
         records: [undefined, undefined],
         found: [],
+        items: [],
+        passages: [],
+        nearPassages: 0,
         near: [],
       });
       expect(filesWith(settings.DATA_DIR, "arwhal")).toBe("");

@@ -6,6 +6,7 @@ import { migrate } from "../../src/cli/data/migrate.ts";
 import type { Hint } from "../../src/core/ports/store.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { openStore } from "../../src/store/index.ts";
+import { MIGRATIONS } from "../../src/store/migrations.ts";
 import { needsPostgres, type Postgres, startPostgres } from "../postgres.ts";
 import { gate } from "../scenarios/script.ts";
 import { eventually } from "../stand-ins/loopback.ts";
@@ -13,6 +14,7 @@ import { message, open, storeContract } from "./contract.ts";
 import { contentsOf, dataContract, fill, printed } from "./data-contract.ts";
 import { emptyFolder } from "./folder.ts";
 import { note } from "./notes-contract.ts";
+import { shelvesContract } from "./shelves-contract.ts";
 
 describe("PostgreSQL", () => {
   let server: Postgres;
@@ -32,6 +34,7 @@ describe("PostgreSQL", () => {
 
   storeContract(empty);
   dataContract(empty);
+  shelvesContract(empty);
 
   it("keeps positions gapless, and lets one driver win each round, when connections race", async () => {
     const { one, two } = await twoStores();
@@ -157,7 +160,7 @@ describe("PostgreSQL", () => {
     await expect(migrate(settings)).rejects.toThrow(/fails/);
     await to.sql("ALTER TABLE notes DROP CONSTRAINT fails");
     await migrate(settings);
-    expect(output()).toContain("2 threads, 452 events, 2 records and 1 notes");
+    expect(output()).toContain("2 threads, 452 events, 2 records, 1 notes and 1 passages");
     expect([await contentsOf(to, "a", "narwhal"), await to.journal.read("long")]).toEqual([contents, long]);
     expect(await to.journal.due("work", 9e12)).toEqual(["long", "a"]);
     await to.journal.settle("delivery", "long", 449);
@@ -188,6 +191,19 @@ describe("PostgreSQL", () => {
     onTestFinished(queue.close);
     queue.wake("a");
     await eventually("the job", () => jobs.length);
+  });
+
+  it("brings format 1 forward, and has its threads indexed", async () => {
+    const settings = await empty();
+    const client = new pg.Client(settings.DATABASE_URL);
+    await client.connect();
+    const stored =
+      "INSERT INTO journal (thread, seq, at, by_driver, type, event) VALUES ('a', 1, 5, 0, 'notice', '{}')";
+    const formats = "CREATE TABLE formats (format INTEGER PRIMARY KEY); INSERT INTO formats VALUES (1)";
+    await client.query([...MIGRATIONS[0].postgres, formats, stored].join(";")).finally(() => client.end());
+    const { journal } = await open(settings);
+    await journal.append("b", [message("1")]);
+    expect(await journal.due("library", Date.now())).toEqual(["a", "b"]);
   });
 
   it("refuses newer data", async () => {

@@ -27,8 +27,9 @@ describe.each(PLATFORMS)("data on %s", (platform) => {
     expect(await run(["start"])).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
 
     const first = chat.mention("ana", "note narwhal");
+    await sees(first.thread, "Result: Saved");
     const hidden = chat.mention("ana", "note salary", { channel: "private" });
-    for (const { thread } of [first, hidden]) await sees(thread, "Result: Saved");
+    await sees(hidden.thread, "Result: Saved");
     const elsewhere = await chat.command("ana", "memory", "", { channel: "other" });
     expect(await eventually("the list", elsewhere)).toMatch(/^(?!.*salary).*narwhal/s);
     expect(await run(["backup", "copy"])).toMatchObject({ code: 0 });

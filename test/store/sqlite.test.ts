@@ -11,6 +11,7 @@ import { message, open, storeContract } from "./contract.ts";
 import { dataContract } from "./data-contract.ts";
 import { emptyFolder } from "./folder.ts";
 import { note } from "./notes-contract.ts";
+import { shelvesContract } from "./shelves-contract.ts";
 
 const empty = () => parseSettings({ DATA_DIR: emptyFolder() });
 
@@ -29,6 +30,7 @@ async function stored(...statements: string[]) {
 describe("SQLite", () => {
   storeContract(empty);
   dataContract(empty);
+  shelvesContract(empty);
 
   it("names the file and the fix when DATA_DIR cannot be used", async () => {
     const file = join(emptyFolder(), "a-file");
@@ -40,9 +42,9 @@ describe("SQLite", () => {
     await expect(backup(empty(), emptyFolder())).rejects.toThrow(/no data.*DATA_DIR/);
   });
 
-  it("opens format 1 whole, with the same tables as new data", async () => {
+  it.each([1, 2])("opens format %i whole, with the same tables as new data", async (format) => {
     const settings = empty();
-    copyFileSync("test/fixtures/format-1.sqlite", databaseIn(settings.DATA_DIR));
+    copyFileSync(`test/fixtures/format-${format}.sqlite`, databaseIn(settings.DATA_DIR));
     const [old, fresh] = [await open(settings), await open(empty())];
     const schema = "SELECT name, sql FROM sqlite_schema ORDER BY name";
     expect(await old.sql(schema)).toEqual(await fresh.sql(schema));
@@ -53,7 +55,9 @@ describe("SQLite", () => {
       expect(entries.map(({ event }) => event)).toContainEqual(expect.objectContaining({ type: "answer", text }));
       expect(await old.records.get(`terminal-local-${name}:delivery`)).toHaveProperty("through");
     }
-    expect(await old.journal.spentSince("person", "local", 0)).toMatchObject({ tokens: 440 });
+    expect(await old.journal.spentSince("person", "local", 0)).toMatchObject({ tokens: format === 1 ? 440 : 770 });
+    if (format === 1) expect(await old.journal.due("library", Date.now())).toHaveLength(2);
+    else expect(await old.shelves.search({ scopes: ["public/terminal/local"] }, "lease", 5)).toHaveLength(1);
     const scopes = ["public/terminal/local"];
     expect(await old.notes.search(scopes, "cafe 東京", 5)).toMatchObject([{ key: "café" }]);
     const embedding = { model: "custom/scripted", vector: Float32Array.from([0.6, -0.8]) };

@@ -39,9 +39,9 @@ function showStep(timeline: Timeline, run: Run, entry: Entry, event: EventOf<"re
   const reply = event.type === "reply" ? event : undefined;
   // These calls read better as a thought than as an action. What `send_message` says gets a reply of its own.
   const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
-  // Code's own use of memory is housekeeping. A note that matters shows as a source.
+  // Code's own look at the notes, the library and the chat is housekeeping. What matters there shows as a source.
   const routine = (name: string): boolean =>
-    event.type === "calls" && event.focus !== undefined && name.startsWith("memory_");
+    event.type === "calls" && event.focus !== undefined && /^(?:memory_|search_(?:library|chat)$)/.test(name);
   const actions = event.calls
     .filter(({ name }) => !["think", "stop", "send_message"].includes(name) && !routine(name))
     .map(actionOf);

@@ -25,9 +25,13 @@ export function allowsChannel(allowed: string[], place: Place): boolean {
 }
 
 export function mayUse(access: Access, member: Member, place: Place): boolean {
+  return isAllowedPlace(access, place) && (access.users.length === 0 || isListed(access.users, member));
+}
+
+export function isAllowedPlace(access: Access, place: Place): boolean {
   // A Discord DM is in no server. The platform admits only the members of allowed servers to one.
   if (place.server && !allowsServer(access.servers, place.server)) return false;
-  return allowsChannel(access.channels, place) && (access.users.length === 0 || isListed(access.users, member));
+  return allowsChannel(access.channels, place);
 }
 
 export function mayApprove(access: Access, member: Member, owner: Person): boolean {

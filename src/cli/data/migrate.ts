@@ -11,8 +11,8 @@ export async function migrate(settings: Settings): Promise<void> {
     { ...settings, DATABASE_URL: undefined },
     (from) =>
       withStored(settings, async (to) => {
-        const { threads, journal, keyv, notes } = await copyStore(from, to);
-        const copied = `${threads} threads, ${journal} events, ${keyv} records and ${notes} notes`;
+        const { threads, journal, keyv, notes, passages } = await copyStore(from, to);
+        const copied = `${threads} threads, ${journal} events, ${keyv} records, ${notes} notes and ${passages} passages`;
         process.stdout.write(`Copied ${copied}. The workspaces stay in ${settings.DATA_DIR}.\n`);
       }),
     "bot",

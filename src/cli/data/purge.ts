@@ -34,7 +34,7 @@ export async function purge(settings: Settings, { thread, olderThanDays, person,
     for (const one of chosen)
       say(`${one.thread}  ${one.events} events, the last at ${new Date(one.last).toISOString()}`);
     const count = chosen.length === 1 ? "1 thread" : `${chosen.length} threads`;
-    if (!yes && !(await agrees(`Delete ${count}, with notes, sources and files, for good?`)))
+    if (!yes && !(await agrees(`Delete ${count}, with notes, sources, files and library items, for good?`)))
       return say("Nothing was deleted.");
     const threads = chosen.map((one) => one.thread);
     await purgeThreads(store, threads, (id) => deleteFiles(settings.DATA_DIR, id));

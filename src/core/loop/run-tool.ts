@@ -32,8 +32,8 @@ export async function runTools(
   const outcomes = calls.map(async (ready) => {
     const focus = openCall(state, ready.call.id)?.focus;
     const extracts: SourceExtract[] = [];
-    const citeAndExtract: typeof cite = async (source) => {
-      const number = await cite(source);
+    const citeAndExtract: ToolContext["cite"] = async (source) => {
+      const number = await cite(source, ready.tool.name);
       if (focus)
         extracts.push({ source: number, sentences: services.extract(services.redact(source.text), focus.question) });
       return number;

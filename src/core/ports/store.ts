@@ -1,15 +1,15 @@
 import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "../thread/events.ts";
 import type { ThreadId } from "../thread/place.ts";
 
-/** The two readers that follow every journal: the driver and delivery. */
-export type Consumer = "work" | "delivery";
+/** The readers that follow every journal: the driver, delivery and the library's index. */
+export type Consumer = "work" | "delivery" | "library";
 
 /** A hint may be lost. `draft` is the text streamed so far by the model call that began at position `after`. */
 export type Hint =
   | { type: "appended"; thread: ThreadId; inbound: boolean }
   | { type: "draft"; thread: ThreadId; after: number; text: string };
 
-/** Each append is atomic, makes the thread due for both consumers, and sends a hint. */
+/** Each append is atomic, makes the thread due for every consumer, and sends a hint. */
 export interface Journal {
   read(thread: ThreadId, after?: number): Promise<Entry[]>;
   /** Whether the thread holds an event with this id, or did before it was purged. */

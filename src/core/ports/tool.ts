@@ -34,7 +34,7 @@ export interface ToolContext {
   /** Set when code made the call, and will read only what the tool cites. */
   focus?: Focus;
   /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
-  cite(source: { address: string; title: string; text: string; date?: string }): Promise<number>;
+  cite(source: { address: string; title: string; text: string; date?: string; snippet?: boolean }): Promise<number>;
 }
 
 /** One declaration feeds validation, native calls and the text protocol's prompt. */

@@ -193,7 +193,18 @@ type PromptEvent =
 /** The sources and files that the thread gathers. */
 type MaterialEvent =
   /** `key` names the record that holds the text. Reading a source again adds another text under the same number. */
-  | { type: "source"; number: number; address: string; title: string; key: string; date?: string }
+  | {
+      type: "source";
+      number: number;
+      address: string;
+      title: string;
+      key: string;
+      date?: string;
+      /** The tool that gave it, if one did. */
+      tool?: string;
+      /** The text is only what a search engine showed of the page. */
+      snippet?: boolean;
+    }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
   | { type: "attached"; file?: FileInfo; problem?: string }
   /** These files are posted at once, without waiting for the answer. */

@@ -2,8 +2,10 @@ import KeyvPostgres from "@keyv/postgres";
 import { Keyv } from "keyv";
 import pg from "pg";
 import { messageOf, UserError } from "../../core/errors.ts";
+import { sqlShelves } from "../library.ts";
 import { migratePostgres } from "../migrations.ts";
-import { type Matches, sqlNotes } from "../notes.ts";
+import { sqlNotes } from "../notes.ts";
+import type { Matches } from "../search.ts";
 import type { Store, StoreOptions } from "../store.ts";
 import { inTransaction, type Sql } from "../store.ts";
 import { relayHints } from "./hints.ts";
@@ -11,10 +13,10 @@ import { PostgresJournal } from "./journal.ts";
 import { postgresLocks } from "./locks.ts";
 import { postgresQueue } from "./queue.ts";
 
-/** ts_rank ignores how rare a word is, so the score is lowered for a word that many notes have. */
-const matches: Matches = (value, filter, limit) => `
+/** ts_rank ignores how rare a word is, so the score is lowered for a word that many rows have. */
+const matches: Matches = (table, value, filter, limit) => `
   SELECT id, (1 + ts_rank(search, query, 1)) / ln(1 + count(*) OVER ()) AS score FROM (
-    SELECT id, search, query FROM notes, plainto_tsquery('threadwright', ${value}) AS query
+    SELECT id, search, query FROM ${table}, plainto_tsquery('threadwright', ${value}) AS query
     WHERE search @@ query AND ${filter} ORDER BY id + 0 DESC LIMIT ${limit}) AS latest`;
 
 export async function openPostgres(url: string, { lock, onLockLost, redact, log }: StoreOptions): Promise<Store> {
@@ -43,6 +45,7 @@ export async function openPostgres(url: string, { lock, onLockLost, redact, log 
       journal,
       records: recordsOn(pool),
       notes: sqlNotes(sql, matches),
+      shelves: sqlShelves(sql, matches),
       queue: (name, job) => postgresQueue(config, name, job, log),
       slots: locks.slots,
       close: () =>
@@ -52,7 +55,7 @@ export async function openPostgres(url: string, { lock, onLockLost, redact, log 
           .then(locks.close),
       sql,
       transaction: (work) => transaction("BEGIN ISOLATION LEVEL REPEATABLE READ", work),
-      vacuum: async () => void (await sql("VACUUM journal, keyv, notes")),
+      vacuum: async () => void (await sql("VACUUM journal, keyv, notes, library, passages")),
     };
   } catch (error) {
     await Promise.all([pool.end(), locks.close()]);

@@ -2,9 +2,11 @@ import { mkdir } from "node:fs/promises";
 import { Keyv } from "keyv";
 import { UserError } from "../../core/errors.ts";
 import { SqlJournal } from "../journal.ts";
+import { sqlShelves } from "../library.ts";
 import { localQueue } from "../local-queue.ts";
 import { migrateSqlite } from "../migrations.ts";
-import { type Matches, sqlNotes } from "../notes.ts";
+import { sqlNotes } from "../notes.ts";
+import type { Matches } from "../search.ts";
 import type { Store, StoreOptions } from "../store.ts";
 import { inTransaction, type Sql } from "../store.ts";
 import { type Connection, connect } from "./connection.ts";
@@ -14,12 +16,12 @@ const KEYV_TABLE = "CREATE TABLE IF NOT EXISTS keyv(key VARCHAR(255) PRIMARY KEY
 const NOTHING_AFTER = "NOT EXISTS (SELECT 1 FROM journal WHERE thread = ?1 AND seq > ?2)";
 
 /** The value holds only letters, digits and spaces, in lower case, so FTS5 finds no operator in it. */
-const matches: Matches = (value, filter, limit) => `
-  SELECT id, -bm25(notes_index) AS score
-  FROM notes_index CROSS JOIN notes INDEXED BY notes_scope ON id = notes_index.rowid
-  WHERE notes_index MATCH ${value} AND ${filter} ORDER BY notes_index.rowid DESC LIMIT ${limit}`;
+const matches: Matches = (table, value, filter, limit) => `
+  SELECT id, -bm25(${table}_index) AS score
+  FROM ${table}_index CROSS JOIN ${table} INDEXED BY ${table}_scope ON id = ${table}_index.rowid
+  WHERE ${table}_index MATCH ${value} AND ${filter} ORDER BY ${table}_index.rowid DESC LIMIT ${limit}`;
 
-/** The journal, the notes and Keyv share a connection, so that one file holds everything. */
+/** The journal, the notes, the library and Keyv share a connection, so that one file holds everything. */
 export async function openSqlite(dataDir: string, { lock, redact, log }: StoreOptions = {}): Promise<Store> {
   const file = databaseIn(dataDir);
   let release: (() => Promise<void>) | undefined;
@@ -40,6 +42,7 @@ export async function openSqlite(dataDir: string, { lock, redact, log }: StoreOp
       journal: new SqlJournal({ sql, redact, nothingAfter: NOTHING_AFTER }),
       records: await recordsOn(sql),
       notes: sqlNotes(sql, matches),
+      shelves: sqlShelves(sql, matches),
       queue: (_name, job) => (job ? localQueue(job, log) : { wake() {}, async close() {} }),
       close,
       sql,
@@ -64,7 +67,8 @@ async function recordsOn(sql: Sql): Promise<Keyv> {
 
 /** Deleted text lingers in the index's old segments, in free pages and in the write-ahead log. */
 async function vacuum(sql: Sql): Promise<void> {
-  await sql("INSERT INTO notes_index (notes_index) VALUES ('optimize')");
+  for (const index of ["notes_index", "passages_index"])
+    await sql(`INSERT INTO ${index} (${index}) VALUES ('optimize')`);
   await sql("VACUUM");
   await sql(`PRAGMA busy_timeout = ${BUSY_MS}`);
   const [log] = await sql<{ busy: number }>("PRAGMA wal_checkpoint(TRUNCATE)");

@@ -10,10 +10,11 @@ import { optional } from "../../judgement.ts";
 import { isReporting, report } from "../../report.ts";
 import { aside } from "../aside.ts";
 import { disagreements } from "../brief.ts";
-import { soFar } from "../findings.ts";
+import { soFar, standing } from "../findings.ts";
 import { latestNote } from "../state.ts";
+import { alreadyKnown, heardFromTeam, teamCalls } from "../team.ts";
 import { extraction } from "./extraction.ts";
-import { goOn, NOTE, reflection, reportOn } from "./prompts.ts";
+import { goOn, NOTE, reflection, reportOn, SAY_WHAT_WAS_KNOWN } from "./prompts.ts";
 
 const STEPS_A_CYCLE = 8;
 const IDLE_CYCLES = 3;
@@ -77,15 +78,14 @@ function startCycle(state: RunningState, rules: Rules, number: number): Step {
   const { run, groups, seq } = state;
   const offers = ["research", "memory"].filter((group) => !groups.includes(group));
   const query = `${head(run.task, 40)} ${head(latestNote(run.log) ?? "", 40)}`.trim();
-  const recall: DriverEvent = {
-    type: "calls",
-    text: "",
-    calls: [{ id: `recall_${seq}`, name: "memory_search", args: { query } }],
-  };
+  const calls = [
+    ...(isOn(rules, state, "memory_search") ? [{ id: `recall_${seq}`, name: "memory_search", args: { query } }] : []),
+    ...(number === 1 ? teamCalls(state, rules, query) : []),
+  ];
   return record(
     ...offers.map((group) => ({ type: "offered", group }) as const),
     { type: "cycle", number, gathered: gathered(state) },
-    ...(isOn(rules, state, "memory_search") ? [recall] : []),
+    ...(calls.length > 0 ? [{ type: "calls", text: "", calls } as const] : []),
   );
 }
 
@@ -112,5 +112,10 @@ function conclude(state: RunningState, rules: Rules): Step {
   const scheduled = run.message === undefined;
   const reported = scheduled ? findings.filter(({ seq }) => seq > run.id) : findings;
   if (scheduled && reported.length === 0) return { do: "finish", outcome: "answered" };
-  return report(state, rules, reportOn(reported, state.historyLimit, scheduled), scheduled ? [] : disagreements(state));
+  const instruction = reportOn(reported, state.historyLimit, scheduled);
+  if (scheduled) return report(state, rules, instruction);
+  const known = alreadyKnown(state, standing(findings));
+  // Code can list only what was recorded as a finding.
+  const reminder = known.length === 0 && heardFromTeam(state) ? `\n${SAY_WHAT_WAS_KNOWN}` : "";
+  return report(state, rules, instruction + reminder, [...known, ...disagreements(state)]);
 }

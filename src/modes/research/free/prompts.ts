@@ -3,6 +3,7 @@ import type { RunningState } from "../../../core/thread/state.ts";
 import { head } from "../../../core/tokens.ts";
 import { disputesOf, disputeText, type Finding, findingsDigest } from "../findings.ts";
 import { latestNote } from "../state.ts";
+import { heardFromTeam } from "../team.ts";
 
 export const BRIEF = [
   "With /research GOAL, people have you research in cycles, and can steer you or dispute a finding meanwhile. With /watch they have that repeated on a schedule. Good research, on a plain question too:",
@@ -13,6 +14,10 @@ export const BRIEF = [
 ].join("\n");
 export const NOTE =
   "This cycle is over. Write a short note to yourself: what you learned, what to try next, and the open questions.";
+export const SAY_WHAT_WAS_KNOWN =
+  "If you use a source from the team's library or chat, say that the team already knew it.";
+const BUILD_ON_TEAM =
+  "Begin with what the team's library and chat gave above: record what bears on the goal, and search the web for the rest.";
 const METHOD =
   "Use web_search and read_page, and save each fact with record_finding. A reply with no call is your note for the next cycle. Call stop when the goal is met: you are asked for the report after that.";
 const REPORT =
@@ -26,7 +31,9 @@ export function goOn({ sources }: RunningState): string {
 }
 
 /** The instruction that opens a cycle. Any new disputes come first in it. */
-export function reflection({ run, historyLimit, research: { findings, reflectedAt } }: RunningState): string {
+export function reflection(state: RunningState): string {
+  const { run, historyLimit } = state;
+  const { findings, reflectedAt } = state.research;
   const disputes = findings.flatMap((finding) =>
     disputesOf(finding)
       .filter(({ seq }) => seq > reflectedAt)
@@ -39,6 +46,7 @@ export function reflection({ run, historyLimit, research: { findings, reflectedA
     run.mode === "watch" && NEWS_ONLY,
     run.steps === 0 && findings.length > 0 && `Already recorded:\n${findingsDigest(findings, historyLimit * 0.2)}`,
     note && `Your note from the last cycle: ${head(note, 200)}`,
+    run.steps === 0 && heardFromTeam(state) && BUILD_ON_TEAM,
     METHOD,
     "In two sentences, say what is known and what you will look up. Then make your first calls.",
   ];

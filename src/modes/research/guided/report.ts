@@ -14,6 +14,7 @@ import { jsonIn, judgement } from "../../judgement.ts";
 import { disagreements, quoteLine, section } from "../brief.ts";
 import type { Agenda, Question } from "../events.ts";
 import { disputesOf, type Finding, standing } from "../findings.ts";
+import { alreadyKnown } from "../team.ts";
 import { OWN_NOTE, queriesOf } from "./search.ts";
 
 const openingShape = z.object({ answer: z.string() });
@@ -45,6 +46,7 @@ export function reportStep(state: RunningState, rules: Rules, agenda: Agenda): S
   return finish(
     [
       opening,
+      ...alreadyKnown(state, findings),
       ...evidenceParts(state, agenda, findings),
       ...disagreements(state),
       ...section("Still open", open),

@@ -11,6 +11,7 @@ import { leadsFrom } from "../../../documents/leads.ts";
 import type { Candidate } from "../../../documents/ranking.ts";
 import { keywordsOf } from "../../../documents/terms.ts";
 import type { Question } from "../events.ts";
+import { asksTeam, teamCalls } from "../team.ts";
 
 /** Search engines limit their rate, so few leads are followed, and few pages read for each. */
 const LEADS = { links: 4, searches: 3, pagesEach: 2 };
@@ -25,7 +26,7 @@ export interface Page extends Candidate {
 
 type Wanted = Pick<Call, "name" | "args">;
 
-/** The cycle's first search, and then its leads. Gives nothing once both are done. */
+/** The team's own knowledge, the cycle's first search, and then its leads. Gives nothing once all are done. */
 export function searchStep(state: RunningState, rules: Rules, questions: Question[]): Step | undefined {
   const rounds = roundsOf(state).length;
   const [first] = questions as [Question];
@@ -47,12 +48,11 @@ export function searchStep(state: RunningState, rules: Rules, questions: Questio
   };
   if (rounds === 0) {
     const query = ((questions.length === 1 && first.missing) || focus.question).replace(LINK, "").slice(0, QUERY_CHARS);
+    const isFirstTry = !first.tries && !first.dispute;
+    const team = isFirstTry && roundsOf(state, true).length === 0 ? teamCalls(state, rules, query) : [];
+    if (team.length > 0) return record({ type: "calls", text: "", calls: team, focus });
     const recall = { name: "memory_search", args: { query } };
-    const wanted = [
-      { name: "web_search", args: { query } },
-      ...(first.tries || first.dispute ? [] : [recall]),
-      ...given(state),
-    ];
+    const wanted = [{ name: "web_search", args: { query } }, ...(isFirstTry ? [recall] : []), ...given(state)];
     return calls(
       state,
       wanted.filter(({ name }, at) => at === 0 || isOn(rules, state, name)),
@@ -96,17 +96,23 @@ export function searchFailed(state: RunningState): boolean {
   return roundsOf(state)[0]?.[0]?.status !== "ok";
 }
 
-/** Only what is public may shape a query. Names in an attachment or a note must not go out to a search engine. */
-export function isOnTheWeb({ sources }: RunningState, source: number): boolean {
-  return /^https?:/.test(sources[source - 1]?.address ?? "");
+/** Only what is public may shape a query. Names in an attachment, a note or the chat must not go out to a search engine. */
+export function isOnTheWeb({ run }: RunningState, source: number): boolean {
+  return run.log
+    .filter(is("result"))
+    .some(({ origin, extracts = [] }) => origin === "web" && extracts.some((one) => one.source === source));
 }
 
-/** The results of each set of calls in this cycle. A set that a stop cut short is left out, so that it is made again. */
-function roundsOf(state: RunningState): EventOf<"result">[][] {
+/**
+ * The results of each set of calls that this cycle made to the web, or else to the team. A set that a stop cut short is
+ * left out, so that it is made again.
+ */
+function roundsOf(state: RunningState, toTeam = false): EventOf<"result">[][] {
   const cycle = cycleOf(state);
   const results = cycle.filter(is("result"));
   return cycle
     .flatMap((event) => (event.type === "calls" && event.focus ? [event.calls] : []))
+    .filter((made) => made.some(asksTeam) === toTeam)
     .map((made) => results.filter(({ callId }) => made.some(({ id }) => id === callId)))
     .filter((round) => round.length > 0 && round.every(({ status }) => status !== "stopped"));
 }
@@ -120,15 +126,19 @@ export function queriesOf(log: DriverEvent[]): string[] {
   return [...new Set(made.flatMap(({ name, args }) => (name === "web_search" ? String(args.query) : [])))];
 }
 
-/** What the present cycle has read. Only the results of its first search keep their rank. */
+/**
+ * What the present cycle has read. Only the results of its first search, and of asking the team, keep their rank. A page
+ * as it is today takes the place of the library's copy.
+ */
 export function pagesOf(state: RunningState): Page[] {
   const pages = new Map<number, Page>();
-  const results = roundsOf(state).flatMap((round) => round.map(({ extracts = [] }) => extracts));
-  for (const [nth, extracts] of results.entries()) {
-    for (const [rank, { source, sentences }] of extracts.entries()) {
+  const [web, team] = [roundsOf(state).flat(), roundsOf(state, true).flat()];
+  for (const result of [...web, ...team]) {
+    const ranked = result === web[0] || team.includes(result);
+    for (const [rank, { source, sentences }] of (result.extracts ?? []).entries()) {
       const { title = "", address = "" } = state.sources[source - 1] ?? {};
       if (!pages.has(source) && !title.startsWith(OWN_NOTE))
-        pages.set(source, { source, title: head(title, 40), address, sentences, rank: nth === 0 ? rank : undefined });
+        pages.set(source, { source, title: head(title, 40), address, sentences, rank: ranked ? rank : undefined });
     }
   }
   return [...pages.values()];
