@@ -3,17 +3,10 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { openSqlite } from "../dist/src/store/sqlite/index.js";
+import { pick, random, word } from "./words.mjs";
 
-const [NOTES, WORDS, VOCABULARY, DIMENSIONS, QUERIES] = [50_000, 40, 30_000, 768, 200];
+const [NOTES, WORDS, DIMENSIONS, QUERIES] = [50_000, 40, 768, 200];
 
-let seed = 1;
-function random() {
-  seed = (seed * 48_271) % 2_147_483_647;
-  return seed / 2_147_483_647;
-}
-const pick = (list) => list[Math.floor(random() * list.length)];
-/** By Zipf's law, so the commonest word is in nine notes of ten. */
-const word = () => `w${Math.floor(VOCABULARY ** random()).toString(36)}x`;
 const noise = () => Float32Array.from({ length: DIMENSIONS }, () => random() - 0.5);
 function unit(vector) {
   const length = Math.hypot(...vector);
