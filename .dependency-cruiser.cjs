@@ -31,7 +31,7 @@ const layers = {
     ["src/settings", "src/markdown", "src/isolate"],
     ["src/core"],
   ],
-  "src/chat/": [["terminal"], ["intake", "discord", "slack"], ["delivery"]],
+  "src/chat/": [["terminal", "reading", "changes"], ["intake", "discord", "slack"], ["delivery"]],
   "src/modes/": [["ask", "plan", "research"]],
   "src/core/": [["loop"], ["prompt"], ["ports"], ["thread"]],
 };

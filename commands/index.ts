@@ -3,6 +3,7 @@ import type { Library } from "../src/library/index.ts";
 import type { Memory } from "../src/memory/index.ts";
 import { ask } from "./ask.ts";
 import { brief } from "./brief.ts";
+import { catchup } from "./catchup.ts";
 import { clear } from "./clear.ts";
 import { config } from "./config.ts";
 import { dispute } from "./dispute.ts";
@@ -25,6 +26,6 @@ import { watch } from "./watch.ts";
 /** In the order that `help` lists them. */
 export function allCommands(memory: Memory, library: Library): Command[] {
   const runs = [ask, plan, research, watch, stop, resume, status];
-  const knowledge = [query, brief, dispute, sources, memoryCommand(memory), libraryCommand(library), files];
+  const knowledge = [catchup, query, brief, dispute, sources, memoryCommand(memory), libraryCommand(library), files];
   return [...runs, ...knowledge, history, inspect, exportCommand, config, clear, help];
 }

@@ -5,7 +5,6 @@ import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
 import { previewOf } from "../src/memory/index.ts";
 
 const LISTED = 100;
-const FOUND = 10;
 const KINDS: Item["kind"][] = ["file", "report", "finding", "page"];
 const EMPTY = "The library has nothing here yet. It fills with the files that people give me, and with my research.";
 
@@ -27,7 +26,7 @@ export function libraryCommand(library: Library): Command {
         return { text: item ? `Removed ${codeSpan(item.title)} from the library.` : "Nothing here has that id." };
       }
       if (query) {
-        const lines = (await library.search(reader, query)).slice(0, FOUND).map(({ item, passages: [best] }) => {
+        const lines = (await library.search(reader, query)).map(({ item, passages: [best] }) => {
           return `${lineOf(item)}\n  ${escapeMarkdown(previewOf({ value: best?.text ?? "" }, 200, query))}`;
         });
         if (lines.length === 0) return { text: "Nothing in the library matches." };

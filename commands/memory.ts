@@ -3,7 +3,7 @@ import { UserError } from "../src/core/errors.ts";
 import type { Note } from "../src/core/ports/notes.ts";
 import { codeSpan, escapeMarkdown } from "../src/markdown/text.ts";
 import { bylineOf, type Memory, previewOf } from "../src/memory/index.ts";
-import { isPrivate } from "../src/memory/scope.ts";
+import { isPrivate } from "../src/memory/privacy.ts";
 
 const LISTED = 500;
 const FOUND = 10;
@@ -14,16 +14,17 @@ export function memoryCommand(memory: Memory): Command {
     description: "List, search or delete the notes that can be read here",
     argument: { name: "query", description: "Words to search for, or: delete KEY", required: false },
     thread: "none",
-    async run({ place, argument }) {
+    async run({ place, caller, argument }) {
+      const reader = { place, asker: caller.id };
       const [, verb = "", query = ""] = /^(?:(delete|search|list$)(?:\s+|$))?(.*)$/is.exec(argument.trim()) ?? [];
       if (verb.toLowerCase() === "delete") {
         if (!query) throw new UserError("Say which note: `/agent memory delete KEY`");
         // People paste a key with the quotes that they saw around it.
-        const key = (await memory.read(place, query)) ? query : query.replace(/^["'`“‘](.*)["'`”’]$/s, "$1");
-        const note = await memory.delete(place, key);
+        const key = (await memory.read(reader, query)) ? query : query.replace(/^["'`“‘](.*)["'`”’]$/s, "$1");
+        const note = await memory.delete(reader, key);
         return { text: note ? `Deleted ${codeSpan(note.key)}.` : "No note here has that key." };
       }
-      const notes = await (query ? memory.search(place, query, FOUND) : memory.list(place, LISTED));
+      const notes = await (query ? memory.search(reader, query, FOUND) : memory.list(reader, LISTED));
       if (notes.length === 0) return { text: query ? "No note matches." : "There are no notes here yet." };
       const listed = notes.length < LISTED ? "Notes, the latest first." : `The latest ${LISTED} notes.`;
       const lines = notes.map((note) => lineOf(note, query));

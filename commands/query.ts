@@ -5,7 +5,7 @@ import { promptFor } from "../src/core/prompt/prompt.ts";
 import { tokensOf } from "../src/core/tokens.ts";
 
 /** A slash command's reply must come within Discord's 15 minutes. */
-const TIMEOUT_MS = 14 * 60_000;
+export const SLOW_COMMAND_MS = 14 * 60_000;
 
 export const query: Command = {
   name: "query",
@@ -19,6 +19,8 @@ export const query: Command = {
       channel: place.channel,
     });
     if (spent) throw new UserError(spent);
+    if (state.outdated)
+      throw new UserError("A message here was just edited or deleted. Ask again once this step has ended.");
     // A call that is still open has no result yet, and no provider takes one without.
     const cut = state.run?.open.length
       ? state.transcript.findLastIndex(({ message }) => message.role === "assistant")
@@ -38,7 +40,7 @@ export const query: Command = {
       excess -= tokensOf(messages.splice(1, 1));
     if (excess > 0)
       throw new UserError("That does not fit in the model's window. Ask it in fewer words, or mention me.");
-    const { text, problem, usage } = await model.complete(request, AbortSignal.timeout(TIMEOUT_MS), () => {});
+    const { text, problem, usage } = await model.complete(request, AbortSignal.timeout(SLOW_COMMAND_MS), () => {});
     if (problem) return { text: "The model gave no usable answer. Ask in other words.", usage };
     const note = history > historyLimit ? "\n\n✂️ The oldest messages did not fit, and were left out." : "";
     return { text: (await services.review(state, text)).text + note, usage };

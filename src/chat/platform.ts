@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
-import type { Attachment, Person, Place } from "../core/thread/place.ts";
+import type { Attachment, ChatLocation, Person, Place } from "../core/thread/place.ts";
+import type { OpenHistory } from "./history.ts";
 import type { View } from "./views.ts";
 
 /** Names one message on its platform with no further context, such as `channel:message`. */
@@ -77,10 +78,11 @@ export interface Platform {
   /** Whether events can arrive now. A socket that has gone silent counts until that is noticed. */
   connected?(): boolean;
   readonly missed?: MissedEvents;
+  /** Works without `start`, as in a cluster's worker. */
+  readonly history?: OpenHistory;
 }
 
-/** A channel, or a thread in one. */
-export type ChatLocation = Pick<Place, "channel" | "thread">;
+export type { ChatLocation };
 
 /** One reading of what was missed. */
 export interface Scan {
@@ -160,20 +162,26 @@ export interface CommandReply {
   files?: FileData[];
 }
 
-/** A person's new message. Platforms pass on no edits, no bots' messages and no system messages. */
-export interface Incoming {
+/** A message from a person or another bot. Platforms pass on no system messages, and none of the bot's own. */
+export interface Said {
   id: MessageId;
-  /** For a message outside any thread, the thread that would open on it. */
-  place: Place;
   author: Member;
   /** Plain text as typed: the bot's own mention removed, other mentions as names. */
   text: string;
   /** A message may have files and no text. */
   attachments?: Attachment[];
+  fromBot?: boolean;
+}
+
+export interface Incoming extends Said {
+  /** For a message outside any thread, the thread that would open on it. */
+  place: Place;
+  /** The message that it replies to, unless that is the bot's own. */
+  quoted?(): Promise<Said | undefined>;
   /** It mentions the bot or its role, replies to the bot, or is in a DM. */
   toBot: boolean;
-  /** What people wrote earlier in this thread, its first message included, oldest first and at most the last 100. */
-  earlier(): Promise<Pick<Incoming, "id" | "author" | "text" | "attachments">[]>;
+  /** What was written earlier in this thread, its first message included, oldest first and at most the last 100. */
+  earlier(): Promise<Said[]>;
   /** Answers the author, privately where the platform can. */
   respond(reply: CommandReply): Promise<void>;
 }
@@ -198,6 +206,9 @@ export interface Invocation {
   place: Place;
   /** The channel itself is the conversation, as in a Discord DM. */
   threadless?: boolean;
+  earlier?: Incoming["earlier"];
+  /** Tells the caller how a slow command is getting on. A platform may leave some of these out. */
+  progress?(text: string): Promise<void>;
   /** Posts Markdown in the channel, and returns that message and the id of the thread that would open on it. */
   announce(markdown: string): Promise<{ id: MessageId; thread: string }>;
   linkTo(place: Place): string;
@@ -217,6 +228,11 @@ export interface Inbox {
   readonly commands: readonly CommandInfo[];
   /** A repeat of the same id is harmless. */
   message(message: Incoming): Promise<void>;
+  /** `version` tells one edit of the message from another. */
+  edited(message: Incoming, version: string): Promise<void>;
+  deleted(message: MessageId): Promise<void>;
+  /** Where the platform does not report the messages that go with it. */
+  threadDeleted(place: Omit<Place, "server" | "visibility">): Promise<void>;
   reaction(reaction: IncomingReaction): Promise<void>;
   /** Never rejects: a failure is described in the reply. */
   command(invocation: Invocation): Promise<CommandReply>;

@@ -7,6 +7,8 @@ export interface ActionView {
   tool: string;
   /** The arguments, as people read them. */
   input: string;
+  /** How far a long call has got. */
+  progress?: string;
   result?: { status: ResultStatus; preview: string };
 }
 

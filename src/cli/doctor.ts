@@ -4,7 +4,7 @@ import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
 import { loadSettings, type Settings } from "../settings/index.ts";
 import { attempt, type Check, type CheckResult, fail, ok, warn } from "./checks/check.ts";
 import { lintEnvFile } from "./checks/env-file.ts";
-import { checkEmbeddings, checkMainModel, checkModel } from "./checks/model.ts";
+import { checkEmbeddings, checkMainModel, checkModel, checkTranscription } from "./checks/model.ts";
 import { checkDiscord, checkSlackBot, checkSlackEvents } from "./checks/platforms.ts";
 import { checkMcpServer, checkSandbox, checkSearch, checkStorage } from "./checks/services.ts";
 
@@ -67,5 +67,6 @@ function checksFor(settings: Settings, file: ConfigFile | undefined): [part: str
     if (name) checks.push(["Other model", () => checkModel(name, settings)]);
   }
   if (EMBEDDING_MODEL) checks.push(["Embeddings", () => checkEmbeddings(EMBEDDING_MODEL, settings)]);
+  if (settings.TRANSCRIPTION_MODEL) checks.push(["Voice notes", checkTranscription]);
   return checks;
 }

@@ -21,8 +21,6 @@ export interface Holding {
   seq: number;
   /** Its text, or the key of the record that holds that. */
   content: { text: string } | { record: string };
-  /** The ids of the messages that brought it, asked for it, or brought a file that it cites. */
-  messages: string[];
 }
 
 export interface Holdings {
@@ -30,12 +28,10 @@ export interface Holdings {
   state: ThreadState;
   /** By the ids of their items. They outlast `clear`, as notes do. */
   all: Map<string, Holding>;
-  /** The id of each request, by its position. */
-  requests: Map<number, string>;
   senders: WeakMap<Attachment, Sender>;
   /** Who sent each attached file, by its path. */
   files: Map<string, Sender>;
-  /** The addresses of the sources that came from the chat, a note or another thread's work. */
+  /** The addresses of the sources that came from the chat, a note or another thread's work, or were deleted. */
   borrowed: Set<string>;
 }
 
@@ -52,17 +48,15 @@ export const holdingsFold: Fold<Holdings> = {
     seq: 0,
     state: threads.start(thread),
     all: new Map(),
-    requests: new Map(),
     senders: new WeakMap(),
     files: new Map(),
     borrowed: new Set(),
   }),
   apply(holdings, entry) {
     const { state } = holdings;
-    const { event, seq, at } = entry;
+    const { event, at } = entry;
     if (event.type === "purged") holdings.all.clear();
     if (event.type === "message") {
-      if (event.addressed) holdings.requests.set(seq, event.id);
       for (const one of event.attachments ?? [])
         holdings.senders.set(one, { message: event.id, by: event.author.name, at });
     }
@@ -83,40 +77,36 @@ export function digestOf(...parts: unknown[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 12);
 }
 
-/** The parts of an item that say where and when it came to be, and the message that asked for the run. */
+/** The parts of an item that say where and when it came to be. */
 function originOf(
-  { state: { place, run, readPrivate }, requests }: Holdings,
+  { place, run, readPrivate }: ThreadState,
   at: number,
-): { origin: Pick<Item, "place" | "at" | "by" | "confidential">; asked: string[] } | undefined {
-  if (!place || !run) return undefined;
-  const request = requests.get(run.message ?? 0);
-  return { origin: { place, at, by: run.owner.name, confidential: readPrivate }, asked: request ? [request] : [] };
+): Pick<Item, "place" | "at" | "by" | "confidential"> | undefined {
+  return place && run && { place, at, by: run.owner.name, confidential: readPrivate };
 }
 
 function addSource(holdings: Holdings, state: RunningState, { seq, at }: Entry, source: EventOf<"source">): void {
   const { address, title, key, date, snippet } = source;
-  const { origin } = originOf(holdings, at) ?? {};
+  const origin = originOf(state, at);
   // An event of format 1 does not name its tool. Only the web tools could give a web address then.
   const tools = source.tool ? [source.tool] : state.run.open.map(({ call }) => call.name);
   const sender = holdings.files.get(address);
-  const hold = (item: Item, messages: string[]): void =>
-    void holdings.all.set(item.id, { item, seq, content: { record: key }, messages });
+  const hold = (item: Item): void => void holdings.all.set(item.id, { item, seq, content: { record: key } });
   if (!origin) return;
   if (sender) {
-    const { message, ...sent } = sender;
     const id = digestOf(state.id, "file", address);
     // A later reading may be of a file that the model has rewritten.
-    if (!holdings.all.has(id)) hold({ ...origin, ...sent, id, kind: "file", title, confidential: true }, [message]);
+    if (!holdings.all.has(id)) hold({ ...origin, ...sender, id, kind: "file", title, confidential: true });
   } else if (WEB_ADDRESS.test(address) && tools.some((tool) => WEB_TOOLS.includes(tool))) {
     const url = linkKey(address);
     const id = digestOf(state.id, "page", url);
-    if (!snippet) hold({ ...origin, id, kind: "page", title, url, published: date, confidential: false }, []);
+    if (!snippet) hold({ ...origin, id, kind: "page", title, url, published: date, confidential: false });
   } else if (!(WEB_ADDRESS.test(address) && source.tool === "search_library")) holdings.borrowed.add(address);
 }
 
 /** Findings that were replaced leave the library, and one that is disputed says so. */
 function updateFindings(holdings: Holdings, { seq: now, at }: Entry): void {
-  const { state, all, borrowed, files } = holdings;
+  const { state, all, borrowed } = holdings;
   for (const { seq, claim, evidence, votes, supersededBy } of state.research.findings) {
     const id = digestOf(state.id, "finding", seq);
     const quotes = evidence.map(({ source, quote }) => ({ quote, address: state.sources[source - 1]?.address ?? "" }));
@@ -124,15 +114,13 @@ function updateFindings(holdings: Holdings, { seq: now, at }: Entry): void {
       all.delete(id);
       continue;
     }
-    const first = seq === now ? originOf(holdings, at) : undefined;
-    const { item, messages = first?.asked ?? [] } = all.get(id) ?? {
-      item: first && ({ ...first.origin, id, kind: "finding", title: head(claim, TITLE_TOKENS) } as const),
-    };
+    const first = seq === now ? originOf(state, at) : undefined;
+    const item =
+      all.get(id)?.item ?? (first && ({ ...first, id, kind: "finding", title: head(claim, TITLE_TOKENS) } as const));
     if (!item) continue;
     const disputed = [...votes.values()].some((vote) => vote.disputed) ? "Disputed: " : "";
     const text = [disputed + claim, ...quotes.map(({ quote, address }) => `“${quote}” (${address})`)].join("\n");
-    const quoted = quotes.flatMap(({ address }) => files.get(address)?.message ?? []);
-    all.set(id, { item, seq, content: { text }, messages: [...new Set([...messages, ...quoted])] });
+    all.set(id, { item, seq, content: { text } });
   }
 }
 
@@ -142,14 +130,13 @@ function updateFindings(holdings: Holdings, { seq: now, at }: Entry): void {
  */
 function addReport(holdings: Holdings, { id: thread, run, sources }: RunningState, { seq, at }: Entry): void {
   const [answer] = run.log.slice(-1).filter(is("answer"));
-  const start = originOf(holdings, at);
+  const start = originOf(holdings.state, at);
   if (!answer || !start || run.traits.conversational) return;
   const own = answer.text
     .split("\n")
     .filter((line) => !citedIn(line, sources).some(({ address }) => holdings.borrowed.has(address)))
     .join("\n");
-  const cited = citedIn(own, sources);
-  if (cited.length === 0) return;
+  if (citedIn(own, sources).length === 0) return;
   // In another thread, these numbers would name other sources.
   const text = edited(
     own,
@@ -157,9 +144,8 @@ function addReport(holdings: Holdings, { id: thread, run, sources }: RunningStat
   );
   const id = digestOf(thread, "report", seq);
   holdings.all.set(id, {
-    item: { ...start.origin, id, kind: "report", title: head(run.task.replace(/\s+/g, " "), TITLE_TOKENS) },
+    item: { ...start, id, kind: "report", title: head(run.task.replace(/\s+/g, " "), TITLE_TOKENS) },
     seq,
     content: { text },
-    messages: [...start.asked, ...cited.flatMap(({ address }) => holdings.files.get(address)?.message ?? [])],
   });
 }

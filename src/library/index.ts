@@ -4,10 +4,10 @@ import { UserError } from "../core/errors.ts";
 import { wordsOf } from "../core/ports/notes.ts";
 import type { Log } from "../core/ports/store.ts";
 import { dayOf } from "../core/thread/byline.ts";
-import { type Place, type ThreadId, threadIdOf } from "../core/thread/place.ts";
+import { type ThreadId, threadIdOf } from "../core/thread/place.ts";
 import { createEmbedder } from "../memory/embeddings.ts";
 import { fuse, RELATED } from "../memory/index.ts";
-import { scopesOf } from "../memory/scope.ts";
+import { allowedOf, type Privacy, type Reader, scopesOf } from "../memory/privacy.ts";
 import type { Settings } from "../settings/index.ts";
 import type { Item, Passage } from "../store/library.ts";
 import { queryWords } from "../store/search.ts";
@@ -20,15 +20,10 @@ const INDEX_EVERY_MS = 5000;
 /** A search waits this long for the index to catch up, and then uses what it has. */
 const PATIENCE_MS = 3000;
 const CANDIDATES = 100;
+const MOST_ITEMS = 10;
 const PASSAGES_AN_ITEM = 3;
 /** A passage must have half of a query's words, or this many. Words are compared by their first letters. */
 const MATCH = { words: 3, letters: 4 };
-
-export interface Reader {
-  place: Place;
-  /** The id of the person who asks. */
-  asker: string;
-}
 
 export interface Found {
   item: Item;
@@ -43,11 +38,8 @@ export interface Library {
   list(reader: Reader, kind: Item["kind"], limit: number): Promise<Item[]>;
   /** Gives the item that was removed, if the reader could see one. A place removes only where it adds. */
   remove(reader: Reader, id: string): Promise<Item | undefined>;
-  /**
-   * Removes for good a message's files, the findings and reports that cite them, and those of a run that it asked for.
-   * It reads the journal, so call it before the message is erased there.
-   */
-  removeFrom(thread: ThreadId, message: string): Promise<void>;
+  /** Drops at once what a thread's rewritten journal no longer has. */
+  reindex(thread: ThreadId): Promise<void>;
   /** Keeps the index up to date in the background from now on. */
   start(): void;
   close(): Promise<void>;
@@ -55,12 +47,14 @@ export interface Library {
 
 interface Parts {
   store: Pick<Store, "journal" | "records" | "shelves">;
-  privacy: { allows(use: { from: Place; to: Place; asker: string }): Promise<boolean> };
+  privacy: Privacy;
+  /** Compares a thread with the platform's, and gives the ids of the messages that turn out to be deleted. */
+  recheck(reader: Reader): Promise<string[]>;
   settings: Settings;
   log: Log;
 }
 
-export function createLibrary({ store, privacy, settings, log }: Parts): Library {
+export function createLibrary({ store, privacy, recheck, settings, log }: Parts): Library {
   const { shelves } = store;
   const indexer = new Indexer(store, log);
   const embedder = createEmbedder(shelves, ({ text }: Passage) => text, settings, log);
@@ -68,16 +62,16 @@ export function createLibrary({ store, privacy, settings, log }: Parts): Library
     Promise.race([indexer.catchUp(), sleep(PATIENCE_MS, undefined, { ref: false })]);
   let timer: NodeJS.Timeout | undefined;
 
-  /** The platform is asked once about each place whose members may differ. */
-  async function allowed({ place: to, asker }: Reader, items: Item[]): Promise<Item[]> {
-    const verdicts = new Map<string, Promise<boolean>>();
-    const asked = items.map(({ place: from }) => {
-      const key = JSON.stringify({ ...from, thread: from.privateThread && from.thread });
-      if (!verdicts.has(key)) verdicts.set(key, privacy.allows({ from, to, asker }));
-      return verdicts.get(key);
-    });
-    const answers = await Promise.all(asked);
-    return items.filter((_, at) => answers[at]);
+  async function allowed(reader: Reader, items: Item[]): Promise<Item[]> {
+    return allowedOf(privacy(reader), items, ({ place }) => place);
+  }
+
+  /** A file's message may have been deleted while the bot was not listening. */
+  async function stillThere({ asker }: Reader, found: Found[]): Promise<Found[]> {
+    const gone = await Promise.all(
+      found.map(({ item }) => (item.message ? recheck({ place: item.place, asker }) : [])),
+    );
+    return found.filter(({ item }) => !gone.flat().includes(item.message ?? ""));
   }
 
   return {
@@ -94,10 +88,8 @@ export function createLibrary({ store, privacy, settings, log }: Parts): Library
       );
       const words = queryWords(query);
       const close = byWords.filter(({ item, text }) => hasEnough(words, `${items.get(item)?.title} ${text}`));
-      return grouped(
-        fuse([close, byMeaning], ({ id }) => id),
-        items,
-      );
+      const best = fuse([close, byMeaning], ({ id }) => id);
+      return stillThere(reader, grouped(best, items).slice(0, MOST_ITEMS));
     },
 
     async list(reader, kind, limit) {
@@ -118,7 +110,7 @@ export function createLibrary({ store, privacy, settings, log }: Parts): Library
       return item;
     },
 
-    removeFrom: (thread, message) => indexer.removeFrom(thread, message),
+    reindex: (thread) => indexer.reindex(thread),
 
     start() {
       const update = (): void => void indexer.catchUp().then(embedder.reindex);

@@ -3,7 +3,7 @@ import type { Log } from "../core/ports/store.ts";
 import { FoldCache } from "../core/thread/fold-cache.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { split } from "../documents/passages.ts";
-import { scopesOf } from "../memory/scope.ts";
+import { scopesOf } from "../memory/privacy.ts";
 import type { Store } from "../store/store.ts";
 import { digestOf, type Holding, holdingsFold } from "./holdings.ts";
 
@@ -39,9 +39,14 @@ export class Indexer {
     return this.#latest;
   }
 
-  async removeFrom(thread: ThreadId, message: string): Promise<void> {
-    const { all } = await this.#holdings.current(thread);
-    for (const [id, { messages }] of all) if (messages.includes(message)) await this.#store.shelves.remove(id, thread);
+  /** The thread is folded afresh, since its journal has changed in place. */
+  async reindex(thread: ThreadId): Promise<void> {
+    const { all } = await new FoldCache(this.#store.journal, holdingsFold).current(thread);
+    for (const [id, version] of await this.#store.shelves.versions(thread)) {
+      const holding = all.get(id);
+      if (version !== null && version !== (holding && digestOf(holding.item, holding.content)))
+        await this.#store.shelves.drop(id);
+    }
   }
 
   /** What is left stays due, for the next process. */

@@ -3,25 +3,23 @@ import { defineTool, type Tool } from "../core/ports/tool.ts";
 import { dayOf } from "../core/thread/byline.ts";
 import { tokensIn } from "../core/tokens.ts";
 import { GAP } from "../documents/passages.ts";
+import { isAboutTeam } from "../documents/team-words.ts";
+import { readerOf } from "../memory/privacy.ts";
 import { type Found, type Item, type Library, originOf } from "./index.ts";
 
 const MOST_ITEMS = 5;
 const HEADING_TOKENS = 80;
-const MEANS_EARLIER_WORK =
-  /\b(?:our|(?:the|your|team) library|(?:another|other|earlier) thread|(?:we|I|you) (?:\w+ )?(?:gave|shared|sent|uploaded|attached|found|researched)|(?:file|document|contract|report|deck|slides|spreadsheet|pdf)s? from)\b/i;
 
 export function libraryTool(library: Library): Tool {
   return defineTool({
     name: "search_library",
-    // A group of its own would lengthen the list in every request to a small model.
-    group: "memory",
-    helps: ({ groups, run }) => groups.includes("memory") || MEANS_EARLIER_WORK.test(run?.task ?? ""),
+    group: "team",
+    helps: ({ groups, run }) => groups.includes("team") || isAboutTeam(run?.task ?? ""),
     description: "Search the team's files, and the pages, findings and reports of other threads.",
     schema: z.object({ query: z.string() }),
     effect: "none",
-    async run({ query }, { state: { id, place, run }, maxTokens, focus, cite }) {
-      if (!place || !run) throw new Error("The library needs to know where it is used, and for whom.");
-      const all = await library.search({ place, asker: run.owner.id }, query, id);
+    async run({ query }, { state, maxTokens, focus, cite }) {
+      const all = await library.search(readerOf(state), query, state.id);
       // Code takes what is cited as evidence, and findings and reports only summarise theirs.
       const found = focus
         ? all.filter(({ item }) => item.kind === "file" || item.kind === "page").slice(0, MOST_ITEMS)
@@ -29,13 +27,19 @@ export function libraryTool(library: Library): Tool {
       if (found.length === 0) return { text: "Nothing in the library matches." };
       const entries: string[] = [];
       for (const one of found) {
-        const { title, url, published, at } = one.item;
+        const { title, url, published, at, message } = one.item;
         const text = textOf(one);
-        const number = await cite({ address: url ?? addressOf(one.item), title, text, date: published ?? dayOf(at) });
+        const number = await cite({
+          address: url ?? addressOf(one.item),
+          title,
+          text,
+          date: published ?? dayOf(at),
+          message,
+        });
         entries.push([`[${number}] ${title} (${originOf(one.item)})`, url, text].filter(Boolean).join("\n"));
       }
       const secret = found.some(({ item }) => item.confidential || !isPublic(item));
-      return { text: entries.join("\n\n"), ...(secret && { origin: "private" }) };
+      return { text: entries.join("\n\n"), ...(secret && { origin: "team" }) };
     },
   });
 }

@@ -2,14 +2,16 @@ import { UserError } from "../core/errors.ts";
 import { type Note, type Notes, wordsOf } from "../core/ports/notes.ts";
 import type { Log } from "../core/ports/store.ts";
 import { dayOf } from "../core/thread/byline.ts";
-import { type Person, type Place, threadIdOf } from "../core/thread/place.ts";
+import { locationOf, type Person, type Place, threadIdOf } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
 import { createEmbedder, type Embedder } from "./embeddings.ts";
-import { scopesOf } from "./scope.ts";
+import { allowedOf, type Privacy, type Reader, scopesOf } from "./privacy.ts";
 
 const KEY_CHARS = 200;
 const VALUE_CHARS = 50_000;
 const CANDIDATES = 10;
+/** This many more notes are fetched than are wanted, since the privacy rule may take some out. */
+const SPARE = 40;
 const SIMILAR = 0.8;
 /** A text whose embedding is further than this from a query's is not a match, however few others there are. */
 export const RELATED = 0.2;
@@ -19,20 +21,29 @@ export interface Similar {
   similarity: number;
 }
 
-/** Notes as one place sees them. */
+/** Notes as one person in one place may see them. */
 export interface Memory extends Pick<Embedder, "reindex" | "close"> {
   /** Stores the note, and then finds its near-duplicates, the closest first. */
   write(place: Place, author: Person, key: string, value: string): Promise<{ note: Note; similar: Similar[] }>;
   /** A place's own note hides a public one with the same key. */
-  read(place: Place, key: string): Promise<Note | undefined>;
-  list(place: Place, limit: number): Promise<Note[]>;
-  search(place: Place, query: string, limit: number): Promise<Note[]>;
+  read(reader: Reader, key: string): Promise<Note | undefined>;
+  list(reader: Reader, limit: number): Promise<Note[]>;
+  search(reader: Reader, query: string, limit: number): Promise<Note[]>;
   /** Gives the note that was deleted, if there was one. A place deletes only where it writes. */
-  delete(place: Place, key: string): Promise<Note | undefined>;
+  delete(reader: Reader, key: string): Promise<Note | undefined>;
 }
 
-export function createMemory({ notes, settings, log }: { notes: Notes; settings: Settings; log: Log }): Memory {
+interface Parts {
+  notes: Notes;
+  privacy: Privacy;
+  settings: Settings;
+  log: Log;
+}
+
+export function createMemory({ notes, privacy, settings, log }: Parts): Memory {
   const embedder = createEmbedder(notes, textOf, settings, log);
+  const shown = (reader: Reader, found: Note[]): Promise<Note[]> =>
+    allowedOf(privacy(reader), found, ({ thread }) => locationOf(thread));
 
   async function similarTo(note: Note, scopes: string[]): Promise<Similar[]> {
     const embedding = await embedder.of(textOf(note));
@@ -60,28 +71,40 @@ export function createMemory({ notes, settings, log }: { notes: Notes; settings:
       const similar = (await similarTo(note, scopes))
         .filter((other) => other.similarity >= SIMILAR && idOf(other.note) !== idOf(note))
         .sort((one, other) => other.similarity - one.similarity);
-      return { note, similar };
+      // The note is saved by now, so a platform that does not answer only costs the advice.
+      const others = await shown(
+        { place, asker: author.id },
+        similar.map((other) => other.note),
+      ).catch((): Note[] => []);
+      return { note, similar: similar.filter((other) => others.includes(other.note)) };
     },
 
-    read: async (place, key) =>
-      (await Promise.all(scopesOf(place).map((scope) => notes.get(scope, keyOf(key))))).find(Boolean),
+    async read(reader, key) {
+      const found = await Promise.all(scopesOf(reader.place).map((scope) => notes.get(scope, keyOf(key))));
+      return (
+        await shown(
+          reader,
+          found.flatMap((note) => note ?? []),
+        )
+      )[0];
+    },
 
-    list: (place, limit) => notes.list(scopesOf(place), limit),
+    list: async (reader, limit) =>
+      (await shown(reader, await notes.list(scopesOf(reader.place), limit + SPARE))).slice(0, limit),
 
-    async search(place, query, limit) {
+    async search(reader, query, limit) {
       if (!query.trim()) return [];
-      const scopes = scopesOf(place);
-      const [byWords, embedding] = await Promise.all([notes.search(scopes, query, limit), embedder.of(query)]);
-      if (!embedding) return byWords;
-      void embedder.reindex();
-      const near = await notes.nearest(scopes, embedding, limit);
+      const scopes = scopesOf(reader.place);
+      const [byWords, embedding] = await Promise.all([notes.search(scopes, query, limit + SPARE), embedder.of(query)]);
+      if (embedding) void embedder.reindex();
+      const near = embedding ? await notes.nearest(scopes, embedding, limit + SPARE) : [];
       const byMeaning = near.flatMap(({ note, similarity }) => (similarity >= RELATED ? note : []));
-      return fuse([byWords, byMeaning], idOf).slice(0, limit);
+      return (await shown(reader, fuse([byWords, byMeaning], idOf))).slice(0, limit);
     },
 
-    async delete(place, key) {
-      const note = await this.read(place, key);
-      if (note && note.scope !== scopesOf(place)[0])
+    async delete(reader, key) {
+      const note = await this.read(reader, key);
+      if (note && note.scope !== scopesOf(reader.place)[0])
         throw new UserError("That note belongs to the public channels, and can be deleted only from one of them.");
       return note && (await notes.delete(note.scope, note.key)) ? note : undefined;
     },

@@ -1,6 +1,9 @@
 import { allCommands } from "../../commands/index.ts";
+import { erase } from "../chat/changes/erase.ts";
+import { handleDeletion, handleEdit, handleThreadDeletion } from "../chat/changes/intake.ts";
+import { createRecheck } from "../chat/changes/recheck.ts";
 import { Delivery } from "../chat/delivery/delivery.ts";
-import { type Access, isAllowedPlace } from "../chat/intake/access.ts";
+import type { Access } from "../chat/intake/access.ts";
 import { fetchAttachment } from "../chat/intake/attachments.ts";
 import { startCatchUp } from "../chat/intake/catch-up.ts";
 import { handleMessage } from "../chat/intake/messages.ts";
@@ -9,6 +12,9 @@ import { cancelIfOrphaned } from "../chat/intake/schedules.ts";
 import type { ChatServices } from "../chat/intake/services.ts";
 import { handleSlash } from "../chat/intake/slash.ts";
 import type { Inbox, Platform } from "../chat/platform.ts";
+import { privacyOf } from "../chat/reading/open.ts";
+import { readChatTool } from "../chat/reading/read-tool.ts";
+import { searchChatTool } from "../chat/reading/search-tool.ts";
 import { review } from "../citations/review.ts";
 import { UserError } from "../core/errors.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
@@ -18,7 +24,7 @@ import type { Tool } from "../core/ports/tool.ts";
 import { Toolbox } from "../core/ports/toolbox.ts";
 import { threadFold } from "../core/thread/fold.ts";
 import { FoldCache } from "../core/thread/fold-cache.ts";
-import type { Place, ThreadId } from "../core/thread/place.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import { extractFrom } from "../documents/extract.ts";
 import { createIsolate, type Isolate } from "../isolate/index.ts";
 import { createLibrary, type Library } from "../library/index.ts";
@@ -97,9 +103,10 @@ export async function startApp(options: AppOptions): Promise<App> {
     const store = await openStore(settings, { lock: options.lock, onLockLost, redact, log });
     closers.push(store.close);
     const isolate = createIsolate();
-    const memory = createMemory({ notes: store.notes, settings, log });
-    const privacy = { allows: async ({ from }: { from: Place }) => isAllowedPlace(access, from) };
-    const library = createLibrary({ store, privacy, settings, log });
+    const privacy = privacyOf(options);
+    const memory = createMemory({ notes: store.notes, privacy, settings, log });
+    const recheck = createRecheck(() => services);
+    const library = createLibrary({ store, privacy, recheck, settings, log });
     const mcp = await connectMcp(file.mcpServers, { warn: (fields, text) => log.warn(fields, redact(text)) }, settings);
     closers.push(isolate.close, memory.close, library.close, mcp.close);
 
@@ -112,11 +119,15 @@ export async function startApp(options: AppOptions): Promise<App> {
     const { journal, records, workspace, defaults } = core;
     const commands = allCommands(memory, library);
     const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
-    const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels });
+    const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels, recheck });
+    services.readsChat = settings.READ_CHAT === "on";
     services.cancelIfOrphaned = (state, owner) => cancelIfOrphaned(services, state, owner);
     const inbox: Inbox = {
       commands,
       message: (message) => handleMessage(services, message),
+      edited: (message, version) => handleEdit(services, message, version),
+      deleted: (message) => handleDeletion(services, message),
+      threadDeleted: (place) => handleThreadDeletion(services, place),
       reaction: (reaction) => handleReaction(services, reaction),
       command: (invocation) => handleSlash(services, invocation),
     };
@@ -183,14 +194,14 @@ interface Parts {
   mcp: Mcp;
 }
 
-function createServices(
-  options: AppOptions,
-  { store: { journal, records, slots }, file, redact, isolate, memory, library, mcp }: Parts,
-): Services {
+function createServices(options: AppOptions, { store, file, redact, isolate, memory, library, mcp }: Parts): Services {
   const { settings, model, sandbox, platforms, log } = options;
+  const { journal, records, slots } = store;
+  const readsChat = settings.READ_CHAT === "on" && platforms.some(({ history }) => history);
   const workspace = withoutSecrets(createWorkspace(settings), redact);
   const tools = [
     ...builtInTools({ settings, records, isolate, workspace, memory, sandbox }),
+    ...(readsChat ? [readChatTool(options), searchChatTool(options)] : []),
     libraryTool(library),
     ...modes.flatMap((mode) => mode.tools?.(records) ?? []),
     ...mcp.tools,
@@ -228,7 +239,13 @@ function createServices(
     },
     review: (state, answer, rejected) => review(records, state, answer, rejected),
     extract: extractFrom,
-    fetch: (state, attachment, signal) => fetchAttachment({ services, platforms, isolate }, state, attachment, signal),
+    fetch: (state, attachment, signal) =>
+      fetchAttachment({ services, platforms, isolate, settings }, state, attachment, signal),
+    async erase(thread) {
+      await erase(services, thread);
+      await library.reindex(thread);
+      await store.dropTraces?.();
+    },
     daily: {
       person: { dollars: settings.USER_DAILY_DOLLARS, tokens: settings.USER_DAILY_TOKENS },
       channel: { dollars: settings.CHANNEL_DAILY_DOLLARS, tokens: settings.CHANNEL_DAILY_TOKENS },

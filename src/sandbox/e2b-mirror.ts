@@ -1,9 +1,9 @@
 // Keeps a remote machine's folder and the host's workspace alike. Packages, caches and dotfiles stay where they are.
 import type { Sandbox as Machine } from "e2b";
 import { UserError } from "../core/errors.ts";
-import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
+import { MAX_FILE_BYTES, type Workspace } from "../core/ports/workspace.ts";
 import type { FileInfo, ThreadId } from "../core/thread/place.ts";
-import { type HostWorkspace, MAX_LISTED, PACKAGE_FOLDERS } from "./workspace.ts";
+import { MAX_LISTED, PACKAGE_FOLDERS } from "./workspace.ts";
 
 /** Within the home folder, which is where E2B takes a relative path to start. */
 export const REMOTE_FOLDER = "workspace";
@@ -46,7 +46,7 @@ async function apply(
   return problems;
 }
 
-export function createMirror({ commands, files }: Machine, workspace: HostWorkspace, thread: ThreadId): Mirror {
+export function createMirror({ commands, files }: Machine, workspace: Workspace, thread: ThreadId): Mirror {
   let onHost: Listing = new Map();
   let onMachine: Listing = new Map();
   let measured = 0;

@@ -21,10 +21,6 @@ const PROBLEMS: Record<string, string> = {
   ENXIO: "is not a regular file.",
 };
 
-export interface HostWorkspace extends Workspace {
-  removeFile(thread: ThreadId, path: string): Promise<void>;
-}
-
 const folderOf = (dataDir: string, thread: ThreadId): string => resolve(dataDir, "workspaces", thread);
 
 /** The thread's lasting folder on the host, made on first use. */
@@ -64,7 +60,7 @@ function checkSize(path: string, size: number): void {
   if (size > MAX_FILE_BYTES) throw new UserError(`${path} is over the limit of ${MAX_FILE_BYTES / 2 ** 20} MB a file.`);
 }
 
-export function createWorkspace(settings: Pick<Settings, "DATA_DIR" | "WORKSPACE_MB">): HostWorkspace {
+export function createWorkspace(settings: Pick<Settings, "DATA_DIR" | "WORKSPACE_MB">): Workspace {
   const { DATA_DIR, WORKSPACE_MB } = settings;
   return {
     read: (thread, path) =>

@@ -86,6 +86,7 @@ export const settingsSchema = z.object({
   SLACK_API_URL: url.default("https://slack.com/api/"),
   CATCH_UP_HOURS: between(0, 720).default(24),
   DM_ACCESS: oneOf("members", "anyone", "off").default("members"),
+  READ_CHAT: oneOf("on", "off").default("on"),
   PORT: whole(1, 65_535).optional(),
 
   MODEL: text,
@@ -100,6 +101,9 @@ export const settingsSchema = z.object({
   MODEL_RETRIES: whole(0, 10).default(3),
   FALLBACK_MODEL: text,
   EMBEDDING_MODEL: text,
+  TRANSCRIPTION_MODEL: text,
+  TRANSCRIPTION_URL: url.optional(),
+  TRANSCRIPTION_API_KEY: text,
   ALLOWED_MODELS: list,
   COMPACTION_PROMPT_FILE: fileText.optional(),
   OLLAMA_HOST: ollamaHost.default("http://127.0.0.1:11434"),

@@ -4,6 +4,8 @@ import type { ThreadId } from "../core/thread/place.ts";
 import type { Redact } from "../settings/secrets.ts";
 import { placeholders, type Sql } from "./store.ts";
 
+/** A source is filed under its message's id with this in front, so that the thread is not taken to hold the message. */
+const READ = "read:";
 const POSTGRES_DUPLICATE_KEY = "23505";
 
 export interface JournalOptions {
@@ -48,6 +50,23 @@ export class SqlJournal implements Journal {
     return this.#insert(thread, events, true, "seq > CAST(?3 AS BIGINT) AND by_driver = 1", seen);
   }
 
+  async rewrite(thread: ThreadId, entries: Entry[]): Promise<void> {
+    if (entries.length === 0) return;
+    const rows = entries.map(({ event }) => [event.type, JSON.stringify(event)]);
+    const tuples = entries.map(({ seq }, row) => `(${seq}, ${placeholders(rows[row] ?? [], 2 + row * 2)})`);
+    await this.#sql(
+      `UPDATE journal SET type = column2, event = column3 FROM (VALUES ${tuples.join(", ")}) AS given
+       WHERE thread = ?1 AND seq = column1 AND type <> 'purged'`,
+      thread,
+      ...rows.flat(),
+    );
+  }
+
+  async threadsWith(message: string): Promise<ThreadId[]> {
+    const statement = "SELECT DISTINCT thread FROM journal WHERE id IN (?1, ?2) AND type IN ('message', 'source')";
+    return (await this.#sql<{ thread: ThreadId }>(statement, message, READ + message)).map(({ thread }) => thread);
+  }
+
   async settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void> {
     await this.#sql(
       `UPDATE threads SET ${consumer} = ?3 WHERE id = ?1 AND ${consumer} IS DISTINCT FROM ?3 AND ${this.#options.nothingAfter}`,
@@ -87,7 +106,7 @@ export class SqlJournal implements Journal {
   async spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }> {
     const [sums] = await this.#sql<{ dollars: number; tokens: number }>(
       `SELECT coalesce(sum(cost), 0) AS dollars, coalesce(sum(tokens), 0) AS tokens FROM journal
-       WHERE ${whose} = ?1 AND type IN ('reply', 'compaction', 'command') AND at >= ?2`,
+       WHERE ${whose} = ?1 AND type IN ('reply', 'compaction', 'command', 'progress') AND at >= ?2`,
       id,
       since,
     );
@@ -163,6 +182,7 @@ function columnsOf(event: Event): unknown[] {
   const usage = "usage" in event ? event.usage : undefined;
   const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : payer?.person;
   const channel = "place" in event ? event.place.channel : payer?.channel;
-  const columns = [event.type, "id" in event ? event.id : null, person, channel, usage && usage.input + usage.output];
+  const id = event.type === "source" ? event.message && READ + event.message : "id" in event ? event.id : null;
+  const columns = [event.type, id, person, channel, usage && usage.input + usage.output];
   return [...columns, usage?.cost, JSON.stringify(event)].map((value) => value ?? null);
 }

@@ -19,6 +19,8 @@ export interface Item {
   place: Place;
   at: number;
   by: string;
+  /** The id of the message that brought a file. */
+  message?: string;
   /** It is an attachment, or was written by a model that had read something private. */
   confidential: boolean;
 }

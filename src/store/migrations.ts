@@ -23,6 +23,9 @@ const LIBRARY = [
   "CREATE INDEX library_thread ON library (thread)",
   "CREATE INDEX library_latest ON library (scope, kind, at)",
   "CREATE INDEX passages_sketch ON passages (model, scope, thread, sketch)",
+  // A deleted message is looked for in every thread.
+  "DROP INDEX journal_id",
+  "CREATE INDEX journal_id ON journal (id, thread) WHERE id IS NOT NULL",
   // The library follows every journal, as the driver and delivery do. It begins with those that are already there.
   "ALTER TABLE threads ADD COLUMN library BIGINT",
   "UPDATE threads SET library = (SELECT max(at) FROM journal WHERE thread = threads.id)",
@@ -90,6 +93,7 @@ export const MIGRATIONS: { sqlite: string[]; postgres: string[] }[] = [
          text TEXT NOT NULL, vector BLOB, UNIQUE (item, version, position))`,
       "CREATE INDEX passages_scope ON passages (id, scope, thread)",
       "CREATE VIRTUAL TABLE passages_index USING fts5 (words, content = passages, content_rowid = id, tokenize = 'porter ascii')",
+      "INSERT INTO passages_index (passages_index, rank) VALUES ('secure-delete', 1)",
       `CREATE TRIGGER passage_added AFTER INSERT ON passages BEGIN
          INSERT INTO passages_index (rowid, words) VALUES (new.id, new.words);
        END`,

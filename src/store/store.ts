@@ -30,6 +30,8 @@ export interface Store {
   queue(name: string, job: Job | undefined): StoreQueue;
   /** A store that serves only one process has no need of this. */
   slots?(name: string, limit: number): Slots;
+  /** Overwrites the old copies of what was just erased, where the database keeps some and nobody is reading them. */
+  dropTraces?(): Promise<void>;
   /** Close the queues first. */
   close(): Promise<void>;
 

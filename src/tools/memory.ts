@@ -1,10 +1,9 @@
 import { z } from "zod";
 import type { Note } from "../core/ports/notes.ts";
-import { defineTool, type Tool, type ToolContext, type ToolResult } from "../core/ports/tool.ts";
+import { defineTool, type Tool, type ToolResult } from "../core/ports/tool.ts";
 import { dayOf } from "../core/thread/byline.ts";
-import type { Person, Place } from "../core/thread/place.ts";
 import { bylineOf, type Memory, previewOf } from "../memory/index.ts";
-import { isPrivate } from "../memory/scope.ts";
+import { isPrivate, readerOf } from "../memory/privacy.ts";
 
 const LISTED = 50;
 const FOUND = 5;
@@ -23,8 +22,8 @@ export function memoryTools(memory: Memory): Tool[] {
         value: z.preprocess((given) => (typeof given === "string" ? given : JSON.stringify(given)), z.string()),
       }),
       effect: "repeatable",
-      async run({ key, value }, context) {
-        const { place, owner } = whereOf(context);
+      async run({ key, value }, { state }) {
+        const { place, owner } = readerOf(state);
         const { note, similar } = await memory.write(place, owner, key, value);
         const hints = similar.slice(0, 3).map(({ note: other, similarity }) => {
           const advice = similarity >= SAME ? "Consolidate: keep one and delete the other" : "Consider merging them";
@@ -40,10 +39,10 @@ export function memoryTools(memory: Memory): Tool[] {
       schema: z.object({ key }),
       effect: "none",
       async run({ key }, context) {
-        const { place } = whereOf(context);
-        const note = await memory.read(place, key);
+        const reader = readerOf(context.state);
+        const note = await memory.read(reader, key);
         if (note) return { ...showing([note], `${note.value}\n(saved for ${bylineOf(note)})`), output: note.value };
-        const others = await memory.search(place, key, FOUND);
+        const others = await memory.search(reader, key, FOUND);
         const hint = others.length > 0 ? ` Similar keys: ${others.map((other) => `"${other.key}"`).join(", ")}` : "";
         return { ...showing(others, `No note has that key.${hint}`), failed: true };
       },
@@ -54,7 +53,7 @@ export function memoryTools(memory: Memory): Tool[] {
       schema: z.object({}),
       effect: "none",
       async run(_, context) {
-        const notes = await memory.list(whereOf(context).place, LISTED + 1);
+        const notes = await memory.list(readerOf(context.state), LISTED + 1);
         const lines = notes.slice(0, LISTED).map((note) => `${note.key}: ${previewOf(note, 60)}`);
         if (notes.length > LISTED) lines.push("There are older notes too. Find them with memory_search.");
         return showing(notes, lines.join("\n") || "There are no notes yet.");
@@ -66,7 +65,7 @@ export function memoryTools(memory: Memory): Tool[] {
       schema: z.object({ query: z.string() }),
       effect: "none",
       async run({ query }, context) {
-        const notes = await memory.search(whereOf(context).place, query, FOUND);
+        const notes = await memory.search(readerOf(context.state), query, FOUND);
         // When code made the call, it reads only what is cited, so each note becomes a source.
         for (const { key, value, at } of context.focus ? notes : [])
           await context.cite({ address: `note: ${key}`, title: key, text: value, date: dayOf(at) });
@@ -80,16 +79,11 @@ export function memoryTools(memory: Memory): Tool[] {
       schema: z.object({ key }),
       effect: "repeatable",
       async run({ key }, context) {
-        const note = await memory.delete(whereOf(context).place, key);
+        const note = await memory.delete(readerOf(context.state), key);
         return note ? showing([note], `Deleted "${note.key}".`) : { text: "No note has that key." };
       },
     }),
   ].map((tool) => ({ ...tool, group: "memory" }));
-}
-
-function whereOf({ state: { place, run } }: ToolContext): { place: Place; owner: Person } {
-  if (!place || !run) throw new Error("Memory needs to know where it is used, and for whom.");
-  return { place, owner: run.owner };
 }
 
 function showing(notes: Note[], text: string): ToolResult {

@@ -7,6 +7,7 @@ import { keywordsOf } from "../documents/terms.ts";
 import type { ReadPage } from "../web/page.ts";
 import { followLeads, type ResultPage, readResults } from "../web/results.ts";
 import { type Search, SOURCE_HINTS } from "../web/search/index.ts";
+import { copiesTeamText } from "./leaks.ts";
 
 const PAGES_READ = 8;
 /** The passages take this share of the tokens that the result may take, within these bounds in tokens. */
@@ -26,6 +27,10 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
     schema,
     parameters: z.toJSONSchema(sources.length > 1 ? offered : schema.pick({ query: true }), { io: "input" }),
     effect: "none",
+    approval: ({ query }, state) =>
+      copiesTeamText(query, state)
+        ? { command: query, language: "text", sandboxed: true, network: "guarded" }
+        : undefined,
     async run({ query, source }, { state, signal, maxTokens, small, focus, cite }) {
       const missing: string[] = [];
       const results = await search(query, signal, source || undefined, (reason) => missing.push(reason));

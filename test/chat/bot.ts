@@ -10,7 +10,7 @@ import { type App, startApp } from "../../src/runtime/app.ts";
 import { accessOf } from "../../src/runtime/bot.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { play } from "../scenarios/script.ts";
-import type { ChatStandIn, Reply, Thread } from "../stand-ins/chat.ts";
+import type { ChatStandIn, Reply, Thread, User, Where } from "../stand-ins/chat.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { type ModelOptions, startModel } from "../stand-ins/model.ts";
 
@@ -62,18 +62,28 @@ export async function startBot<Chat extends ChatStandIn>(chat: Chat, options: Op
       .map(({ text }) => text)
       .join("\n");
   const idOf = ({ channel, id }: Thread) => `${chat.name}-${channel}-${id}`;
+  const sees = (thread: Thread, text: string) =>
+    eventually(text, () => chat.replies(thread).findLast((reply) => reply.text.includes(text)), 30_000).catch(() =>
+      expect.fail(`no "${text}" in:\n${transcript(thread)}\n${logged.join("\n")}`),
+    ) as Promise<Reply>;
   return {
     chat,
     model,
+    folder,
     logged,
     transcript,
     idOf,
     services: () => app.services,
     events: async (thread: Thread) => (await app.services.journal.read(idOf(thread))).map(({ event }) => event),
-    sees: (thread: Thread, text: string) =>
-      eventually(text, () => chat.replies(thread).findLast((reply) => reply.text.includes(text)), 30_000).catch(() =>
-        expect.fail(`no "${text}" in:\n${transcript(thread)}\n${logged.join("\n")}`),
-      ) as Promise<Reply>,
+    sees,
+    /** In a new thread, the model makes one call. Gives what it is told, once its answer has been shown. */
+    async observe(user: User, call: [string, object], where?: Where) {
+      const cue = `errand ${model.turns.length}`;
+      play(model, { [cue]: [{ calls: [call] }, "Observed."] });
+      const { thread } = chat.mention(user, cue, where);
+      await sees(thread, "Observed.");
+      return { thread, result: model.turns.at(-1)?.results.at(-1) ?? "" };
+    },
     /** Stops the bot, does something while it is down, and waits until it has caught up. */
     async restart(meanwhile: () => unknown = () => {}, env: Record<string, string> = {}) {
       await eventually("a cursor", () => app.services.records.get(`catch-up:${chat.name}`));

@@ -23,6 +23,9 @@ export async function connect<Chat extends ChatStandIn>(chat: Chat, env: Record<
   const inbox: Inbox = {
     commands: [{ name: "history", description: "Shows", thread: "latest" }],
     message: async (message) => void got.messages.push(message),
+    edited: async () => {},
+    deleted: async () => {},
+    threadDeleted: async () => {},
     reaction: async (reaction) => void got.reactions.push(reaction),
     command: async (use) => ({ text: `Use ${got.uses.push(use)}` }),
   };

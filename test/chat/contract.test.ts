@@ -1,7 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { isSlackFile } from "../../src/chat/slack/files.ts";
 import type { Attachment } from "../../src/core/thread/place.ts";
-import { startDiscord } from "../stand-ins/discord.ts";
 import { post } from "../stand-ins/discord-inbox.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { startSlack } from "../stand-ins/slack.ts";
@@ -78,32 +77,5 @@ describe("Slack's files", () => {
       "https://files.slack.com@example.org/",
     ];
     expect(["https://files.slack.com/a", ...others].filter(trusted)).toEqual(["https://files.slack.com/a"]);
-  });
-});
-
-describe("who can read a place", () => {
-  it("marks Discord's private threads, and lets no DM read what is public", async () => {
-    const { chat, heard } = await connect(await startDiscord());
-    const wheres = [{ channel: "private" }, { thread: chat.privateThread("ana") }, { channel: "direct" }] as const;
-    const places = await Promise.all(
-      wheres.map(async (where) => (await heard(chat.mention("ana", "hi", where))).place),
-    );
-    expect(places.map((place) => [place.privateThread, place.readsPublic])).toEqual([
-      [false, true],
-      [true, true],
-      [undefined, undefined],
-    ]);
-  });
-
-  it.each([
-    ["private", {}, "private", true],
-    ["direct", {}, "direct", true],
-    ["private", { U0ANA: { is_restricted: true } }, "private", false],
-    ["direct", { U0ANA: { is_restricted: true } }, "direct", false],
-    ["general", { C0GENERAL: { is_ext_shared: true } }, "private", false],
-  ] as const)("judges Slack's %s channel with %o", async (channel, traits, visibility, readsPublic) => {
-    const { chat, heard } = await connect(await startSlack());
-    Object.assign(chat.traits, traits);
-    expect((await heard(chat.mention("ana", "hi", { channel }))).place).toMatchObject({ visibility, readsPublic });
   });
 });

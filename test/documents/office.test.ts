@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { textOf } from "./reader.ts";
-import { docx, xlsx } from "./samples.ts";
+import { docx, pptx, xlsx } from "./samples.ts";
 
 describe("a workbook", () => {
   const cell = async (value: number, format: string, settings = "") =>
@@ -130,5 +130,26 @@ describe("a Word file", () => {
       numbering,
     });
     expect(text.split("\n\n")).toEqual(["1. x", "1.1 x", "Aside", "2. x", "2.1 x", "(i) x", "(ii) x"]);
+  });
+});
+
+describe("a presentation", () => {
+  const words = (text: string) => `<a:p><a:r><a:t>${text}</a:t></a:r></a:p>`;
+  const shape = (text: string, role = "body") =>
+    `<p:sp><p:nvSpPr><p:nvPr><p:ph type="${role}"/></p:nvPr></p:nvSpPr><p:txBody>${words(text)}</p:txBody></p:sp>`;
+  const row = (...cells: string[]) => `<a:tr>${cells.map((cell) => `<a:tc>${words(cell)}</a:tc>`).join("")}</a:tr>`;
+
+  it("gives its slides in the order shown, with tables and notes, and without slide numbers", async () => {
+    const deck = pptx([
+      { shapes: shape("R&amp;D", "title") + shape("Zürich") + shape("1", "sldNum"), notes: shape("Go slowly") },
+      { shapes: `<a:tbl>${row("City", "Sales")}${row("Lyon", "8|0")}</a:tbl>`, attributes: 'show="0"' },
+    ]);
+    expect(await textOf("a.pptx", deck)).toBe(
+      "## Slide 1: R&D\n\nZürich\n\nSpeaker's notes: Go slowly\n\n## Slide 2 (hidden)\n\n| City | Sales |\n| --- | --- |\n| Lyon | 8\\|0 |",
+    );
+  });
+
+  it("says so when it has only pictures", async () => {
+    await expect(textOf("a.pptx", pptx([{ shapes: "<p:pic/>" }]))).rejects.toThrow("pictures but no text");
   });
 });

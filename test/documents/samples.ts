@@ -70,3 +70,24 @@ export function pdf(pages: string[], { trailer = "", annotations = "" } = {}) {
   const body = objects.map((object, at) => `${at + 1} 0 obj\n${object}\nendobj\n`).join("");
   return Buffer.from(`%PDF-1.4\n${body}trailer\n<</Root 1 0 R${trailer}>>\n%%EOF`);
 }
+
+/** The slides are listed in the order given, and their parts are numbered the other way. */
+export function pptx(slides: { shapes: string; notes?: string; attributes?: string }[]) {
+  const relations = (targets: [string, string][]) =>
+    `<Relationships>${targets.map(([type, to], at) => `<Relationship Id="r${at}" Type="${OFFICE}/relationships/${type}" Target="${to}"/>`).join("")}</Relationships>`;
+  const parts = slides.flatMap(({ shapes, notes, attributes = "" }, at) => {
+    const n = slides.length - at;
+    return [
+      [`ppt/slides/slide${n}.xml`, `<p:sld ${attributes}><p:cSld><p:spTree>${shapes}</p:spTree></p:cSld></p:sld>`],
+      [`ppt/slides/_rels/slide${n}.xml.rels`, relations(notes ? [["notesSlide", `../notesSlides/notes${n}.xml`]] : [])],
+      [`ppt/notesSlides/notes${n}.xml`, `<p:notes>${notes}</p:notes>`],
+    ];
+  });
+  return zip({
+    "ppt/presentation.xml": `<p:presentation><p:sldIdLst>${slides.map((_, at) => `<p:sldId id="${256 + at}" r:id="r${at}"/>`).join("")}</p:sldIdLst></p:presentation>`,
+    "ppt/_rels/presentation.xml.rels": relations(
+      slides.map((_, at) => ["slide", `slides/slide${slides.length - at}.xml`]),
+    ),
+    ...Object.fromEntries(parts),
+  });
+}

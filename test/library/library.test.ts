@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { erase } from "../../src/chat/changes/erase.ts";
 import type { Place } from "../../src/core/thread/place.ts";
 import { createLibrary } from "../../src/library/index.ts";
 import { libraryTool } from "../../src/library/tool.ts";
@@ -15,15 +16,24 @@ import { emptyFolder } from "../store/folder.ts";
 const LEASE = "The lease of the north depot ends on 30 June 2029.";
 const ana = { id: "ana", name: "Ana" };
 const general: Place = { platform: "discord", server: "1", channel: "general", thread: "t", visibility: "public" };
-const staff: Place = { ...general, channel: "staff", visibility: "private", readsPublic: true };
+const staff: Place = { ...general, channel: "staff", visibility: "private" };
 const KINDS = ["file", "page", "finding", "report"] as const;
 
 /** A library over journals that the test writes by hand. */
 async function start(env: Record<string, string> = {}) {
   const store = await openSqlite(emptyFolder());
   const refused = new Set<string>();
-  const privacy = { allows: async ({ from }) => !refused.has(from.channel) };
-  const library = createLibrary({ store, privacy, settings: parseSettings(env), log: createLog("silent") });
+  const privacy =
+    () =>
+    async ({ channel }) =>
+      !refused.has(channel);
+  const library = createLibrary({
+    store,
+    privacy,
+    recheck: async () => [],
+    settings: parseSettings(env),
+    log: createLog("silent"),
+  });
   onTestFinished(() => library.close().then(store.close));
 
   /** Journals a research run that the message `id` asks for. Sources with a `text` get their record. */
@@ -125,13 +135,15 @@ describe("what the library holds", () => {
   });
 
   it.each([true, false])("forgets a message's file and all that cites it (indexed first: %s)", async (indexed) => {
-    const { share, run, all, library } = await start();
+    const { share, run, all, library, store } = await start();
     const thread = await share(general, "lease", LEASE);
     await run(general, "2", [finding(1, "It is ours."), { type: "answer", text: "It is ours [1]." }]);
     await share({ ...general, thread: "u" }, "menu", "Soup.");
     if (indexed) expect(await all()).toHaveLength(4);
-    await library.removeFrom(thread, "lease");
-    await run(general, "3", []);
+    await store.journal.append(thread, [{ type: "changed", id: "x", message: "lease" }]);
+    await erase({ ...store, workspace: { removeFile: async () => {} } }, thread);
+    await library.reindex(thread);
+    await store.journal.commit(thread, [{ type: "erased" }], 99);
     expect((await all()).map(({ title }) => title)).toEqual(["menu.txt"]);
   });
 });
@@ -164,7 +176,7 @@ describe("who finds an item", () => {
         { state: { id, place: staff, run: { owner: ana } }, maxTokens: 500, cite: async () => 1 },
       );
     const results = await Promise.all(["tides", "mergers", "depot"].map((query) => call(query)));
-    expect(results.map(({ origin }) => origin)).toEqual([undefined, "private", "private"]);
+    expect(results.map(({ origin }) => origin)).toEqual([undefined, "team", "team"]);
     expect(await call("depot", own)).toEqual({ text: "Nothing in the library matches." });
   });
 });
@@ -206,10 +218,10 @@ describe("in the terminal", () => {
     await agent.say(`/attach ${path}`);
     await agent.say("keep this");
     await agent.say("hello", "greeting");
-    expect(JSON.stringify(agent.model.turns.at(-1).tools)).not.toMatch(/library/);
+    expect(JSON.stringify(agent.model.turns.at(-1).tools)).not.toMatch(/search_library/);
 
     agent.replies([{ calls: [["search_library", { query: "depot" }]] }, 'It says "ends on 30 June 2029" [1].']);
-    expect(await agent.say("when does our lease end?", "other")).toMatch(
+    expect(await agent.say("does our lease end soon?", "other")).toMatch(
       /2029" \[1\]\.\n\n\*\*Sources\*\*\n- \[1\] `lease.txt \(file shared by Ana on \d{4}-\d\d-\d\d, library \w{12}\)`$/,
     );
     expect(JSON.stringify(agent.model.turns.at(-2).tools)).toMatch(/search_library/);

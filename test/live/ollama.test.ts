@@ -1,16 +1,9 @@
 // A real Ollama and real weights behind the platforms' stand-ins. Run with `npm run test:live`.
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
-import { Ollama } from "ollama";
-import { afterAll, describe, expect, it } from "vitest";
-import { HUB_MODELS, importedName } from "../../src/local-model/catalogue.ts";
-import { findBestWeights } from "../../src/local-model/hub.ts";
-import { importFromHub } from "../../src/local-model/import.ts";
-import { parseSettings } from "../../src/settings/index.ts";
+import { describe, expect, it } from "vitest";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
-import { needs } from "../needs.ts";
 import { createWorld, PLATFORMS } from "../scenarios/world.ts";
-import { eventually, listen } from "../stand-ins/loopback.ts";
+import { eventually } from "../stand-ins/loopback.ts";
+import { realModel } from "./ollama.ts";
 
 const RUN_LIMIT_MS = 400_000;
 const QUESTIONS = {
@@ -20,34 +13,11 @@ const QUESTIONS = {
 /** A small model may well search for what it knows, and goes on searching if it finds nothing. */
 const FOUND = { title: "Paris", url: "http://127.0.0.1/paris", snippet: "Paris is the capital of France." };
 
-let server: ChildProcess | undefined;
-
-/** Starts Ollama on a free port, and gives the settings that use the best model to be had. */
-async function startOllama() {
-  const { url: OLLAMA_HOST, close } = await listen(() => {});
-  close();
-  server = spawn("ollama", ["serve"], { env: { ...process.env, OLLAMA_HOST }, stdio: "ignore" });
-  const ollama = new Ollama({ host: OLLAMA_HOST });
-  const listed = await eventually("Ollama to start", () => ollama.list().catch(() => undefined));
-  const settings = parseSettings({ OLLAMA_HOST, HF_ENDPOINT: process.env.HF_ENDPOINT });
-  let model = HUB_MODELS.map(({ repository }) => importedName(repository)).find((name) =>
-    listed?.models.some((present) => present.name === name),
-  );
-  model ??= await importFromHub(settings, await findBestWeights(settings));
-  return { OLLAMA_HOST, MODEL: `ollama/${model}` };
-}
-
 describe("a real model", () => {
-  needs(["ollama", "--version"], "Install Ollama and put it on PATH: see docs/local-model.md.");
-  let started: ReturnType<typeof startOllama> | undefined;
-
-  afterAll(async () => {
-    if (server?.kill()) await once(server, "exit");
-  });
+  const ollama = realModel();
 
   it.for(PLATFORMS)("answers a mention on %s", async (platform) => {
-    started ??= startOllama();
-    const env = await started;
+    const env = await ollama();
     const world = await createWorld(platform, { provider: "ollama", env: { ...env, MAX_STEPS: "4" } });
     world.search.results = [FOUND];
     await world.start();

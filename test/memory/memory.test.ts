@@ -4,6 +4,7 @@ import type { CommandContext } from "../../src/chat/intake/command.ts";
 import { specOf, type Tool, type ToolContext } from "../../src/core/ports/tool.ts";
 import type { Place } from "../../src/core/thread/place.ts";
 import { createMemory } from "../../src/memory/index.ts";
+import { ruleFor } from "../../src/memory/privacy.ts";
 import { createLog } from "../../src/runtime/log.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { openSqlite } from "../../src/store/sqlite/index.ts";
@@ -13,11 +14,26 @@ import { emptyFolder } from "../store/folder.ts";
 
 const ana = { id: "ana", name: "Ana" };
 const general: Place = { platform: "discord", server: "1", channel: "general", thread: "t", visibility: "public" };
-const staff: Place = { ...general, channel: "staff", visibility: "private", readsPublic: true };
+const staff: Place = { ...general, channel: "staff", visibility: "private" };
+
+/** The platform's side of the rule: only the channel `guests` has someone who cannot read the public ones. */
+const privacy = ({ place }) =>
+  ruleFor(
+    place,
+    {
+      look: async ({ channel }) => ({
+        ...place,
+        channel,
+        visibility: ["general", "random"].includes(channel) ? "public" : "private",
+      }),
+      readsPublic: async () => place.channel !== "guests",
+    },
+    () => true,
+  );
 
 async function start(env: Record<string, string> = {}, folder = emptyFolder()) {
   const { notes, close } = await openSqlite(folder);
-  const memory = createMemory({ notes, settings: parseSettings(env), log: createLog("silent") });
+  const memory = createMemory({ notes, privacy, settings: parseSettings(env), log: createLog("silent") });
   onTestFinished(() => memory.close().then(close));
   const command = memoryCommand(memory);
   function call(name: string, args: object, place = general) {
@@ -67,7 +83,7 @@ describe("memory", () => {
     const elsewhere = { ...general, channel: "random", thread: "u" };
     await write(" launch\ndate ", "March");
     await write("launch date", ["April", 4]);
-    expect(await memory.list(elsewhere, 9)).toMatchObject([
+    expect(await memory.list({ place: elsewhere, asker: "ben" }, 9)).toMatchObject([
       { key: "launch date", author: ana, thread: "discord-general-t", at: expect.closeTo(Date.now(), -6) },
     ]);
     expect(await call("read", { key: "launch date" }, elsewhere)).toMatchObject({ output: '["April",4]' });
@@ -97,7 +113,7 @@ describe("memory", () => {
     expect(await write("three", fact.toUpperCase())).toMatch(/100% similar to "one".*Consolidate.*"two"/s);
     await write("ana likes tea", "yes");
     expect(await write("deploy frozen", "yes")).toBe('Saved "deploy frozen".');
-    expect(await memory.list(general, 9)).toHaveLength(5);
+    expect(await memory.list({ place: general, asker: "ana" }, 9)).toHaveLength(5);
   });
 
   it("lists, searches and deletes by command, and a second delete does no harm", async () => {
@@ -160,7 +176,7 @@ describe("memory with embeddings", () => {
 
 describe.each(["words", "embeddings"])("privacy, with %s", (by) => {
   const hidden = { ...staff, channel: "general", privateThread: true };
-  const dm = { platform: "discord", server: "", visibility: "direct", readsPublic: true } as const;
+  const dm = { platform: "discord", server: "", visibility: "direct" } as const;
   /** Each place, and whose notes it reads besides its own. */
   const places: Record<string, [Place, ...string[]]> = {
     general: [general, "random"],
@@ -168,7 +184,7 @@ describe.each(["words", "embeddings"])("privacy, with %s", (by) => {
     staff: [staff, "stafftwo", "general", "random"],
     stafftwo: [{ ...staff, thread: "u" }, "staff", "general", "random"],
     staffthread: [{ ...staff, thread: "v", privateThread: true }, "general", "random"],
-    guests: [{ ...staff, channel: "guests", readsPublic: undefined }],
+    guests: [{ ...staff, channel: "guests" }],
     hidden: [hidden, "general", "random"],
     hiddentwo: [{ ...hidden, thread: "u", visibility: "public" }, "general", "random"],
     dm: [{ ...dm, channel: "a" }],
@@ -203,7 +219,7 @@ describe.each(["words", "embeddings"])("privacy, with %s", (by) => {
         const key = `key-${other}`;
         const { failed, origin } = await call("read", { key }, place);
         expect(!failed).toBe(allowed.includes(other));
-        if (failed) expect(await memory.delete(place, key)).toBeUndefined();
+        if (failed) expect(await memory.delete({ place, asker: "ana" }, key)).toBeUndefined();
         else expect(origin).toBe(open.includes(other) ? undefined : "private");
       }
     }

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { eventually } from "../stand-ins/loopback.ts";
 import { asked, echo, never, play, reportResult, search, shell } from "./script.ts";
@@ -14,6 +16,17 @@ describe("ask", () => {
     expect({ code, stdout }).toEqual({ code: 0, stdout: "At noon.\n" });
     expect(stderr).toMatch(/Looking\..*web_search tides.*Twice a day/s);
     expect(stderr).not.toContain("\u001b");
+  });
+
+  it("hands over the files that --file names, and refuses a missing one before any run", async () => {
+    const { model, run, home } = await createMachine();
+    writeFileSync(join(home, "tides.txt"), "High tide is at noon.");
+    expect(await run(["ask", "when", "--file", "tides.txt", "--file", "gone.txt"])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("no file at"),
+    });
+    expect(await run(["ask", "when", "--file", "tides.txt"])).toMatchObject({ code: 0 });
+    expect(model.turns.map(({ all }) => all.includes("High tide is at noon."))).toEqual([true]);
   });
 
   it("prints one event a line with --json, and runs a command only with --yes", async () => {

@@ -19,6 +19,8 @@ export interface Where {
   /** `direct` is the user's DM with the bot. Only Ana is in `private`. */
   channel?: "general" | "other" | "private" | "direct";
   files?: Attached[];
+  /** An earlier time at which it was written. Write a channel's messages in order. */
+  at?: number;
 }
 
 export interface Sent {
@@ -69,6 +71,14 @@ export interface ChatStandIn {
   say(user: User, text: string, where?: Where): Sent;
   mention(user: User, text: string, where?: Where): Sent;
   edit(message: Sent, text: string): void;
+  remove(message: Sent): void;
+  permalink(message: Sent): string;
+  /** The markup that mentions a person. */
+  tag(user: User | "bot"): string;
+  /** Another bot posts a title, a text and one field, none of them in the message's own text. */
+  alert(title: string, text: string, where?: Where): Sent;
+  /** From now on, only Ana and the bot can read `other`. */
+  closeOther(): void;
   /** Sends the message's events again, marked as a retry where the platform marks them. */
   redeliver(message: Sent): void;
   react(user: User, message: { id: string }, emoji: Emoji): void;

@@ -4,6 +4,7 @@ import type { Fault } from "./chat.ts";
 import {
   BOT,
   CHANNELS,
+  type Channel,
   DIRECT,
   FLAG,
   GUILD,
@@ -150,8 +151,38 @@ export function createApi(guild: Guild, violations: string[]) {
     const found = [...guild.messages.values()]
       .filter((message) => message.channel === id && !message.deleted)
       .filter(({ id }) => (!after || BigInt(id) > BigInt(after)) && (!before || BigInt(id) < BigInt(before)));
+    const middle = found.findIndex(({ id }) => id === query.get("around"));
+    if (query.has("around"))
+      return [
+        200,
+        found
+          .slice(Math.max(middle - (limit >> 1), 0), middle + (limit >> 1) + 1)
+          .reverse()
+          .map(guild.fetched),
+      ];
     return [200, (after ? found.slice(0, limit) : found.slice(-limit)).reverse().map(guild.fetched)];
   };
+
+  const searching = { indexed: true };
+  const search: Handler = ({ query }) => {
+    const [limit, offset] = [Number(query.get("limit") ?? 25), Number(query.get("offset"))];
+    if (limit > 25 || (query.get("content") ?? "").length > 1024) return invalid("a search over its limits");
+    if (!searching.indexed) return [202, { message: "Index not yet available.", code: 110000, retry_after: 0 }];
+    const words = (query.get("content") ?? "").toLowerCase().split(" ");
+    const hits = [...guild.messages.values()].reverse().filter(({ channel, versions, deleted }) => {
+      const has = versions
+        .at(-1)
+        ?.toLowerCase()
+        .split(/[^\p{L}\p{N}]+/u);
+      return !deleted && guild.channels.get(channel)?.guild_id && words.every((word) => has?.includes(word));
+    });
+    const messages = hits.slice(offset, offset + limit).map((hit) => [guild.fetched(hit)]);
+    return [200, { total_results: hits.length, doing_deep_historical_index: false, messages }];
+  };
+  const threads = (wanted: (thread: Channel) => unknown): Answer => [
+    200,
+    { threads: [...guild.channels.values()].filter(wanted), members: [], has_more: false },
+  ];
 
   const acknowledge: Handler = ({ body }, _, token = "") => {
     const use = interactions.get(token);
@@ -195,7 +226,14 @@ export function createApi(guild: Guild, violations: string[]) {
 
   const member: Handler = (_, server, id = "") => {
     const known = server === GUILD && !guild.outsiders.has(id) && memberOf(id);
-    return found(known && { ...known, ...(guild.withoutRoles.has(id) && { roles: [] }) }, 10007);
+    return found(
+      known && {
+        ...known,
+        roles: guild.rolesOf.get(id) ?? known.roles,
+        ...(guild.withoutRoles.has(id) && { roles: [] }),
+      },
+      10007,
+    );
   };
 
   const openDirect: Handler = ({ body }) => {
@@ -210,11 +248,24 @@ export function createApi(guild: Guild, violations: string[]) {
 
   const routes: [route: string, kind: Fault["on"], Handler][] = [
     ["GET /attachments/*/*", "download", (_, id = "", n) => found(guild.messages.get(id)?.files[Number(n)]?.bytes, 0)],
+    ["GET /users/@me", "read", () => [200, PEOPLE.bot.user]],
     ["GET /users/*", "read", (_, id) => found(memberOf(id)?.user, 10013)],
     ["GET /users/@me/guilds", "any", () => [200, servers]],
     ["POST /users/@me/channels", "any", openDirect],
     ["GET /applications/@me", "any", () => [200, application]],
     ["GET /guilds/*", "read", server],
+    ["GET /guilds/*/channels", "read", () => [200, guild.snapshot().channels]],
+    ["GET /guilds/*/messages/search", "read", search],
+    [
+      "GET /guilds/*/threads/active",
+      "read",
+      () => threads(({ thread_metadata }) => thread_metadata?.archived === false),
+    ],
+    [
+      "GET /channels/*/threads/archived/public",
+      "read",
+      (_, id) => threads((one) => one.parent_id === id && one.thread_metadata?.archived && one.type === TYPE.thread),
+    ],
     ["GET /guilds/*/members/*", "read", member],
     ["GET /channels/*", "read", (_, id = "") => found(guild.channels.get(id), 10003)],
     ["GET /channels/*/thread-members/*", "read", threadMember],
@@ -241,5 +292,5 @@ export function createApi(guild: Guild, violations: string[]) {
     ["PATCH /webhooks/*/*/messages/*", "any", answer],
     ["POST /webhooks/*/*", "any", answer],
   ];
-  return { routes, nonces, typing, commands, interactions, application, servers, blocked };
+  return { routes, nonces, typing, commands, interactions, application, servers, blocked, searching };
 }

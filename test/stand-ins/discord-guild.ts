@@ -54,6 +54,8 @@ export interface Message {
   replyTo?: string;
   /** The id of the message that this one forwards. */
   forwards?: string;
+  /** More fields of the message, such as `embeds`. */
+  fields?: object;
 }
 
 const mayView = (who: string, type: number) => ({ id: who, type, allow: "1024", deny: "0" });
@@ -82,7 +84,15 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
     channels.set(id, { id, type: TYPE.direct, recipients: [PEOPLE[name as Name].user] });
   }
 
-  const nextId = () => String((BigInt(Date.now() - 1_420_070_400_000) << 22n) + ++count);
+  const nextId = (at = Date.now()) => String((BigInt(at - 1_420_070_400_000) << 22n) + ++count);
+  const roles = [
+    { id: GUILD, name: "@everyone", permissions: PERMISSIONS },
+    { id: ROLES.bot, name: "threadwright", permissions: PERMISSIONS, managed: true, tags: { bot_id: BOT } },
+    { id: ROLES.reviewers, name: "reviewers", permissions: "0" },
+    { id: ROLES.helpers, name: "helpers", permissions: "0" },
+  ];
+  /** The roles of those whose roles a test has changed, by id. */
+  const rolesOf = new Map<string, string[]>();
 
   /** A message as the REST API returns it: with no member, server or nonce. */
   function fetched(message: Message): Record<string, unknown> {
@@ -96,7 +106,10 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
       content,
       flags: message.flags,
       timestamp: new Date(Number(BigInt(message.id) >> 22n) + 1_420_070_400_000).toISOString(),
+      edited_timestamp: message.versions.length > 1 ? new Date(message.versions.length * 1000).toISOString() : null,
       embeds: [],
+      thread: message.channel === message.id ? undefined : channels.get(message.id),
+      ...message.fields,
       reactions: [...message.reactions].map(([name, by]) => ({
         emoji: { id: null, name },
         count: by.length,
@@ -176,12 +189,7 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
       members: [PEOPLE.bot],
       channels: all.filter((channel) => !channel.thread_metadata),
       threads: all.filter((channel) => channel.thread_metadata?.archived === false),
-      roles: [
-        { id: GUILD, name: "@everyone", permissions: PERMISSIONS },
-        { id: ROLES.bot, name: "threadwright", permissions: PERMISSIONS, managed: true, tags: { bot_id: BOT } },
-        { id: ROLES.reviewers, name: "reviewers", permissions: "0" },
-        { id: ROLES.helpers, name: "helpers", permissions: "0" },
-      ],
+      roles,
     };
   }
 
@@ -193,6 +201,8 @@ export function createGuild(emit: (event: string, data: object) => void, origin:
     deletedThreads,
     revoked,
     withoutRoles,
+    roles,
+    rolesOf,
     nextId,
     fetched,
     dispatch,

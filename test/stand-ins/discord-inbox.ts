@@ -27,6 +27,9 @@ export async function connect(given?: DiscordStandIn, env = {}) {
   await bot.start({
     commands,
     message: async (message) => void seen.messages.push(message),
+    edited: async () => {},
+    deleted: async () => {},
+    threadDeleted: async () => {},
     reaction: async (reaction) => void seen.reactions.push(reaction),
     command: async (use) => ({ text: seen.uses[seen.uses.push(use) - 1]?.argument || "ok" }),
   });

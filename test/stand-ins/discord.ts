@@ -23,6 +23,8 @@ interface DiscordWhere {
   forwards?: { id: string };
   type?: number;
   files?: Where["files"];
+  at?: number;
+  fields?: object;
 }
 
 /** A strict Discord on loopback. In a DM or a voice channel, a `Thread` has the channel's id. */
@@ -42,6 +44,8 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
       files,
       replyTo: replyTo?.id,
       forwards: where.forwards?.id,
+      fields: where.fields,
+      id: guild.nextId(where.at),
       ...(type && { type }),
     });
     const holdsThreads = guild.channels.get(channel)?.type === TYPE.text;
@@ -119,6 +123,23 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
       stored(message).versions.push(text);
       guild.dispatch("MESSAGE_UPDATE", stored(message));
     },
+    remove(message) {
+      const { id, channel } = Object.assign(stored(message), { deleted: true });
+      emit("MESSAGE_DELETE", { id, channel_id: channel, guild_id: GUILD });
+    },
+    permalink: ({ id }) => `https://discord.com/channels/${GUILD}/${stored({ id }).channel}/${id}`,
+    tag: (user) => `<@${PEOPLE[user].user.id}>`,
+    alert(title, description, where) {
+      const embeds = [{ type: "rich", title, description, fields: [{ name: "Env", value: "prod" }] }];
+      return say("otherBot", "", { ...where, fields: { embeds } });
+    },
+    closeOther() {
+      const other = guild.channels.get(CHANNELS.other);
+      Object.assign(other ?? {}, {
+        permission_overwrites: guild.channels.get(CHANNELS.private)?.permission_overwrites,
+      });
+      emit("CHANNEL_UPDATE", { ...other });
+    },
     redeliver: (message) => guild.dispatch("MESSAGE_CREATE", stored(message)),
     react: (user, message, emoji) => guild.react(user, stored(message), EMOJI[emoji]),
     reactionsOn: (message) =>
@@ -137,6 +158,9 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
 
   return {
     ...common,
+    guild,
+    emit,
+    searching: api.searching,
     requests: server.requests,
     logins: server.logins,
     application: api.application,

@@ -43,11 +43,12 @@ function hasLiveLink(text = "") {
   return /<https?:/i.test(text) || /https?:\/\//i.test(text.replace(/```[\s\S]*?```|`[^`\n]+`/g, ""));
 }
 
-export function createApi(workspace: Workspace, host: () => string, shareMs = 0) {
+export function createApi(workspace: Workspace, host: () => string, shareMs = 0, pageSize = PAGE_SIZE) {
   const { messages, violations } = workspace;
   const uploads = new Map<string, { name: string; length: number; bytes?: Buffer; shared?: boolean }>();
   const channels = [...Object.values(CHANNELS), ...Object.values(USERS).map(directChannel)];
 
+  const nameOf = (id: string) => Object.entries(CHANNELS).find(([, known]) => known === id)?.[0];
   const inChannel = (run: (args: Args, channel: string) => object | string) => (args: Args) => {
     const channel = args.channel ?? args.channel_id ?? "";
     return channels.includes(channel) ? run(args, channel) : "channel_not_found";
@@ -67,7 +68,7 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
       Number(ts) > Number(args.oldest ?? 0) && Number(ts) < Number(args.latest ?? Infinity);
     const found = all.filter((message) => !message.deleted && (message.ts === args.ts || inRange(message)));
     const start = Number(args.cursor ?? 0);
-    const end = start + Math.min(PAGE_SIZE, Number(args.limit ?? PAGE_SIZE));
+    const end = start + Math.min(pageSize, Number(args.limit ?? pageSize));
     const threadOn = ({ ts }: Message) => {
       const latest_reply = messages.findLast((m) => m.thread === ts && !m.deleted)?.ts;
       return latest_reply && { thread_ts: ts, latest_reply };
@@ -96,6 +97,13 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
           : "user_not_found";
       },
     },
+    "users.list": {
+      scope: "users:read",
+      run() {
+        const ids = new Set([...Object.values(USERS), ...Object.values(workspace.members).flat()]);
+        return { members: [...ids].map((id) => ({ id, team_id: TEAM, ...workspace.traits[id] })) };
+      },
+    },
     "usergroups.list": {
       scope: "usergroups:read",
       run: () => ({ usergroups: [{ id: REVIEWERS, name: "reviewers", handle: "reviewers" }] }),
@@ -107,7 +115,7 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
     "conversations.info": {
       scope: "channels:read",
       run: inChannel((_, id) => {
-        const name = Object.entries(CHANNELS).find(([, known]) => known === id)?.[0];
+        const name = nameOf(id);
         const kind = name ? { name, is_im: false, is_private: name === "private" } : { is_im: true };
         return { channel: { id, ...kind, ...workspace.traits[id] } };
       }),
@@ -115,8 +123,8 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
     "conversations.members": {
       scope: "channels:read",
       run: inChannel((_, id) => {
-        const only = id === CHANNELS.private ? USERS.ana : id.startsWith("D") && `U${id.slice(1)}`;
-        return { members: only ? [USERS.bot, only] : Object.values(USERS) };
+        const everyone = id.startsWith("D") ? [USERS.bot, `U${id.slice(1)}`] : Object.values(USERS);
+        return { members: workspace.members[id] ?? everyone };
       }),
     },
     "users.conversations": {
@@ -125,7 +133,9 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0)
       run({ cursor = "0", types = "public_channel" }) {
         const kindOf = (id: string) =>
           id.startsWith("D") ? "im" : id === CHANNELS.private ? "private_channel" : "public_channel";
-        const all = channels.filter((id) => types.split(",").includes(kindOf(id))).map((id) => ({ id }));
+        const all = channels
+          .filter((id) => types.split(",").includes(kindOf(id)))
+          .map((id) => ({ id, name: nameOf(id) }));
         const end = Number(cursor) + 4;
         return {
           channels: all.slice(Number(cursor), end),

@@ -36,15 +36,23 @@ export function createWorkspace(emit: Emit, origin: () => string) {
   const traits: Record<string, object> = {};
   let lastMicros = 0;
 
-  function nextTs() {
+  function nextTs(at?: number) {
     lastMicros = Math.max(lastMicros + 1, Date.now() * 1000);
-    return String(lastMicros).replace(/\d{6}$/, ".$&");
+    return String(at ? at * 1000 + (messages.length % 1000) : lastMicros).replace(/\d{6}$/, ".$&");
   }
 
   function fileOf({ ts, files }: Message, n: number) {
     const { name, bytes, mediaType } = files[n] as Message["files"][number];
     const url_private = `${origin()}/files/${ts}/${n}`;
-    return { id: `F${ts}-${n}`, name, title: name, size: bytes.length, mimetype: mediaType, url_private };
+    return {
+      id: `F${ts}-${n}`,
+      name,
+      title: name,
+      size: bytes.length,
+      mimetype: mediaType,
+      url_private,
+      ...traits[name],
+    };
   }
 
   const wire = (message: Message) => ({
@@ -54,7 +62,7 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     user: message.user,
     bot_id: BOT_IDS[message.user],
     text: message.versions.at(-1) ?? "",
-    ...(message.versions.length > 1 && { edited: { user: message.user, ts: nextTs() } }),
+    ...(message.versions.length > 1 && { edited: { user: message.user, ts: `${message.versions.length}.000000` } }),
     ...(message.files.length > 0 && {
       subtype: "file_share",
       files: message.files.map((_, n) =>
@@ -88,6 +96,8 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     violations: [] as string[],
     /** Fields that a test adds to what Slack says of a user or a channel, by id. */
     traits,
+    /** The members of the channels that not everyone is in, by id. */
+    members: { [CHANNELS.private]: [USERS.bot, USERS.ana] },
     reviewers: [USERS.ben],
     fileOf,
     /** What only one person can see: ephemeral messages, and files in their DM. */
@@ -106,8 +116,16 @@ export function createWorkspace(emit: Emit, origin: () => string) {
       return message;
     },
     change(message: Message, text: string) {
+      const previous_message = wire(message);
       message.versions.push(text);
-      emit({ type: "message", subtype: "message_changed", ts: nextTs(), message: wire(message), ...envelope(message) });
+      emit({
+        type: "message",
+        subtype: "message_changed",
+        ts: nextTs(),
+        message: wire(message),
+        previous_message,
+        ...envelope(message),
+      });
       emitMention(message);
     },
     remove(message: Message) {

@@ -44,8 +44,9 @@ export interface SlackStandIn extends ChatStandIn {
   botId: string;
   /** What the app was granted: the manifest's scopes, until a test deletes one. */
   scopes: Set<string>;
-  /** Fields to add to what Slack says of a user or a channel, by id. */
+  /** Fields to add to what Slack says of a user or a channel, by id, or of a file, by name. */
   traits: Record<string, object>;
+  members: Record<string, string[]>;
   /** Every Web API call so far, failed ones too. */
   calls: { method: string; args: Args }[];
   /** Like `say`, with Slack's own markup left as it is. */
@@ -62,7 +63,9 @@ export interface SlackStandIn extends ChatStandIn {
  * A strict Slack: its Web API, with events over Socket Mode or, with `http`, as signed requests to the bot's PORT.
  * `shareMs` is how long an upload takes to appear in its thread.
  */
-export async function startSlack(options: { http?: boolean; shareMs?: number } = {}): Promise<SlackStandIn> {
+export async function startSlack(
+  options: { http?: boolean; shareMs?: number; pageSize?: number } = {},
+): Promise<SlackStandIn> {
   const scopes = new Set<string>(manifest.oauth_config.scopes.bot);
   const calls: SlackStandIn["calls"] = [];
   const faults: (Fault & { times: number })[] = [];
@@ -71,7 +74,7 @@ export async function startSlack(options: { http?: boolean; shareMs?: number } =
 
   const workspace = createWorkspace(emit, (): string => server.url);
   const server = await listen(route);
-  const { methods, uploads } = createApi(workspace, () => server.host, options.shareMs);
+  const { methods, uploads } = createApi(workspace, () => server.host, options.shareMs, options.pageSize);
   const transport = options.http ? await httpTransport() : socketTransport(server.server);
 
   function emit(event: object, retry?: number) {
@@ -151,8 +154,8 @@ export async function startSlack(options: { http?: boolean; shareMs?: number } =
   /** Slack wraps the addresses that people type. */
   const typed = (text: string) =>
     text
-      .split(/(https?:\/\/[^\s<>|]+)/)
-      .map((part, i) => (i % 2 ? `<${encode(part)}>` : encode(part)))
+      .split(/(https?:\/\/[^\s<>|]+|<@U0[A-Z]+>)/)
+      .map((part, i) => (i % 2 === 0 ? encode(part) : part.startsWith("<") ? part : `<${encode(part)}>`))
       .join("");
 
   function messageOf({ id }: { id: string }) {
@@ -176,6 +179,7 @@ export async function startSlack(options: { http?: boolean; shareMs?: number } =
     const files = (where.files ?? []).map((file) => ({ ...file, bytes: Buffer.from(file.bytes) }));
     const message = workspace.add({
       channel,
+      ts: workspace.nextTs(where.at),
       thread: where.thread?.id,
       user: USERS[user],
       versions: [markup],
@@ -242,6 +246,19 @@ export async function startSlack(options: { http?: boolean; shareMs?: number } =
       const mention = `<@${USERS.bot}> `;
       workspace.change(message, (message.versions[0]?.startsWith(mention) ? mention : "") + typed(text));
     },
+    remove: (sent) => workspace.remove(messageOf(sent)),
+    permalink(sent) {
+      const { channel, ts, thread } = messageOf(sent);
+      return permalink(channel, ts) + (thread ? `?thread_ts=${thread}&cid=${channel}` : "");
+    },
+    tag: (user) => `<@${USERS[user]}>`,
+    alert: (title, text, where) =>
+      sayRaw("otherBot", "", where, { attachments: [{ title, text, fields: [{ title: "Env", value: "prod" }] }] }),
+    closeOther() {
+      workspace.traits[CHANNELS.other] = { is_private: true };
+      workspace.members[CHANNELS.other] = [USERS.bot, USERS.ana];
+    },
+    members: workspace.members,
     redeliver: (sent) => workspace.deliver(messageOf(sent), 2),
     react: (user, message, emoji) => workspace.react(messageOf(message), USERS[user], EMOJI[emoji]),
     reactionsOn: (message) =>

@@ -39,6 +39,9 @@ function describe(event: Event, at: Date): string {
       return escapeMarkdown(event.text);
     case "finished":
       return escapeMarkdown(event.reason ?? "");
+    case "changed":
+    case "erased":
+    case "progress":
     case "command":
     case "posted":
     case "stop":

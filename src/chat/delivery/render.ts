@@ -67,9 +67,9 @@ function renderStep({ thought, actions }: StepView): string {
   return [...quoted, ...actions.map(renderAction)].join("\n\n");
 }
 
-function renderAction({ tool, input, result }: ActionView): string {
+function renderAction({ tool, input, progress, result }: ActionView): string {
   const action = `🔧 **${escapeMarkdown(shorten(tool, 64))}**${code(shorten(input, INPUT_CHARS, PREVIEW_LINES))}`;
-  if (!result) return action;
+  if (!result) return progress ? `${action}\n⏳ ${escapeMarkdown(progress)}` : action;
   const preview = previewOf(result.preview);
   const ran = result.status === "ok" || result.status === "failed" || result.status === "invalid";
   const icon = RESULT_ICONS[result.status];

@@ -5,9 +5,11 @@ import type { Fold } from "../../core/thread/fold-cache.ts";
 import type { Run } from "../../core/thread/state.ts";
 import { modes } from "../../modes/index.ts";
 import type { View } from "../views.ts";
+import { shorten } from "./render.ts";
 import { put, type Timeline } from "./timeline.ts";
 import { showResult, showSteps } from "./timeline-steps.ts";
 
+const TRANSCRIPT_CHARS = 3000;
 const threads = threadFold(modes);
 
 /** Turns a journal into the items that its thread shows. */
@@ -58,6 +60,7 @@ function threadView(timeline: Timeline, entry: Entry): View | undefined {
       }
       return notice(`🧹 ${event.by.name} cleared this thread. I have forgotten everything above.`);
     case "message":
+    case "changed":
     case "command":
     case "decision":
     case "posted":
@@ -81,6 +84,7 @@ function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent
     case "unanswered":
       return notice("⌛ Nobody replied, so I am going on with my best assumption.");
     case "attached":
+      if (event.transcript) return notice(`🎙️ “${shorten(event.transcript, TRANSCRIPT_CHARS)}”`);
       return event.problem ? notice(`📎 ${event.problem}`) : undefined;
     case "finished":
       return ending(run, event);
@@ -93,11 +97,13 @@ function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent
       timeline.announced.add(text);
       return notice(text);
     }
-    // The first four are shown as steps.
+    // The first five are shown as steps.
     case "reply":
     case "calls":
     case "approval":
     case "result":
+    case "progress":
+    case "erased":
     case "run":
     case "started":
     case "cycle":

@@ -31,6 +31,7 @@ export function showSteps(timeline: Timeline, run: Run, entry: Entry): void {
     closeApproval(timeline, entry, event.callId, `${VERDICTS[event.verdict]} ${event.by.name}`);
   }
   if (event.type === "result") showResult(timeline, entry, event);
+  if (event.type === "progress") updateAction(timeline, entry, event.callId, { progress: event.display });
 }
 
 function showStep(timeline: Timeline, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
@@ -68,15 +69,19 @@ export function showResult(
   entry: Entry,
   { callId, status, text, display }: EventOf<"result">,
 ): void {
-  for (const item of timeline.items.values()) {
-    const action = item.view.kind === "steps" && item.view.steps[0]?.actions.find((one) => one.callId === callId);
-    if (!action) continue;
-    action.result = { status, preview: display ?? text };
-    item.changed = entry.seq;
-  }
+  updateAction(timeline, entry, callId, { result: { status, preview: display ?? text } });
   if (status === "expired") closeApproval(timeline, entry, callId, "⌛ Expired, so it did not run");
   else if (awaitsDecision(openCall(timeline.state, callId)))
     closeApproval(timeline, entry, callId, "⏹️ Cancelled, so it did not run");
+}
+
+function updateAction(timeline: Timeline, entry: Entry, callId: string, change: Partial<ActionView>): void {
+  for (const item of timeline.items.values()) {
+    const action = item.view.kind === "steps" && item.view.steps[0]?.actions.find((one) => one.callId === callId);
+    if (!action) continue;
+    Object.assign(action, change);
+    item.changed = entry.seq;
+  }
 }
 
 function closeApproval(timeline: Timeline, entry: Entry, callId: string, outcome: string): void {

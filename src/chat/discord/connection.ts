@@ -76,6 +76,8 @@ export function inviteLink(applicationId: string): string {
 export interface Server {
   id: string;
   name: string;
+  /** What the bot's roles allow there, before any channel's own settings. */
+  permissions?: string;
 }
 
 export async function listServers(rest: REST): Promise<Server[]> {
@@ -83,7 +85,7 @@ export async function listServers(rest: REST): Promise<Server[]> {
   for (let after: string | undefined = "0"; after; ) {
     const query: URLSearchParams = new URLSearchParams({ after, limit: "200" });
     const page = (await rest.get(Routes.userGuilds(), { query })) as Server[];
-    servers.push(...page.map(({ id, name }) => ({ id, name })));
+    servers.push(...page.map(({ id, name, permissions }) => ({ id, name, permissions })));
     after = page[199]?.id;
   }
   return servers;
@@ -97,6 +99,14 @@ export function accessWarning(allowed: string[], app: APIApplication, servers: S
   return `ALLOWED_SERVERS lists none of the bot's Discord servers, so it answers nobody there. It is in ${names.join(", ")}.`;
 }
 
+function historyWarning(servers: Server[]): string | undefined {
+  const lacking = servers.filter(
+    ({ permissions }) => permissions && !new PermissionsBitField(BigInt(permissions)).has("ReadMessageHistory"),
+  );
+  if (lacking.length === 0) return undefined;
+  return `Its role lacks Read Message History in ${lacking.map(({ name }) => name).join(", ")}, so it can read and search only the channels that grant it.`;
+}
+
 /** Checks the token and the intent without a login, so that a running bot is not disturbed. */
 export async function checkDiscordApp(
   settings: Settings,
@@ -107,7 +117,7 @@ export async function checkDiscordApp(
     // These are the gateway's words, so that the advice is the same as at start-up.
     if (!(app.flags & MESSAGE_CONTENT)) throw new Error("Used disallowed intents");
     const servers = await listServers(rest);
-    const warning = accessWarning(settings.ALLOWED_SERVERS, app, servers);
+    const warning = accessWarning(settings.ALLOWED_SERVERS, app, servers) ?? historyWarning(servers);
     return { name: app.name, servers, invite: inviteLink(app.id), warning };
   } catch (error) {
     throw connectionError(error);

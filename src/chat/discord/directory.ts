@@ -6,6 +6,7 @@ import {
   type Client,
   RESTJSONErrorCodes as Code,
   type GuildBasedChannel,
+  type NonThreadGuildBasedChannel,
   PermissionFlagsBits,
   Routes,
 } from "discord.js";
@@ -26,12 +27,34 @@ export interface Location {
   channel?: GuildBasedChannel;
 }
 
+/** What it takes to read a channel's old messages. */
+export function toRead(channel: GuildBasedChannel): bigint {
+  const { ViewChannel, ReadMessageHistory, Connect } = PermissionFlagsBits;
+  return ViewChannel | ReadMessageHistory | (channel.isVoiceBased() ? Connect : 0n);
+}
+
 function everyoneCanRead(channel: GuildBasedChannel | null): boolean {
   if (!channel || channel.type === ChannelType.PrivateThread) return false;
   if (channel.isThread()) return everyoneCanRead(channel.parent);
-  const { ViewChannel } = PermissionFlagsBits;
-  const hiddenFromSome = channel.permissionOverwrites.cache.some(({ deny }) => deny.has(ViewChannel, false));
-  return !hiddenFromSome && channel.permissionsFor(channel.guild.roles.everyone).has(ViewChannel);
+  const needed = toRead(channel);
+  const hiddenFromSome = channel.permissionOverwrites.cache.some(({ deny }) => deny.any(needed, false));
+  const forAdults = "nsfw" in channel && channel.nsfw;
+  return !hiddenFromSome && !forAdults && channel.permissionsFor(channel.guild.roles.everyone).has(needed);
+}
+
+/** Whether some set of roles could see the channel's new messages and not its old ones. In doubt, this says yes. */
+export function hidesHistory({ guild, permissionOverwrites }: NonThreadGuildBasedChannel): boolean {
+  const { ViewChannel: view, ReadMessageHistory: history } = PermissionFlagsBits;
+  const overwrites = [...permissionOverwrites.cache.values()];
+  const everyoneHas = guild.roles.everyone.permissions.has(history);
+  if (everyoneHas && !overwrites.some(({ deny }) => deny.has(history, false))) return false;
+  return (
+    (!everyoneHas && guild.roles.cache.some(({ permissions }) => permissions.has(view) && !permissions.has(history))) ||
+    overwrites.some(
+      ({ allow, deny }) =>
+        (allow.has(view, false) && !allow.has(history, false)) || (deny.has(history, false) && !deny.has(view, false)),
+    )
+  );
 }
 
 export function placeOf(channel: GuildBasedChannel): Place {
@@ -40,13 +63,7 @@ export function placeOf(channel: GuildBasedChannel): Place {
     : { channel: channel.id };
   const where = { platform: "discord", server: channel.guildId, ...ids };
   if (everyoneCanRead(channel)) return { ...where, visibility: "public" };
-  // Whoever is in a private channel is a member of its server.
-  return {
-    ...where,
-    visibility: "private",
-    readsPublic: true,
-    privateThread: channel.type === ChannelType.PrivateThread,
-  };
+  return { ...where, visibility: "private", privateThread: channel.type === ChannelType.PrivateThread };
 }
 
 export async function locate(client: Client, channelId: string, server: string | undefined): Promise<Location> {
@@ -74,7 +91,11 @@ export interface Members {
 
 /** The SDK's own cache never learns that someone left or lost a role, because that takes a privileged intent. */
 export function createMembers(client: Client, { DM_ACCESS, ALLOWED_SERVERS }: Settings): Members {
-  const answers = new LRUCache<string, { member?: APIGuildMember }>({ max: 10_000, ttl: 60_000 });
+  const answers = new LRUCache<string, { member?: APIGuildMember }, [server: string, user: string]>({
+    max: 10_000,
+    ttl: 60_000,
+    fetchMethod: (_key, _old, { context }) => retrying("View Channel", () => ask(...context)),
+  });
 
   async function ask(server: string, user: string): Promise<{ member?: APIGuildMember }> {
     try {
@@ -86,10 +107,7 @@ export function createMembers(client: Client, { DM_ACCESS, ALLOWED_SERVERS }: Se
   }
 
   async function find(server: string, user: string): Promise<APIGuildMember | undefined> {
-    const key = `${server}:${user}`;
-    const answer = answers.get(key) ?? (await retrying("View Channel", () => ask(server, user)));
-    if (!answers.has(key)) answers.set(key, answer);
-    return answer.member;
+    return (await answers.fetch(`${server}:${user}`, { context: [server, user] }))?.member;
   }
 
   return {

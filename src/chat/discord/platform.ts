@@ -8,6 +8,7 @@ import type { Inbox, Platform } from "../platform.ts";
 import { accessWarning, inviteLink, logIn, restOptions, tokenOf } from "./connection.ts";
 import { createMembers, memberIn, nameOf } from "./directory.ts";
 import { connectionError, retrying, TO_READ } from "./errors.ts";
+import { createHistory } from "./history/index.ts";
 import { answerCommand, registerCommands } from "./inbound/commands.ts";
 import { listen, type Session } from "./inbound/events.ts";
 import { createMissedEvents } from "./inbound/missed.ts";
@@ -86,6 +87,7 @@ export function createDiscord(settings: Settings, log: Log): Platform {
       () => gaps,
       settings.DM_ACCESS !== "off",
     ),
+    history: createHistory(client, members),
     layout: layoutForDiscord,
     nameOf: (id, place) => nameOf(client, id, place.server),
     memberIn: (place, person) => retrying(TO_READ, () => memberIn(client, members, place, person)),

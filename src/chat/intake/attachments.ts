@@ -11,10 +11,12 @@ import { readDocument } from "../../documents/read.ts";
 import type { Isolate } from "../../isolate/index.ts";
 import { fitImage } from "../../pictures/fit.ts";
 import { formatOf } from "../../pictures/header.ts";
+import type { Settings } from "../../settings/index.ts";
 import { describeFile } from "../../tables/index.ts";
 import { sizeOf } from "../delivery/compose.ts";
 import { type Platform, withRetries } from "../platform.ts";
 import { LIMITS } from "./messages.ts";
+import { isRecording, transcriptOf } from "./voice.ts";
 
 /** The model is shown how a file starts, which is often enough to work on it. */
 const PREVIEW_TOKENS = 250;
@@ -27,6 +29,7 @@ interface Parts {
   services: Services;
   platforms: Platform[];
   isolate: Isolate;
+  settings: Settings;
 }
 
 /** Saves an attachment in the workspace, and tells the model of it. A failure is told to the model and the thread. */
@@ -50,6 +53,13 @@ export async function fetchAttachment(
     const bytes = await withRetries(async () => platform?.download?.(attachment, signal), signal);
     if (!bytes) throw new Error("Files cannot be fetched from here.");
     file = await parts.services.workspace.write(state.id, freeName(attachment.name, state), bytes);
+    if (isRecording(attachment)) {
+      const transcript = parts.services.redact(await transcriptOf({ ...parts, platform }, attachment, bytes, signal));
+      const { cite, events: sources } = citing(parts.services, state);
+      const number = await cite({ address: file.path, title: file.path, text: transcript });
+      const text = `[The voice note ${file.path} is source [${number}]. It says:]\n${transcript}`;
+      return [{ type: "attached", file, transcript }, ...sources, { type: "note", text }];
+    }
     const introduce = formatOf(bytes) || PICTURE_NAME.test(file.path) ? showPicture : showText;
     return [{ type: "attached", file }, ...events, ...(await introduce(parts, state, file.path, bytes, signal))];
   } catch (error) {

@@ -22,6 +22,9 @@ export interface CommandContext {
   place: Place;
   caller: Member;
   argument: string;
+  progress?: Invocation["progress"];
+  /** It was typed in the channel, so the thread in `place` is only the one that would open on it. */
+  opensThread?: boolean;
 }
 
 export interface CommandResult extends CommandReply {
@@ -73,16 +76,18 @@ export function usageOf({ name, argument }: CommandInfo): string {
 export async function runCommand(
   services: ChatServices,
   command: Command,
-  { id, argument, caller, place }: Pick<Invocation, "id" | "argument" | "caller" | "place">,
+  { id, argument, caller, place, progress }: Pick<Invocation, "id" | "argument" | "caller" | "place" | "progress">,
 ): Promise<CommandResult | undefined> {
   const state = await services.threads.current(threadIdOf(place));
   if (await services.journal.holds(state.id, id)) return undefined;
   const by = personOf(caller);
+  const opensThread = place.thread !== undefined && id.endsWith(`:${place.thread}`);
   const result: CommandResult =
     command.run && (argument || !command.argument?.required)
       ? await explained(
           services,
-          async () => command.run?.({ services, state, place, caller, argument }) ?? { text: "" },
+          async () =>
+            command.run?.({ services, state, place, caller, argument, progress, opensThread }) ?? { text: "" },
         )
       : { text: `That needs more: \`/${usageOf(command)}\`` };
   const paid = result.usage && { usage: result.usage, payer: { person: by.id, channel: place.channel } };

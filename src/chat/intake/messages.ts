@@ -4,7 +4,7 @@ import { modeOf } from "../../core/thread/mode-fold.ts";
 import { threadIdOf } from "../../core/thread/place.ts";
 import { awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
 import { modes } from "../../modes/index.ts";
-import { type Incoming, withRetries } from "../platform.ts";
+import { type Incoming, type Said, withRetries } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import { parseCommand, type RunRequest, runCommand } from "./command.ts";
 import type { ChatServices } from "./services.ts";
@@ -16,26 +16,27 @@ const PAST_UNREAD =
 const NEEDS_MENTION =
   "There is more than one of you here now, so mention me when you want me to act. I still read everything.";
 
-/** Decides whether a message is a command, a request or only context, and journals it once. */
-export async function handleMessage(services: ChatServices, message: Incoming): Promise<void> {
+/** Decides whether a message is a command, a request or only context, and journals it once for each `key`. */
+export async function handleMessage(services: ChatServices, message: Incoming, key = message.id): Promise<void> {
   const { author, place } = message;
   if (!mayUse(services.access, author, place)) return;
   const state = await services.threads.current(threadIdOf(place));
+  if (message.fromBot) return state.joined ? accept(services, state, message, { addressed: false }) : undefined;
   if (!state.joined && !message.toBot) return;
 
   const addressed = message.toBot || awaitsReply(state) || (state.people.size === 1 && state.people.has(author.id));
   const use = addressed ? parseCommand(services.redact(message.text), services.commands) : undefined;
-  if (!use) return accept(services, state, message, { addressed });
+  if (!use) return accept(services, state, message, { addressed, key });
   let { command } = use;
   try {
     const request = use.argument ? command.request?.(use.argument, personOf(author), place) : undefined;
-    if (request) return accept(services, state, { ...message, text: request.text }, { ...request, addressed });
+    if (request) return accept(services, state, { ...message, text: request.text }, { ...request, addressed, key });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     command = { ...command, run: () => ({ text: error.message }) };
   }
 
-  const running = runCommand(services, command, { id: message.id, argument: use.argument, caller: author, place })
+  const running = runCommand(services, command, { id: key, argument: use.argument, caller: author, place })
     // A change is announced in the thread, which is answer enough there.
     .then((reply) => (reply && !reply.events?.length ? message.respond(reply) : undefined));
   if (!command.slow || place.platform === "terminal") return running;
@@ -46,16 +47,18 @@ interface Reception extends Partial<Pick<RunRequest, "mode" | "events">> {
   addressed: boolean;
   /** There is no message on the platform to put 👀 on. */
   unmarked?: boolean;
+  /** The id to journal it under, when its own is taken. */
+  key?: string;
 }
 
 export async function accept(
   services: ChatServices,
   state: ThreadState,
   message: Omit<Incoming, "respond" | "toBot">,
-  { addressed, mode, events: extra = [], unmarked }: Reception,
+  { addressed, mode, events: extra = [], unmarked, key = message.id }: Reception,
 ): Promise<void> {
   const { id, place, author } = message;
-  const toEvent = (from: Pick<Incoming, "id" | "author" | "text" | "attachments">): EventOf<"message"> => ({
+  const toEvent = (from: Said): EventOf<"message"> => ({
     type: "message",
     id: from.id,
     place,
@@ -63,9 +66,12 @@ export async function accept(
     text: from.text,
     attachments: from.attachments?.length ? from.attachments.slice(0, LIMITS.attachments) : undefined,
     addressed: false,
+    outsider: from.fromBot ? "bot" : undefined,
   });
 
   const earlier = state.joined ? [] : await readEarlier(services, message);
+  if (addressed && state.joined) await services.recheck?.({ place, asker: author.id });
+  const quoted = await readQuoted(services, state, message, earlier ?? []);
   const ownRun = !modeOf(modes, mode).traits.conversational;
   const tooMuch = overLimit(state, message, addressed);
   const refusal =
@@ -74,17 +80,22 @@ export async function accept(
     !earlier && PAST_UNREAD,
     refusal,
     !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. `stop` cancels both.",
-    state.people.size === 1 && !state.people.has(author.id) && place.thread !== undefined && NEEDS_MENTION,
+    !message.fromBot &&
+      state.people.size === 1 &&
+      !state.people.has(author.id) &&
+      place.thread !== undefined &&
+      NEEDS_MENTION,
   ];
   const events: InboundEvent[] = [
     ...(earlier ?? []).map(toEvent),
     ...(refusal ? [] : extra),
+    ...(quoted && !tooMuch ? [{ ...toEvent(quoted), outsider: "quoted" } as const] : []),
     tooMuch
       ? toEvent({ id, author, text: "(This message was over a limit, and is left out.)" })
-      : { ...toEvent(message), addressed: addressed && !refusal, mode },
+      : { ...toEvent(message), id: key, addressed: addressed && !refusal, mode },
     ...notices.flatMap((text) => (text ? [{ type: "notice", text } as const] : [])),
   ];
-  const fresh = await services.journal.append(state.id, events, id);
+  const fresh = await services.journal.append(state.id, events, key);
   if (!fresh || !addressed || refusal || unmarked) return;
   const platform = services.platforms.find(({ name }) => name === place.platform);
   withRetries(async () => platform?.react(id, "seen")).catch((err: unknown) =>
@@ -110,13 +121,26 @@ function overLimit(
 async function readEarlier(
   services: ChatServices,
   { id, place, earlier }: Pick<Incoming, "id" | "place" | "earlier">,
-): Promise<Awaited<ReturnType<Incoming["earlier"]>> | undefined> {
+): Promise<Said[] | undefined> {
   try {
     return (await earlier()).filter((past) => past.id !== id && mayUse(services.access, past.author, place));
   } catch (err) {
     services.log.warn({ thread: threadIdOf(place), err }, "could not read the thread's earlier messages");
     return undefined;
   }
+}
+
+/** The message that this one replies to. Its files come with it, unless the thread has them already. */
+async function readQuoted(
+  { access, journal }: ChatServices,
+  state: ThreadState,
+  message: Pick<Incoming, "place" | "quoted">,
+  earlier: Said[],
+): Promise<Said | undefined> {
+  const quoted = await message.quoted?.();
+  if (!quoted || !mayUse(access, quoted.author, message.place)) return undefined;
+  const known = earlier.some(({ id }) => id === quoted.id) || (await journal.holds(state.id, quoted.id));
+  return known ? { ...quoted, attachments: undefined } : quoted;
 }
 
 async function overRunLimit({ journal, access }: ChatServices, person: string): Promise<string | undefined> {

@@ -1,5 +1,6 @@
 import type { Services } from "../../core/ports/services.ts";
-import type { Platform } from "../platform.ts";
+import type { Reader } from "../../memory/privacy.ts";
+import type { MessageId, Platform } from "../platform.ts";
 import type { Access } from "./access.ts";
 import type { Command } from "./command.ts";
 
@@ -10,4 +11,8 @@ export interface ChatServices extends Services {
   platforms: Platform[];
   /** The models that a thread may choose beside the default. */
   allowedModels: string[];
+  /** READ_CHAT is on. */
+  readsChat?: boolean;
+  /** Finds the edits and deletions that a thread had while the bot was not listening. Gives the deleted messages' ids. */
+  recheck?(reader: Reader): Promise<MessageId[]>;
 }

@@ -41,7 +41,7 @@ async function startRun(
   use: Invocation,
   { text, mode, events = [] }: RunRequest,
 ): Promise<CommandReply> {
-  const request = { id: use.id, place: use.place, author: use.caller, text, earlier: async () => [] };
+  const request = { id: use.id, place: use.place, author: use.caller, text, earlier: use.earlier ?? (async () => []) };
   // Only the caller sees a slash command, so the others need to be shown the request.
   const shown = `${use.caller.name} (/agent ${use.name}): ${shorten(use.argument, 1500)}`;
   const opens = !use.place.thread && !use.threadless;

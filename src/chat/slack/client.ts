@@ -15,6 +15,8 @@ const UPLOAD_TIMEOUT_MS = 120_000;
 export interface Identity {
   /** The bot's user id, as in mentions. */
   botId: string;
+  /** The id that stands in the `bot_id` of its messages. */
+  appBotId: string;
   team: string;
   /** Such as https://example.slack.com/ */
   teamUrl: string;
@@ -64,7 +66,13 @@ export async function identify(client: webApi.WebClient, scopes: string[]): Prom
       `The Slack app lacks these bot scopes: ${missing.join(", ")}. Add them under OAuth & Permissions at https://api.slack.com/apps, then reinstall the app.`,
     );
   }
-  return { botId: user_id, team: team_id, enterprise: enterprise_id, teamUrl: url ?? "https://app.slack.com/" };
+  return {
+    botId: user_id,
+    appBotId: bot_id,
+    team: team_id,
+    enterprise: enterprise_id,
+    teamUrl: url ?? "https://app.slack.com/",
+  };
 }
 
 /** The SDK's debug lines hold whole messages, and its errors reach us as rejections too. */

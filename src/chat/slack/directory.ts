@@ -16,16 +16,23 @@ export interface Directory {
   isColleague(user: string, channel: string, of: Organisation): Promise<boolean>;
   /** Takes the id of a user, a user group or a channel. */
   nameOf(id: string): Promise<string>;
-  audience(channel: string, team: string): Promise<Pick<Place, "visibility" | "readsPublic">>;
+  visibilityOf(channel: string): Promise<Place["visibility"]>;
 }
 
-/** Each member costs a look-up, so a larger private channel is taken to hold a guest. */
-const MOST_MEMBERS_CHECKED = 50;
-
+type Channel = webApi.ConversationsInfoResponse["channel"];
 type Organisation = Pick<Identity, "team" | "enterprise">;
 
 function belongsTo({ team, enterprise }: Organisation, user: NonNullable<webApi.UsersInfoResponse["user"]>): boolean {
   return user.team_id === team || (Boolean(enterprise) && user.enterprise_user?.enterprise_id === enterprise);
+}
+
+export function isOursAlone(channel: Channel): boolean {
+  return channel !== undefined && !channel.is_shared && !channel.is_ext_shared && !channel.is_pending_ext_shared;
+}
+
+export function visibilityOf(id: string, channel: Channel): Place["visibility"] {
+  if (id.startsWith("D")) return "direct";
+  return isOursAlone(channel) && channel?.is_private === false && !channel.is_mpim ? "public" : "private";
 }
 
 export function isGroupId(id: string): boolean {
@@ -52,17 +59,6 @@ export function createDirectory(client: webApi.WebClient, groups: string[], onOu
   // These two decide who may do and see what, so they are kept only briefly.
   const channel = cached(1, async (id) => (await client.conversations.info({ channel: id })).channel);
   const usersIn = cached(1, async (id) => (await client.usergroups.users.list({ usergroup: id })).users);
-  const membersOf = cached(1, (id) => client.conversations.members({ channel: id, limit: MOST_MEMBERS_CHECKED }));
-
-  async function isOursAlone(id: string): Promise<boolean> {
-    const found = await channel(id);
-    return found !== undefined && !found.is_shared && !found.is_ext_shared && !found.is_pending_ext_shared;
-  }
-
-  async function areFullMembers(ids: string[] | undefined, team: string): Promise<boolean> {
-    const people = await Promise.all(ids?.map(user) ?? [undefined]);
-    return people.every((each) => each?.team_id === team && !each.is_restricted && !each.is_ultra_restricted);
-  }
 
   async function nameOf(id: string): Promise<string> {
     if (isGroupId(id)) return (await group(id))?.name ?? id;
@@ -83,16 +79,10 @@ export function createDirectory(client: webApi.WebClient, groups: string[], onOu
     async isColleague(id, where, organisation) {
       const found = await user(id);
       if (found) return belongsTo(organisation, found);
-      if (!where.startsWith("D") && (await isOursAlone(where))) return true;
+      if (!where.startsWith("D") && isOursAlone(await channel(where))) return true;
       throw new PlatformError("temporary", "Slack did not say who that is. Try again in a moment.");
     },
-    async audience(id, team) {
-      const [found, ours] = await Promise.all([channel(id), isOursAlone(id)]);
-      if (ours && found?.is_private === false && !found.is_mpim && !id.startsWith("D")) return { visibility: "public" };
-      const page = ours ? await membersOf(id) : undefined;
-      const readsPublic = !page?.response_metadata?.next_cursor && (await areFullMembers(page?.members, team));
-      return { visibility: id.startsWith("D") ? "direct" : "private", readsPublic };
-    },
+    visibilityOf: async (id) => visibilityOf(id, await channel(id)),
   };
 }
 

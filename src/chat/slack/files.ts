@@ -20,11 +20,21 @@ export async function attachmentOf(client: webApi.WebClient, given: Message["fil
     });
     file = fileSchema.parse(info?.file ?? given);
   }
+  const name = file.name ?? file.title ?? "file";
+  // A canvas is served as a web page, from its second address.
+  if (file.filetype === "quip" || file.filetype === "canvas")
+    return {
+      name: `${file.title ?? name}.html`,
+      size: 0,
+      mediaType: "text/html",
+      url: file.url_private_download ?? "",
+    };
   return {
-    name: file.name ?? file.title ?? "file",
+    name,
     size: file.size ?? 0,
     mediaType: file.mimetype ?? "application/octet-stream",
     url: file.url_private ?? "",
+    ...(file.vtt && { transcriptUrl: file.vtt }),
   };
 }
 

@@ -13,15 +13,27 @@ export const fileSchema = z.object({
   name: text,
   title: text,
   mimetype: text,
+  mode: text,
+  filetype: text,
   url_private: text,
+  url_private_download: text,
+  vtt: text,
   size: z.number().nullish(),
 });
 /** Slack adds new kinds of block, so each is checked only by the code that reads it. */
 const blocks = z.array(z.unknown()).catch([]);
 const attachmentSchema = z.object({
   is_share: z.boolean().nullish(),
+  is_msg_unfurl: z.boolean().nullish(),
+  from_url: text,
+  original_url: text,
   author_name: text,
+  pretext: text,
+  title: text,
   text,
+  fields: z.array(z.object({ title: text, value: text })).catch([]),
+  footer: text,
+  fallback: text,
   blocks,
   files: z.array(fileSchema).catch([]),
 });
@@ -32,14 +44,18 @@ export const messageSchema = z.object({
   latest_reply: z.string().optional(),
   subtype: z.string().optional(),
   user: z.string().optional(),
+  parent_user_id: text,
   bot_id: z.string().nullish(),
+  username: text,
+  bot_profile: z.object({ name: text }).nullish(),
+  edited: z.object({ ts: text }).optional(),
   text: z.string().default(""),
   files: z.array(fileSchema).default([]),
   blocks,
   attachments: z.array(attachmentSchema).catch([]),
   metadata: z.object({ event_payload: z.object({ tag: z.unknown().optional() }).optional() }).optional(),
 });
-const pageSchema = z.object({ messages: z.array(messageSchema) });
+export const pageSchema = z.object({ messages: z.array(messageSchema) });
 
 export type Message = z.output<typeof messageSchema>;
 
@@ -100,4 +116,13 @@ export function reactionNamed(emoji: string): Reaction | undefined {
 
 export function linkTo({ teamUrl }: Identity, { channel, thread }: ChatLocation): string {
   return `${teamUrl}archives/${channel}${thread ? `/p${thread.replace(".", "")}` : ""}`;
+}
+
+const PERMALINK = /^https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)(?:\/p(\d+)(\d{6}))?\/?(?:\?(\S*))?$/;
+
+/** A link to a reply names its thread in the query. */
+export function parseLink(link: string): { channel: string; ts?: string; thread?: string } | undefined {
+  const [, channel, seconds, micros, query = ""] = PERMALINK.exec(link) ?? [];
+  const thread = /^\d+\.\d{6}$/.exec(new URLSearchParams(query).get("thread_ts") ?? "")?.[0];
+  return channel ? { channel, ts: seconds && `${seconds}.${micros}`, thread } : undefined;
 }

@@ -8,6 +8,7 @@ import { checkBotToken, clientFor, clientOptions, groupsIn, identify, sdkLogger 
 import { type Connection, httpConnection, socketConnection } from "./connection.ts";
 import { createDirectory, memberIn } from "./directory.ts";
 import { download } from "./files.ts";
+import { createHistory } from "./history/index.ts";
 import { onCommand } from "./inbound/commands.ts";
 import type { Session } from "./inbound/events.ts";
 import { onMessage, onReaction } from "./inbound/events.ts";
@@ -79,6 +80,7 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
       () => session,
       () => gaps,
     ),
+    history: createHistory({ client, directory, takesDirect, servers: settings.ALLOWED_SERVERS }),
     handleRequest: connection?.handleRequest,
     async start(inbox) {
       if (!connection) {

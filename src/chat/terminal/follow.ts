@@ -80,10 +80,13 @@ function agentEvents(event: Event): AgentEvent[] {
     case "fallback":
     case "clipped":
     case "compaction": {
-      const text = event.type === "attached" ? event.problem : upkeepNotice(event);
+      const text = event.type === "attached" ? (event.problem ?? event.transcript) : upkeepNotice(event);
       return text ? [{ type: "notice", text }] : [];
     }
     case "message":
+    case "changed":
+    case "erased":
+    case "progress":
     case "command":
     case "decision":
     case "posted":

@@ -69,3 +69,16 @@ export async function checkEmbeddings(name: string, settings: Settings): Promise
   const [vector] = await embed(fullModelName(name), settings, ["tide"], AbortSignal.timeout(WAIT_SECONDS * 1000));
   return ok(`${fullModelName(name)} gives vectors of ${vector?.length} numbers.`);
 }
+
+/** Sends half a second of silence, as 16-bit mono WAV at 16 kHz. */
+export async function checkTranscription(settings: Settings): Promise<CheckResult> {
+  const { transcribe } = await import("../../models/transcription.ts");
+  const header = Buffer.from("UklGRqQ+AABXQVZFZm10IBAAAAABAAEAgD4AAAB9AAACABAAZGF0YYA+AAA=", "base64");
+  await transcribe(
+    settings,
+    "silence.wav",
+    Buffer.concat([header, Buffer.alloc(16_000)]),
+    AbortSignal.timeout(WAIT_SECONDS * 1000),
+  );
+  return ok(`${settings.TRANSCRIPTION_MODEL} takes a recording.`);
+}

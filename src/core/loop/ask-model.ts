@@ -8,7 +8,7 @@ import { type Prompt, promptFor } from "../prompt/prompt.ts";
 import type { DriverEvent } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
 import { tokensIn } from "../tokens.ts";
-import { overDailyBudget } from "./daily-budget.ts";
+import { overDailyBudget, payerOf } from "./daily-budget.ts";
 import { streamDraft } from "./draft.ts";
 
 const SMALLEST_HISTORY = 250;
@@ -25,7 +25,7 @@ export async function askModel(
   step: ModelStep,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
-  const payer = { person: state.run?.owner.id ?? "", channel: state.place?.channel ?? "" };
+  const payer = payerOf(state);
   const spent = await overDailyBudget(services.journal, services.daily, payer);
   if (spent) return [{ type: "finished", outcome: "paused", reason: spent }];
 

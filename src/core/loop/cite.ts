@@ -12,7 +12,7 @@ export function citing(
   const events: EventOf<"source">[] = [];
   return {
     events,
-    async cite({ address, title, text, date, snippet }, tool) {
+    async cite({ address, title, text, date, snippet, message }, tool) {
       const digest = await crypto.subtle.digest("SHA-256", Buffer.from(text));
       const key = `${state.id}:source:${Buffer.from(digest).toString("hex", 0, 10)}`;
       const wanted = linkKey(address);
@@ -22,7 +22,7 @@ export function citing(
       const number =
         (known ?? events.find((event) => linkKey(event.address) === wanted))?.number ??
         Math.max(state.sources.length, ...events.map((event) => event.number)) + 1;
-      events.push({ type: "source", number, address, title, key, date, tool, snippet });
+      events.push({ type: "source", number, address, title, key, date, tool, snippet, message });
       return number;
     },
   };

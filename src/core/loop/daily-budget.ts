@@ -2,8 +2,13 @@ import type { DailyBudgets } from "../ports/services.ts";
 import type { Journal } from "../ports/store.ts";
 import { amount } from "../thread/budget.ts";
 import type { Payer } from "../thread/events.ts";
+import type { ThreadState } from "../thread/state.ts";
 
 const DAY_MS = 86_400_000;
+
+export function payerOf({ run, place }: ThreadState): Payer {
+  return { person: run?.owner.id ?? "", channel: place?.channel ?? "" };
+}
 
 /** Says which daily budget is spent and when it returns, if one is. */
 export async function overDailyBudget(

@@ -10,6 +10,7 @@ const BAD_REPLIES_ALLOWED = 3;
 
 /** Decides a thread's next step, with no I/O. The rules that hold in every mode come first, and then the run's mode. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
+  if (state.outdated) return { do: "erase" };
   if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
   if (run.stoppedBy) {

@@ -2,7 +2,7 @@ import type { Services } from "../ports/services.ts";
 import type { Step } from "../ports/step.ts";
 import type { DriverEvent } from "../thread/events.ts";
 import type { ThreadId } from "../thread/place.ts";
-import type { ThreadState } from "../thread/state.ts";
+import { openCall, type ThreadState } from "../thread/state.ts";
 import { askModel } from "./ask-model.ts";
 import { decide } from "./decide.ts";
 import { finish } from "./finish.ts";
@@ -11,7 +11,7 @@ import { runTools } from "./run-tool.ts";
 /** Performs every effect. One `drive` runs for a thread at a time; the queue sees to that. */
 export class Driver {
   readonly #services: Services;
-  readonly #effects = new Map<ThreadId, { step: Step; run?: number; controller: AbortController }>();
+  readonly #effects = new Map<ThreadId, { isCancellable: boolean; run?: number; controller: AbortController }>();
   readonly #upSince = Date.now();
   #closing = false;
 
@@ -41,7 +41,7 @@ export class Driver {
       log.debug({ thread, run: state.run?.id }, `step: ${step.do}`);
 
       const controller = new AbortController();
-      this.#effects.set(thread, { step, run: state.run?.id, controller });
+      this.#effects.set(thread, { isCancellable: callsModel(step, state), run: state.run?.id, controller });
       try {
         const pauses = step.do === "model" || step.do === "tools";
         if (pauses) await pause?.(state, step);
@@ -49,6 +49,7 @@ export class Driver {
         this.#abortIfStopped(state);
         const [began, run] = [performance.now(), state.run?.id];
         const events = await this.#perform(step, state, controller.signal);
+        if (this.#closing && controller.signal.aborted && step.do === "tools" && callsModel(step, state)) return;
         if (!(await commit(events))) return;
         onStep?.(step, events, performance.now() - began);
         const last = events.at(-1);
@@ -70,7 +71,7 @@ export class Driver {
   /** Takes no further step. Running tools may finish, and model calls are cancelled, to be made again after a restart. */
   close(): void {
     this.#closing = true;
-    for (const { step, controller } of this.#effects.values()) if (step.do === "model") controller.abort();
+    for (const { isCancellable, controller } of this.#effects.values()) if (isCancellable) controller.abort();
   }
 
   async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<DriverEvent[]> {
@@ -81,6 +82,9 @@ export class Driver {
         return runTools(this.#services, state, step.calls, signal);
       case "fetch":
         return this.#services.fetch(state, step.attachment, signal);
+      case "erase":
+        await this.#services.erase(state.id);
+        return [{ type: "erased" }];
       case "record":
         return step.events;
       case "finish":
@@ -115,4 +119,9 @@ function startsOf(step: Step): DriverEvent[] {
   return step.calls
     .filter(({ tool }) => tool.effect === "once")
     .map(({ call }) => ({ type: "started", callId: call.id }));
+}
+
+/** The next part of a long call waits on the model too, and is as safe to make again. */
+function callsModel(step: Step, state: ThreadState): boolean {
+  return step.do === "model" || (step.do === "tools" && step.calls.some(({ call }) => openCall(state, call.id)?.parts));
 }

@@ -10,15 +10,17 @@ import { failure, unknownIfStarted } from "../thread/results.ts";
 import { openCall, type ThreadState } from "../thread/state.ts";
 import { head } from "../tokens.ts";
 import { citing } from "./cite.ts";
+import { payerOf } from "./daily-budget.ts";
+import { sideModel } from "./side-model.ts";
 
 /** The results of one reply's calls share this fraction of the history limit. The bounds are in tokens. */
 const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
 
 /** A call's result, and whatever its tool journals with it. */
-type CallEvents = [EventOf<"result">, ...DriverEvent[]];
+type CallEvents = [EventOf<"result" | "progress">, ...DriverEvent[]];
 
-/** Gives every call a result. When a tool fails, its error is the result that the model reads. */
+/** Gives every call a result, or its next part. When a tool fails, its error is the result that the model reads. */
 export async function runTools(
   services: Services,
   state: ThreadState,
@@ -30,7 +32,7 @@ export async function runTools(
   const small = isOnSmallModel(services, state);
   const { cite, events: sources } = citing(services, state);
   const outcomes = calls.map(async (ready) => {
-    const focus = openCall(state, ready.call.id)?.focus;
+    const { focus, parts } = openCall(state, ready.call.id) ?? {};
     const extracts: SourceExtract[] = [];
     const citeAndExtract: ToolContext["cite"] = async (source) => {
       const number = await cite(source, ready.tool.name);
@@ -44,8 +46,11 @@ export async function runTools(
       maxTokens,
       small,
       focus,
+      parts,
       cite: citeAndExtract,
+      model: sideModel(services, state, payerOf(state), signal),
     });
+    if (result.type === "progress") return [result];
     if (focus) Object.assign(result, { extracts, text: result.display ?? head(result.text, RESULTS.least) });
     // Secrets are hidden before the text is cut, so that no part of one is left at the edge of an excerpt.
     result.text = services.redact(result.text);
@@ -64,8 +69,12 @@ async function runTool(services: Services, { call, tool, args }: ReadyCall, cont
   const { signal, state } = context;
   try {
     signal.throwIfAborted();
-    const { failed, picture, events = [], ...shown } = await tool.run(args, context);
+    const { failed, picture, cursor, events = [], ...shown } = await tool.run(args, context);
     signal.throwIfAborted();
+    if (cursor !== undefined) {
+      const paid = { usage: context.model?.usage, payer: payerOf(state) };
+      return [{ type: "progress", callId: call.id, text: shown.text, display: shown.display, cursor, ...paid }];
+    }
     const posted = picture ? await post(services, state, call.id, picture) : [];
     return [{ type: "result", callId: call.id, status: failed ? "failed" : "ok", ...shown }, ...events, ...posted];
   } catch (error) {

@@ -1,5 +1,5 @@
 import { UserError } from "../errors.ts";
-import type { JsonSchema, Message, ModelReply, ToolSpec } from "../messages.ts";
+import type { JsonSchema, Message, ModelReply, ToolSpec, Usage } from "../messages.ts";
 import type { ThreadId } from "../thread/place.ts";
 
 /** Turns need not alternate, but each call is followed at once by its result. Treat a request as read-only. */
@@ -63,4 +63,12 @@ export class ModelError extends UserError {
     this.kind = kind;
     this.retryAfterMs = retryAfterMs;
   }
+}
+
+/** A thread's model, for questions that see none of its history. */
+export interface SideModel extends Pick<Model, "profile"> {
+  /** Rejects with a UserError when a budget is spent. */
+  ask(text: string, request: Pick<ModelRequest, "system" | "schema" | "maxTokens">): Promise<ModelReply>;
+  /** The sum of the calls so far, if there were any. */
+  readonly usage?: Usage;
 }

@@ -1,6 +1,6 @@
 import type { Budget, Doubt, DriverEvent, ExtractSentence, Payer, ThreadConfig } from "../thread/events.ts";
 import type { FoldCache } from "../thread/fold-cache.ts";
-import type { Attachment, Person, Place } from "../thread/place.ts";
+import type { Attachment, Person, Place, ThreadId } from "../thread/place.ts";
 import type { ThreadState } from "../thread/state.ts";
 import type { Modes } from "./mode.ts";
 import type { Model } from "./model.ts";
@@ -50,6 +50,8 @@ export interface Services extends Rules {
   extract(text: string, question: string): ExtractSentence[];
   /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
+  /** Rewrites the journal, its records and its files without what has been edited away or deleted. Safe to repeat. */
+  erase(thread: ThreadId): Promise<void>;
   /** Asked before a scheduled run starts. If its owner has lost access, this cancels the schedule and gives true. */
   cancelIfOrphaned?(state: ThreadState, owner: Person): Promise<boolean>;
   /** Hides the operator's secrets in JSON data. */

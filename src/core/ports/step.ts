@@ -55,6 +55,7 @@ export type Step =
   | FinishStep
   | ToolsStep
   | { do: "fetch"; attachment: Attachment }
+  | { do: "erase" }
   | { do: "record"; events: DriverEvent[] }
   /** Waits until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };

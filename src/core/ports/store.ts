@@ -18,6 +18,10 @@ export interface Journal {
   append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
   /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
   commit(thread: ThreadId, events: (DriverEvent | EventOf<"purged">)[], seen: number): Promise<Entry[] | undefined>;
+  /** Replaces these entries' events, all or none. Only erasure may, and it then commits an `erased` event. */
+  rewrite(thread: ThreadId, entries: Entry[]): Promise<void>;
+  /** The threads that hold this message, or a source that came from it. */
+  threadsWith(message: string): Promise<ThreadId[]>;
   /** Says when the consumer must next look at the thread, if ever. Ignored when there are entries after `seen`. */
   settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void>;
   /** Threads with work to do or events to deliver, oldest first. May repeat one that is already running. */

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import type { JsonSchema, ToolSpec } from "../messages.ts";
-import type { ApprovalRequest, DriverEvent, Focus, SourceExtract } from "../thread/events.ts";
+import type { ApprovalRequest, DriverEvent, EventOf, Focus, Origin, SourceExtract } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
+import type { SideModel } from "./model.ts";
 import { portable } from "./tool-schema.ts";
 
 export interface ToolResult {
@@ -15,8 +16,9 @@ export interface ToolResult {
   output?: string;
   /** The sentences that the model was shown, by source, so that code can cite for it. */
   extracts?: SourceExtract[];
-  /** Links in a `web` result may be opened freely. After a `private` one, the model's own links need approval. */
-  origin?: "web" | "private";
+  origin?: Origin;
+  /** The call has done only one part, which `text` holds. It is run again as the next step, and given its `parts`. */
+  cursor?: unknown;
   /** Saved in the workspace and posted at once. With `forModel`, a model that can see is shown it too. */
   picture?: { name: string; png: Uint8Array; forModel?: boolean };
   /** Journalled with the result. */
@@ -34,7 +36,13 @@ export interface ToolContext {
   /** Set when code made the call, and will read only what the tool cites. */
   focus?: Focus;
   /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
-  cite(source: { address: string; title: string; text: string; date?: string; snippet?: boolean }): Promise<number>;
+  cite(
+    source: Pick<EventOf<"source">, "address" | "title" | "date" | "snippet" | "message"> & { text: string },
+  ): Promise<number>;
+  /** The parts that this call has already done. */
+  parts?: EventOf<"progress">[];
+  /** The thread's model. Its cost is journalled with a part, so a turn that asks it must give a `cursor`. */
+  model?: SideModel;
 }
 
 /** One declaration feeds validation, native calls and the text protocol's prompt. */

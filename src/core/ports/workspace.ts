@@ -10,5 +10,7 @@ export interface Workspace {
   write(thread: ThreadId, path: string, bytes: Uint8Array): Promise<FileInfo>;
   /** Regular files by path, without packages, caches or dotfiles. */
   list(thread: ThreadId): Promise<FileInfo[]>;
+  /** A file that is not there is no error. */
+  removeFile(thread: ThreadId, path: string): Promise<void>;
   remove(thread: ThreadId): Promise<void>;
 }

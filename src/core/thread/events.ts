@@ -36,6 +36,12 @@ export type Verdict = "approved" | "all" | "denied";
 export type ResultStatus = "ok" | "failed" | "invalid" | "denied" | "expired" | "stopped" | "unknown";
 export type Outcome = "answered" | "limit" | "paused" | "stopped" | "failed";
 
+/**
+ * Where a result's text came from. Links in `web` and `team` text may be opened freely. After `private` or `team`
+ * text, the model's own links need approval. `team` is the chat and the library.
+ */
+export type Origin = "web" | "private" | "team";
+
 /** Marks calls whose results the mode reads and the model never sees. The sources that they cite come back as extracts. */
 export interface Focus {
   question: string;
@@ -98,7 +104,11 @@ export type ThreadEvent =
       addressed: boolean;
       mode?: string;
       attachments?: Attachment[];
+      /** Its author takes no part in the thread: another bot, or someone whom the next message replies to. */
+      outsider?: "bot" | "quoted";
     }
+  /** A message now has this text and these of its files, or with no text was deleted. The driver then rewrites it. */
+  | { type: "changed"; id: string; message: string; text?: string; files?: string[] }
   | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
   | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
   /** An approval request has been posted in the thread, and its time to expiry starts now. */
@@ -148,8 +158,10 @@ type RunEvent =
       display?: string;
       output?: string;
       extracts?: SourceExtract[];
-      origin?: "web" | "private";
+      origin?: Origin;
     }
+  /** One part of a call that takes several steps. `text` is what it gathered, and `cursor` where its tool goes on from. */
+  | { type: "progress"; callId: string; text: string; display?: string; cursor: unknown; usage?: Usage; payer?: Payer }
   /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` counts what it has so far. */
   | { type: "cycle"; number: number; gathered: number }
   /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
@@ -179,6 +191,8 @@ type PromptEvent =
       usage?: Usage;
       payer?: Payer;
       dropped?: string;
+      /** It may have covered a message that has since changed, so its summary was erased and its turns are back. */
+      voided?: boolean;
     }
   /** One message was too large by itself, so an excerpt replaces it. */
   | { type: "clipped"; seen: number; turn: number; role: Message["role"]; text: string }
@@ -204,9 +218,13 @@ type MaterialEvent =
       tool?: string;
       /** The text is only what a search engine showed of the page. */
       snippet?: boolean;
+      /** The id of the chat message that the text came from, whose deletion erases it. */
+      message?: string;
     }
   /** The oldest unfetched attachment is now in the workspace. `problem` says why not, or why it cannot be read. */
-  | { type: "attached"; file?: FileInfo; problem?: string }
+  | { type: "attached"; file?: FileInfo; problem?: string; transcript?: string }
+  /** Stands in for an erased event, and follows each rewriting of the journal, so that cached states are folded anew. */
+  | { type: "erased" }
   /** These files are posted at once, without waiting for the answer. */
   | { type: "files"; files: FileInfo[] };
 

@@ -35,7 +35,15 @@ export class FoldCache<State extends { seq: number }> {
 
   /** Applies the entries that were just written. The journal is read only if the state lacks earlier ones. */
   async advance(thread: ThreadId, state: State, latest: Entry[]): Promise<void> {
-    const entries = latest[0] && latest[0].seq <= state.seq + 1 ? latest : await this.#journal.read(thread, state.seq);
+    let entries = latest[0] && latest[0].seq <= state.seq + 1 ? latest : await this.#journal.read(thread, state.seq);
+    if (state.seq > 0 && entries.some(({ seq, event }) => seq > state.seq && event.type === "erased")) {
+      entries = await this.#journal.read(thread, 0);
+      // Others hold this very object. If one of them has got further meanwhile, it has already started over.
+      if (entries.length > state.seq) {
+        for (const key of Object.keys(state)) Reflect.deleteProperty(state, key);
+        Object.assign(state, this.#fold.start(thread));
+      }
+    }
     for (const entry of entries) {
       if (entry.seq <= state.seq) continue;
       this.#fold.apply(state, entry);

@@ -84,7 +84,7 @@ export function resumeRun(state: ThreadState, { by }: EventOf<"resume">, seq: nu
   addNote(state, seq, `[${by.name} resumed the work.] Carry on with: ${run.task.slice(0, 500)}`);
 }
 
-type WithinRun = Exclude<Event, ThreadEvent | EventOf<"run">>;
+type WithinRun = Exclude<Event, ThreadEvent | EventOf<"run" | "erased">>;
 
 export function applyToRun(state: RunningState, event: WithinRun, seq: number, at: number, modes: ModeList): void {
   const { run } = state;
@@ -98,7 +98,7 @@ export function applyToRun(state: RunningState, event: WithinRun, seq: number, a
     case "compaction":
     case "clipped":
       if (event.type === "clipped") clip(state, event);
-      else summarise(state, event, seq, modes);
+      else if (!event.voided) summarise(state, event, seq, modes);
       recovery.overflow &&= "compacted";
       return;
     case "overflow":
@@ -120,7 +120,14 @@ export function applyToRun(state: RunningState, event: WithinRun, seq: number, a
       state.unfetched.shift();
       gatherFiles(state, event.file && [event.file]);
       state.readPrivate ||= event.file !== undefined;
+      // A voice note with no text beside it is the request.
+      run.task = run.task.trim() ? run.task : (event.transcript ?? run.task);
       return;
+    case "progress": {
+      const open = openCall(state, event.callId);
+      if (open) open.parts = [...(open.parts ?? []), event];
+      return;
+    }
     case "unanswered":
       run.askedAt = undefined;
       addNote(state, seq, UNANSWERED);

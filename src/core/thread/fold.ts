@@ -69,6 +69,9 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
     case "message":
       addMessage(state, event, seq, at, modes);
       return;
+    case "changed":
+      state.outdated = true;
+      return;
     case "command":
       state.place ??= event.place;
       return;
@@ -98,6 +101,7 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
       state.config = event.config;
       return;
     case "notice":
+    case "erased":
       return;
     case "run":
       startRun(state, event, seq, at, modes);
@@ -115,7 +119,7 @@ function addMessage(state: ThreadState, event: EventOf<"message">, seq: number, 
   state.place = event.place;
   state.joined = true;
   addLinks(state, event.text, "outside");
-  state.people.add(event.author.id);
+  if (!event.outsider) state.people.add(event.author.id);
   state.unfetched.push(...(event.attachments ?? []));
   (ownRun ? state.backlog : state.waiting).push(pending);
   if (!run || !event.addressed || ownRun) return;

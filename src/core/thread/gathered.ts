@@ -21,14 +21,16 @@ export interface Gathered {
   sources: Source[];
   /** The links that the model was given. One from a `tool`, such as a script, may have been made up by the model. */
   links: Map<string, "outside" | "tool">;
-  /** The model has been shown an attachment or a private note. */
+  /** The model has been shown an attachment, a private note, the chat or the library's own. */
   readPrivate: boolean;
+  /** What it was shown of the chat and the library. */
+  teamTexts: string[];
   /** Each workspace file as the thread last saw it. */
   files: Map<string, FileInfo>;
 }
 
 export function nothingGathered(): Omit<Gathered, "files"> {
-  return { sources: [], links: new Map(), readPrivate: false };
+  return { sources: [], links: new Map(), readPrivate: false, teamTexts: [] };
 }
 
 export function gatherSource(state: Gathered, { number, address, title, key, date }: EventOf<"source">): void {
@@ -47,8 +49,10 @@ export function gatherResult(
   call: Call,
   { status, text, origin, extracts = [] }: EventOf<"result">,
 ): void {
-  if (origin === "private") state.readPrivate = true;
-  if (status === "ok") addLinks(state, text, origin === "web" ? "outside" : "tool", call);
+  if (origin && origin !== "web") state.readPrivate = true;
+  if (origin === "team")
+    state.teamTexts.push(text, ...extracts.flatMap(({ sentences }) => sentences.map((one) => one.text)));
+  if (status === "ok") addLinks(state, text, origin === "web" || origin === "team" ? "outside" : "tool", call);
   for (const { links = [] } of origin === "web" ? extracts.flatMap(({ sentences }) => sentences) : [])
     for (const { url } of links) state.links.set(linkKey(url), "outside");
 }

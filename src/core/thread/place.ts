@@ -19,9 +19,10 @@ export interface Place {
   visibility: "public" | "private" | "direct";
   /** The thread has its own list of members, which may differ from its channel's. */
   privateThread?: boolean;
-  /** The place is not public, but everyone in it can read the server's public channels. */
-  readsPublic?: boolean;
 }
+
+/** A channel, or a thread in one. */
+export type ChatLocation = Pick<Place, "channel" | "thread" | "privateThread">;
 
 /** A file on a person's message. */
 export interface Attachment {
@@ -30,11 +31,19 @@ export interface Attachment {
   mediaType: string;
   /** Where the platform serves it. */
   url: string;
+  /** Where the platform serves its own transcript of a recording, as WebVTT. */
+  transcriptUrl?: string;
 }
 
 /** The id is also a folder name and a key prefix, so it holds no slash or colon. */
-export function threadIdOf({ platform, channel, thread }: Place): ThreadId {
+export function threadIdOf({ platform, channel, thread }: Omit<Place, "server" | "visibility">): ThreadId {
   return [platform, channel, thread].flatMap((part) => (part ? [encodeURIComponent(part)] : [])).join("-");
+}
+
+/** The reverse of `threadIdOf`, on a platform whose ids have no dash. */
+export function locationOf(id: ThreadId): ChatLocation {
+  const [, channel = "", thread] = id.split("-").map(decodeURIComponent);
+  return { channel, thread };
 }
 
 export interface FileInfo {

@@ -25,6 +25,8 @@ export interface OpenCall {
   focus?: Focus;
   approval?: { seq: number; request: ApprovalRequest; postedAt?: number; verdict?: Verdict; by?: Person };
   started?: boolean;
+  /** The parts that it has done, if it takes several steps. */
+  parts?: EventOf<"progress">[];
 }
 
 /** The model is told of each repeated call. This many in a row is a loop. */
@@ -111,6 +113,8 @@ export interface ThreadState extends Gathered, ModeState {
   backlog: PendingTurn[];
   /** Attachments that are not yet in the workspace. */
   unfetched: Attachment[];
+  /** A message was edited or deleted, and the journal has yet to be rewritten. */
+  outdated?: boolean;
   /** The summary of the turns that were compacted. Its turn opens the transcript. */
   summary?: { text: string; turn: Turn };
   /** The most tokens that the history could take at the last model call. */

@@ -10,8 +10,14 @@ export function modelFetch(settings: ProxySettings): typeof fetch {
   const http = httpClient(settings);
   return async (url, init = {}) => {
     const { method, signal } = init;
-    const sent = { ...Object.fromEntries(new Headers(init.headers)), "accept-encoding": "identity" };
-    const options = { method, signal, headers: sent, body: init.body as string | undefined };
+    // The HTTP library takes only its own FormData, so a form goes as bytes.
+    const form = init.body instanceof FormData ? new Response(init.body) : undefined;
+    const sent = {
+      ...Object.fromEntries([...new Headers(init.headers), ...(form?.headers ?? [])]),
+      "accept-encoding": "identity",
+    };
+    const content = form ? Buffer.from(await form.arrayBuffer()) : (init.body as string | undefined);
+    const options = { method, signal, headers: sent, body: content };
     const { statusCode: status, body, ...response } = await http.request(String(url), options).catch(networkFailure);
     const headers = Object.fromEntries(Object.entries(response.headers).map(([name, value]) => [name, String(value)]));
     // A web page means that the address is not the API's.

@@ -7,6 +7,7 @@ import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
 import { withCitations } from "./attribution.ts";
 import { grounding } from "./grounding.ts";
+import { teamStep } from "./team.ts";
 
 declare module "../../core/thread/events.ts" {
   interface Purposes {
@@ -23,6 +24,8 @@ export const ask: Mode = {
   names: ["ask"],
   traits: { conversational: true },
   next(state, rules) {
+    const ofTeam = teamStep(state, rules);
+    if (ofTeam) return ofTeam;
     const { run } = state;
     const last = run.log.at(-1);
     const looping = run.repeats.inARow >= REPEATS_ALLOWED;

@@ -36,6 +36,7 @@ export async function openSqlite(dataDir: string, { lock, redact, log }: StoreOp
     const { sql: query } = connection;
     const sql: Sql = <Row>(statement: string, ...values: unknown[]) =>
       query<Row>(statement, ...values).catch((error) => Promise.reject(explained(error, file)));
+    await sql("PRAGMA secure_delete = ON");
     await sql(KEYV_TABLE);
     await migrateSqlite(sql);
     return {
@@ -44,6 +45,7 @@ export async function openSqlite(dataDir: string, { lock, redact, log }: StoreOp
       notes: sqlNotes(sql, matches),
       shelves: sqlShelves(sql, matches),
       queue: (_name, job) => (job ? localQueue(job, log) : { wake() {}, async close() {} }),
+      dropTraces: async () => void (await sql("PRAGMA wal_checkpoint(TRUNCATE)").catch(() => {})),
       close,
       sql,
       transaction: (work) => inTransaction(sql, "BEGIN IMMEDIATE", work),

@@ -82,8 +82,7 @@ describe("incoming messages", () => {
   it("reads the first and the latest messages of a long thread that people started", async () => {
     const discord = await startDiscord();
     const { thread } = discord.say("ben", "opening");
-    for (let n = 1; n <= 120; n++)
-      for (const user of ["ben", "otherBot"] as const) discord.say(user, `${n}`, { thread });
+    for (let n = 1; n <= 120; n++) for (const user of ["ben", "bot"] as const) discord.say(user, `${n}`, { thread });
     const { heard } = await connect(discord);
     const earlier = await (await heard(discord.mention("ana", "sum up", { thread }))).earlier();
     expect(earlier.map(({ text }) => text)).toEqual(["opening", ...Array.from({ length: 99 }, (_, n) => `${n + 22}`)]);

@@ -34,6 +34,9 @@ async function prepare(env: Record<string, string> = {}, http = false) {
       { name: "history", description: "Shows", thread: "latest" },
     ],
     message: async (message) => void got.messages.push(message),
+    edited: async () => {},
+    deleted: async () => {},
+    threadDeleted: async () => {},
     reaction: async (reaction) => void got.reactions.push(reaction),
     command(invocation) {
       got.commands.push(invocation);
@@ -164,7 +167,7 @@ describe.each([
 });
 
 describe("messages and reactions", () => {
-  it("passes on people's subtypes, and no edits, bots, system messages or channel talk", async () => {
+  it("passes on people's subtypes and a bot's words, and as new messages no edits, system messages or channel talk", async () => {
     const { slack, platform, got, heard, thread, to } = await start();
     slack.mention("otherBot", "from a bot", { thread });
     slack.edit(slack.say("ana", "channel talk"), "edited");
@@ -181,6 +184,9 @@ describe("messages and reactions", () => {
       slack.emit({ ...base, subtype, text: subtype });
     await heard("thread_broadcast");
     expect(got.messages.map(({ text, toBot }) => [text, toBot])).toEqual([
+      // Slack reports a mention twice.
+      ["from a bot", false],
+      ["from a bot", false],
       ["file_share", false],
       ["thread_broadcast", false],
     ]);
@@ -223,12 +229,12 @@ describe("messages and reactions", () => {
     expect(callsOf("usergroups.users.list")).toEqual([]);
   });
 
-  it("reads the last hundred things that people said earlier, across pages", async () => {
+  it("reads the last hundred things that were said earlier, across pages", async () => {
     const { slack, heard, thread } = await start();
     slack.say("otherBot", "noise", { thread });
     for (let n = 0; n < 110; n++) slack.say("ben", `note ${n}`, { thread });
     const texts = async (text: string) => (await (await heard(text)).earlier()).map((message) => message.text);
-    expect(await texts("note 1")).toEqual(["the first message", "note 0"]);
+    expect(await texts("note 1")).toEqual(["the first message", "noise", "note 0"]);
     expect(await texts("note 105")).toEqual(Array.from({ length: 100 }, (_, n) => `note ${n + 5}`));
   });
 

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { startAgent } from "../../scenarios/in-process.ts";
 import { asked, gate, never } from "../../scenarios/script.ts";
@@ -39,6 +41,20 @@ describe("guided research on one question", () => {
     expect(agent.site.queries).toEqual([QUESTION, expect.stringMatching(/^Upper Tessel/)]);
     expect(agent.model.turns.map(({ tools }) => tools)).toEqual([[]]);
     expect(agent.posted("answer")).toHaveLength(1);
+  });
+
+  it("uses a file from another thread, says that the team knew it, and sends none of its names to the web", async () => {
+    const agent = await guided({}, ON_THE_WEND);
+    writeFileSync(
+      join(agent.folder, "survey.txt"),
+      "The Orlan barrage was designed in Upper Tessel, a town on the Wend river.",
+    );
+    await agent.say(`/attach ${join(agent.folder, "survey.txt")}`, "earlier");
+    await agent.say("keep this", "earlier");
+    expect(await agent.say(`/research ${QUESTION}`)).toMatch(
+      /^The Wend flows.*What the team already knew.*survey.txt \(file shared by Ana/s,
+    );
+    expect(agent.site.queries).toEqual([QUESTION]);
   });
 
   it("follows a link in place of a search", async () => {

@@ -16,6 +16,7 @@ import { linkTo, locate, placeOf } from "../directory.ts";
 import { retrying } from "../errors.ts";
 import { layoutForDiscord } from "../markup.ts";
 import { messageId, payload, sendReply, sentOnce } from "../messages.ts";
+import { earlierIn } from "./earlier.ts";
 import type { Session } from "./events.ts";
 import { plainText } from "./message-text.ts";
 
@@ -92,6 +93,13 @@ async function invocationOf(interaction: Interaction, { inbox, members }: Sessio
     caller: callerOf(interaction),
     place: link ? await linkedThread(interaction, place, link) : place,
     threadless,
+    earlier: async () => (channel?.isThread() ? earlierIn(channel, interaction.id, members) : []),
+    async progress(text) {
+      await client.rest.patch(Routes.webhookMessage(interaction.applicationId, interaction.token), {
+        ...payload({ text }),
+        auth: false,
+      });
+    },
     announce: (markdown) => announce(interaction, markdown),
     linkTo,
   };

@@ -2,18 +2,19 @@ import {
   type APIUser,
   type Client,
   GatewayDispatchEvents,
+  type GatewayThreadDeleteDispatchData,
   type GatewayMessageCreateDispatchData as MessageEvent,
   MessageFlags,
   type GatewayMessageReactionAddDispatchData as ReactionEvent,
   Routes,
 } from "discord.js";
-import type { CommandReply, Inbox } from "../../platform.ts";
+import type { CommandReply, Inbox, Incoming } from "../../platform.ts";
 import type { Members } from "../directory.ts";
 import { locate, memberOf, ownRole } from "../directory.ts";
 import { retrying } from "../errors.ts";
 import { asReply, messageId, payload, reactionOf, sendReply, sentOnce } from "../messages.ts";
-import { earlierIn, isFromPerson } from "./history.ts";
-import { contentOf } from "./message-text.ts";
+import { earlierIn } from "./earlier.ts";
+import { contentOf, isFromBot, isWritten, saidIn } from "./message-text.ts";
 
 /** What handling an event needs. */
 export interface Session {
@@ -44,21 +45,42 @@ async function respond(client: Client, { id, channel_id }: MessageEvent, reply: 
   });
 }
 
-export async function passMessage({ client, inbox, members }: Session, message: MessageEvent): Promise<void> {
-  if (!isFromPerson(message)) return;
-  if (!message.guild_id && !(await members.mayWriteDirect(message.author.id))) return;
-  const toBot = addressesBot(client, message);
+/** Gives nothing for a message that is no business of the bot's. */
+async function incomingOf(
+  { client, members }: Session,
+  message: MessageEvent,
+  isEdit = false,
+): Promise<Incoming | undefined> {
+  if (!isWritten(message) || message.author.id === client.user?.id) return undefined;
+  if (!message.guild_id && !(await members.mayWriteDirect(message.author.id))) return undefined;
+  const toBot = !isFromBot(message) && addressesBot(client, message);
   const { place, threadless, channel } = await locate(client, message.channel_id, message.guild_id);
-  if (!toBot && !place.thread) return;
-  await inbox.message({
+  // A thread may hold any message of the channel, as its first one or as a source.
+  if (!toBot && !place.thread && !isEdit) return undefined;
+  const { referenced_message: original } = message;
+  const quotes = original && isWritten(original) && original.author.id !== client.user?.id;
+  return {
     id: messageId(message.channel_id, message.id),
     place: threadless ? place : { ...place, thread: place.thread ?? message.id },
     author: memberOf(message.author, message.member),
     ...contentOf(client, channel?.guild, message),
     toBot,
+    quoted: async () => (quotes ? saidIn(client, channel?.guild, members, original) : undefined),
     earlier: async () => (channel?.isThread() ? earlierIn(channel, message.id, members) : []),
     respond: (reply) => respond(client, message, reply),
-  });
+  };
+}
+
+export async function passMessage(session: Session, message: MessageEvent): Promise<void> {
+  const incoming = await incomingOf(session, message);
+  if (incoming) await session.inbox.message(incoming);
+}
+
+/** A preview, a pin or a new thread is an update too. It has no time of editing, or repeats the last without its fraction. */
+async function passEdit(session: Session, message: MessageEvent): Promise<void> {
+  const version = message.edited_timestamp?.slice(0, 19);
+  const incoming = version && (await incomingOf(session, message, true));
+  if (incoming) await session.inbox.edited(incoming, version);
 }
 
 async function passReaction({ client, inbox, members }: Session, event: ReactionEvent): Promise<void> {
@@ -77,7 +99,7 @@ async function passReaction({ client, inbox, members }: Session, event: Reaction
 
 /** Takes the gateway's raw events, because the SDK drops those about anything that it has not cached since it started. */
 export function listen(session: Session, ready: Promise<unknown>, onLost: (error: unknown) => void): void {
-  const { client } = session;
+  const { client, inbox } = session;
   const lastInChannel = new Map<string, Promise<void>>();
 
   function inTurn(channel: string, pass: () => Promise<void>): void {
@@ -90,6 +112,17 @@ export function listen(session: Session, ready: Promise<unknown>, onLost: (error
 
   client.ws.on(GatewayDispatchEvents.MessageCreate, (message: MessageEvent) =>
     inTurn(message.channel_id, () => passMessage(session, message)),
+  );
+  client.ws.on(GatewayDispatchEvents.MessageUpdate, (message: MessageEvent) =>
+    inTurn(message.channel_id, () => passEdit(session, message)),
+  );
+  for (const type of [GatewayDispatchEvents.MessageDelete, GatewayDispatchEvents.MessageDeleteBulk]) {
+    client.ws.on(type, ({ channel_id, id, ids = [id] }: { channel_id: string; id: string; ids?: string[] }) => {
+      for (const one of ids) inTurn(channel_id, () => inbox.deleted(messageId(channel_id, one)));
+    });
+  }
+  client.ws.on(GatewayDispatchEvents.ThreadDelete, ({ id, parent_id }: GatewayThreadDeleteDispatchData) =>
+    inTurn(id, () => inbox.threadDeleted({ platform: "discord", channel: parent_id, thread: id })),
   );
   client.ws.on(GatewayDispatchEvents.MessageReactionAdd, (event: ReactionEvent) =>
     inTurn(event.channel_id, () => passReaction(session, event)),

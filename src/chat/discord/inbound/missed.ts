@@ -18,7 +18,7 @@ import { memberOf } from "../directory.ts";
 import { once, TO_READ } from "../errors.ts";
 import { firstIdAt, openDirect, partsOf, reactionOf } from "../messages.ts";
 import { addressesBot, passMessage, type Session } from "./events.ts";
-import { isFromPerson } from "./history.ts";
+import { isFromBot, isWritten } from "./message-text.ts";
 
 const PAGE_SIZE = 100;
 const WEEK_MS = 7 * 86_400_000;
@@ -88,7 +88,11 @@ export function createMissedEvents(
       const opened: ChatLocation[] = [];
       for await (const fetched of after<APIMessage>(scan, route, firstIdAt(scan.since))) {
         const message = { ...fetched, guild_id };
-        if (!isFromPerson(message) || !(location.thread || addressesBot(client, message))) continue;
+        if (!isWritten(message) || !(location.thread || addressesBot(client, message))) continue;
+        if (isFromBot(message)) {
+          await passMessage(session(), message);
+          continue;
+        }
         // A fetched message does not say which roles its author holds.
         const member = guild_id ? await members.find(guild_id, message.author.id) : undefined;
         if (member || !guild_id) await passMessage(session(), { ...message, member });

@@ -10,27 +10,19 @@ import {
 } from "../../platform.ts";
 import { attempt, fail } from "../errors.ts";
 import { layoutForSlack } from "../markup.ts";
-import { linkTo, messageId } from "../messages.ts";
+import { linkTo, messageId, parseLink } from "../messages.ts";
 import { NO_UNFURLS, preparePrivateReply } from "../outbound.ts";
-import { placeOf, type Session, serves } from "./events.ts";
+import { placeOf, readEarlier, type Session, serves } from "./events.ts";
 import { decodeEntities, plainText } from "./message-text.ts";
 
 const NOT_IN_THIS_DM =
   "I cannot post in a direct message between people. Send me a direct message of your own, or ask in a channel that I am in.";
-const PERMALINK = /^<?https:\/\/[\w.-]+\.slack\.com\/archives\/(\w+)\/p(\d+)(\d{6})(?:\?([^\s<>|]*))?(?:\|[^<>]*)?>?$/;
 
 /** A link to a message at the end of the text, and the text before it. */
 function trailingLink(text: string): { channel: string; thread: string; before: string } | undefined {
   const start = text.endsWith(">") ? text.lastIndexOf("<") : text.search(/(?<!\S)\S+$/);
-  const [, channel, seconds, micros, query = ""] = PERMALINK.exec(text.slice(start)) ?? [];
-  if (!channel) return undefined;
-  // A link to a reply names its thread in the query.
-  const parent = new URLSearchParams(decodeEntities(query)).get("thread_ts") ?? "";
-  return {
-    channel,
-    thread: /^\d+\.\d{6}$/.test(parent) ? parent : `${seconds}.${micros}`,
-    before: text.slice(0, start),
-  };
+  const link = parseLink(decodeEntities(text.slice(start).replace(/^<|(\|[^<>]*)?>$/g, "")));
+  return link?.ts ? { channel: link.channel, thread: link.thread ?? link.ts, before: text.slice(0, start) } : undefined;
 }
 
 async function announce({ client }: Session, channel: string, markdown: string): ReturnType<Invocation["announce"]> {
@@ -66,12 +58,20 @@ async function interpret(session: Session, command: SlashCommand): Promise<Invoc
     directory.member(command.user_id),
     placeOf(session, channel, target?.thread),
   ]);
+  let told = false;
   return {
     id: command.trigger_id,
     name,
     argument,
     caller,
     place,
+    earlier: async () => (place.thread ? readEarlier(session, place) : []),
+    async progress(text) {
+      // An ephemeral message cannot be edited, so only the first is sent.
+      if (told) return;
+      told = true;
+      await session.client.chat.postEphemeral({ channel, user: caller.id, text });
+    },
     announce: (markdown) =>
       announce(session, channel, markdown).catch((error: unknown) => {
         const isDirect = channel.startsWith("D") || /^mpdm-/.test(command.channel_name);

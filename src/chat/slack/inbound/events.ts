@@ -1,19 +1,26 @@
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
 import type { Place } from "../../../core/thread/place.ts";
-import type { Inbox, Incoming } from "../../platform.ts";
+import type { Inbox, Incoming, Member, Said } from "../../platform.ts";
 import { withRetries } from "../../platform.ts";
 import type { Identity } from "../client.ts";
 import type { Directory } from "../directory.ts";
 import { attempt } from "../errors.ts";
 import { type Message, messageId, messageSchema, reactionNamed, readMessages } from "../messages.ts";
 import { preparePrivateReply } from "../outbound.ts";
-import { contentOf } from "./message-text.ts";
+import { contentOf, isFromBot } from "./message-text.ts";
 
-const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message"];
+const SUBTYPES = [undefined, "file_share", "thread_broadcast", "me_message", "bot_message"];
 const MAX_EARLIER = 100;
 
-const messageEvent = messageSchema.extend({ channel: z.string(), edited: z.unknown().optional() });
+const messageEvent = messageSchema.extend({ channel: z.string() });
+const changeEvent = z.object({
+  subtype: z.enum(["message_changed", "message_deleted"]),
+  channel: z.string(),
+  deleted_ts: z.string().optional(),
+  message: messageSchema.optional(),
+  previous_message: messageSchema.optional().catch(undefined),
+});
 const reactionEvent = z.object({
   user: z.string(),
   reaction: z.string(),
@@ -32,66 +39,95 @@ export interface Session extends Identity {
   inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
 }
 
-type Said = Pick<Incoming, "id" | "author" | "text" | "attachments">;
-type HumanMessage = Message & { user: string };
-
-function isHuman(message: Message, { botId }: Session): message is HumanMessage {
-  const { user, bot_id, subtype } = message;
-  return user !== undefined && user !== botId && user !== "USLACKBOT" && !bot_id && SUBTYPES.includes(subtype);
+/** Whether somebody wrote it. The others are Slack's own, such as "joined the channel". */
+export function isWritten({ subtype, user, bot_id }: Message): boolean {
+  return SUBTYPES.includes(subtype) && Boolean(user ?? bot_id);
 }
 
-async function describe(session: Session, channel: string, message: HumanMessage): Promise<Said> {
-  const [author, content] = await Promise.all([session.directory.member(message.user), contentOf(session, message)]);
-  return { id: messageId(channel, message.ts), author, ...content };
+/** Gives nothing for the bot's own messages, and for people whom it does not work for. */
+export async function authorOf(
+  session: Omit<Session, "inbox" | "inOrder">,
+  channel: string,
+  message: Message,
+): Promise<Member | undefined> {
+  const { user, bot_id, username, bot_profile } = message;
+  if (user === session.botId || (bot_id && bot_id === session.appBotId)) return undefined;
+  if (user && !isFromBot(message))
+    return (await serves(session, user, channel)) ? session.directory.member(user) : undefined;
+  const name = username ?? bot_profile?.name ?? (user ? await session.directory.nameOf(user) : "an app");
+  return { id: user ?? bot_id ?? "", name, roles: [] };
 }
 
-async function readEarlier(session: Session, place: Place, latest: string): Promise<Said[]> {
+async function describe(session: Session, channel: string, message: Message): Promise<Said | undefined> {
+  const author = isWritten(message) ? await authorOf(session, channel, message) : undefined;
+  return author && { id: messageId(channel, message.ts), author, ...(await contentOf(session, message)) };
+}
+
+export async function readEarlier(session: Session, place: Place, latest?: string): Promise<Said[]> {
   if (place.thread === latest) return [];
   const messages = await readMessages(session.client, place, { latest }, withRetries);
-  const before = messages.filter(({ ts }) => Number(ts) < Number(latest)).filter((each) => isHuman(each, session));
-  const said = before
-    .slice(-MAX_EARLIER)
-    .map(async (message) =>
-      (await serves(session, message.user, place.channel)) ? describe(session, place.channel, message) : [],
-    );
-  return (await Promise.all(said)).flat();
+  const before = messages.filter(({ ts, user }) => !(Number(ts) >= Number(latest)) && user !== session.botId);
+  const said = await Promise.all(
+    before.slice(-MAX_EARLIER).map((message) => describe(session, place.channel, message)),
+  );
+  return said.flatMap((one) => one ?? []);
 }
 
-export function isToBot({ botId }: Session, channel: string, { text }: Message): boolean {
+export function isToBot({ botId }: Identity, channel: string, message: Message): boolean {
+  const { text } = message;
+  if (isFromBot(message)) return false;
   return channel.startsWith("D") || text.includes(`<@${botId}>`) || text.includes(`<@${botId}|`);
 }
 
 /** Handles both `message` and `app_mention`. It reads only fields that they share, so a mention looks the same in each. */
 export async function onMessage(session: Session, event: unknown): Promise<void> {
+  const { data: change } = changeEvent.safeParse(event);
+  if (change) return session.inOrder(change.channel, () => passChange(session, change));
   const { data: message } = messageEvent.safeParse(event);
   if (message && !message.edited) await passMessage(session, message.channel, message);
 }
 
 export async function passMessage(session: Session, channel: string, message: Message): Promise<void> {
-  const toBot = isToBot(session, channel, message);
-  if (!isHuman(message, session) || !(toBot || message.thread_ts)) return;
-  const { client } = session;
-  const { ts, thread_ts, user } = message;
-
+  if (!isToBot(session, channel, message) && !message.thread_ts) return;
   await session.inOrder(channel, async () => {
-    if (!(await serves(session, user, channel))) return;
-    const [place, said] = await Promise.all([
-      placeOf(session, channel, thread_ts ?? ts),
-      describe(session, channel, message),
-    ]);
-    await session.inbox.message({
-      ...said,
-      place,
-      toBot,
-      earlier: () => readEarlier(session, place, ts),
-      async respond(reply) {
-        // This avoids place.thread, because Slack hides an ephemeral message in a thread that has no replies yet.
-        for (const piece of await preparePrivateReply(client, user, reply)) {
-          await withRetries(() => attempt(client.chat.postEphemeral({ channel, user, thread_ts, text: piece })));
-        }
-      },
-    });
+    const incoming = await incomingOf(session, channel, message);
+    if (incoming) await session.inbox.message(incoming);
   });
+}
+
+async function passChange(
+  session: Session,
+  { channel, deleted_ts, message, previous_message: old }: z.output<typeof changeEvent>,
+): Promise<void> {
+  // A thread's first message leaves a tombstone when it is deleted.
+  const deleted = message?.subtype === "tombstone" ? message.ts : deleted_ts;
+  if (deleted) return session.inbox.deleted(messageId(channel, deleted));
+  // A preview or a new reply is a change too. Deleting a file is one that Slack does not call an edit.
+  const versionOf = (one?: Message): string =>
+    `${one?.edited?.ts ?? ""}${one?.files.filter(({ mode }) => mode === "tombstone").length || ""}`;
+  const incoming = message && versionOf(message) !== versionOf(old) && (await incomingOf(session, channel, message));
+  if (incoming) await session.inbox.edited(incoming, versionOf(message));
+}
+
+async function incomingOf(session: Session, channel: string, message: Message): Promise<Incoming | undefined> {
+  const { client } = session;
+  const { ts, thread_ts } = message;
+  const said = await describe(session, channel, message);
+  if (!said) return undefined;
+  const place = await placeOf(session, channel, thread_ts ?? ts);
+  const user = said.author.id;
+  return {
+    ...said,
+    place,
+    toBot: isToBot(session, channel, message),
+    earlier: () => readEarlier(session, place, ts),
+    async respond(reply) {
+      // This avoids place.thread, because Slack hides an ephemeral message in a thread that has no replies yet.
+      for (const piece of await preparePrivateReply(client, user, reply)) {
+        await withRetries(() => attempt(client.chat.postEphemeral({ channel, user, thread_ts, text: piece })));
+      }
+    },
+  };
 }
 
 export async function onReaction(session: Session, event: unknown, replayed?: boolean): Promise<void> {
@@ -107,7 +143,11 @@ export async function onReaction(session: Session, event: unknown, replayed?: bo
 }
 
 /** Whether the bot works for this person here. It rejects when Slack does not say which organisation the person is from. */
-export async function serves(session: Session, user: string, channel: string): Promise<boolean> {
+export async function serves(
+  session: Omit<Session, "inbox" | "inOrder">,
+  user: string,
+  channel: string,
+): Promise<boolean> {
   return (session.takesDirect || !channel.startsWith("D")) && session.directory.isColleague(user, channel, session);
 }
 
@@ -117,6 +157,6 @@ export async function placeOf({ team, directory }: Session, channel: string, thr
     server: team,
     channel,
     ...(thread && { thread }),
-    ...(await directory.audience(channel, team)),
+    visibility: await directory.visibilityOf(channel),
   };
 }

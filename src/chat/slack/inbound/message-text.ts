@@ -1,6 +1,6 @@
 // Turns a Slack message into the text and files that the model gets.
 import { z } from "zod";
-import type { Incoming } from "../../platform.ts";
+import type { Said } from "../../platform.ts";
 import type { Directory } from "../directory.ts";
 import { attachmentOf } from "../files.ts";
 import type { Message } from "../messages.ts";
@@ -27,30 +27,74 @@ const elementSchema = z.object({
   channel_id: word,
 });
 
-/** A pasted table and a forwarded message are no part of `text`: they come in blocks and attachments. */
+const fieldSchema = z.object({ text: z.string() });
+const blockSchema = z.object({
+  type: z.string(),
+  text: z
+    .union([z.string(), fieldSchema.transform(({ text }) => text)])
+    .optional()
+    .catch(undefined),
+  fields: z.array(fieldSchema).catch([]),
+  elements: z.array(z.unknown()).catch([]),
+});
+
+export type Speaker = Pick<Session, "client" | "botId" | "directory">;
+
+/** A pasted table, a forwarded message and most of an app's message are no part of `text`. */
 export async function contentOf(
-  { client, botId, directory }: Session,
+  { client, botId, directory }: Speaker,
   message: Message,
-): Promise<Pick<Incoming, "text" | "attachments">> {
+): Promise<Omit<Said, "id" | "author">> {
+  const plain = (markup?: string | null): Promise<string> => plainText(markup ?? "", botId, directory);
+  const joined = async (parts: Promise<string>[], gap = "\n\n"): Promise<string> =>
+    (await Promise.all(parts)).filter(Boolean).join(gap);
+
+  /** A person's rich text only repeats the message's text. Where an app has laid out blocks, its text is not shown. */
   async function textOf({ text, blocks }: { text?: string | null; blocks: unknown[] }): Promise<string> {
-    const parts = [plainText(text ?? "", botId, directory), ...blocks.map((block) => tableText(block, directory))];
-    return (await Promise.all(parts)).filter(Boolean).join("\n\n");
+    const laidOut = await joined(blocks.flatMap(markupIn).map(plain), "\n");
+    const rich = text ? [] : blocks.filter((block) => blockSchema.safeParse(block).data?.type === "rich_text");
+    const tables = blocks.map((block) => tableText(block, directory));
+    return joined([
+      laidOut ? Promise.resolve(laidOut) : plain(text),
+      ...rich.map((block) => elementText(block, directory)),
+      ...tables,
+    ]);
   }
-  // Other attachments are previews of links, whose text the person did not write.
-  const attached = message.attachments.map(async ({ is_share, author_name, text, blocks }) =>
-    is_share
-      ? `[Forwarded message${author_name ? ` from ${author_name}` : ""}]\n${await textOf({ text, blocks })}`.trim()
-      : textOf({ blocks }),
-  );
-  const files = [message, ...message.attachments.filter(({ is_share }) => is_share)].flatMap(({ files }) => files);
-  const [parts, attachments] = await Promise.all([
-    Promise.all([textOf(message), ...attached]),
-    Promise.all(files.map((file) => attachmentOf(client, file))),
+
+  const isForward = ({ is_share, is_msg_unfurl }: Message["attachments"][number]): boolean =>
+    Boolean(is_share || is_msg_unfurl);
+  const attached = message.attachments.map(async (one) => {
+    const { author_name, pretext, title, fields, footer, fallback, blocks } = one;
+    if (isForward(one))
+      return `[Forwarded message${author_name ? ` from ${author_name}` : ""}]\n${await textOf(one)}`.trim();
+    // A link's preview is the page's text, not the author's.
+    if (one.from_url || one.original_url || !isFromBot(message))
+      return joined(blocks.map((block) => tableText(block, directory)));
+    const rows = fields.map((field) => plain(`${field.title}: ${field.value}`));
+    return (await joined([plain(pretext), plain(title), textOf(one), ...rows, plain(footer)], "\n")) || plain(fallback);
+  });
+  const files = [message, ...message.attachments.filter(isForward)].flatMap(({ files }) => files);
+  const [text, attachments] = await Promise.all([
+    joined([textOf(message), ...attached]),
+    // A deleted file leaves a tombstone in its message.
+    Promise.all(files.filter(({ mode }) => mode !== "tombstone").map((file) => attachmentOf(client, file))),
   ]);
-  return { text: parts.filter(Boolean).join("\n\n"), attachments };
+  return { text, attachments, ...(isFromBot(message) && { fromBot: true }) };
 }
 
-/** A table block as Markdown. Any other block only repeats the message's text. */
+export function isFromBot({ bot_id, user }: Message): boolean {
+  return Boolean(bot_id) || user === "USLACKBOT";
+}
+
+/** The text of a header, a section, a context or a Markdown block, which is how apps write alerts and polls. */
+function markupIn(given: unknown): string[] {
+  const { data: block } = blockSchema.safeParse(given);
+  if (!block || !["header", "section", "context", "markdown"].includes(block.type)) return [];
+  const notes = block.elements.flatMap((element) => fieldSchema.safeParse(element).data ?? []);
+  return [block.text ?? "", ...[...block.fields, ...notes].map(({ text }) => text)];
+}
+
+/** A table block as Markdown. */
 async function tableText(block: unknown, directory: Directory): Promise<string> {
   const rows = tableSchema.safeParse(block).data?.rows ?? [];
   const lines = rows.map(async (row) => {

@@ -1,0 +1,46 @@
+// Takes the copies of an erased text out of what the bot has written since.
+
+export const GONE = "(deleted)";
+/** A shorter text, such as "yes", would be found where it was never copied. */
+const SHORTEST = 12;
+/** These fields name things. The others may hold prose. */
+const NAMES = new Set(["type", "id", "callId", "key", "name", "mode", "model", "purpose", "group", "place", "payer"]);
+/** A tool lists each source on lines of its own, the first of which opens with its number. */
+const LISTED = /^\[(\d+)\] [\s\S]*?(?=^\[\d+\] |$(?![\s\S]))/gm;
+
+export interface Traces {
+  /** What takes the place of each text. */
+  texts: Map<string, string>;
+  /** The numbers of the sources that are gone. */
+  sources: Set<number>;
+}
+
+/** An edit's new words take the place of its old ones. Of a deleted text, each sentence is looked for too. */
+export function addTrace({ texts }: Traces, old: string, now?: string): void {
+  const pieces = now === undefined ? [old, ...old.split(/\n|(?<=[.!?])\s/)] : now.includes(old) ? [] : [old];
+  for (const piece of pieces) if (piece.trim().length >= SHORTEST) texts.set(piece.trim(), now ?? GONE);
+}
+
+export function scrubbedText(text: string, { texts, sources }: Traces, isListing: boolean): string {
+  const listed = isListing
+    ? text.replace(LISTED, (entry, number) => (sources.has(Number(number)) ? `[${number}] ${GONE}\n` : entry))
+    : text;
+  return [...texts].reduce((rest, [old, now]) => rest.replaceAll(old, () => now), listed);
+}
+
+/** Works on any event, a mode's too: a quote or an extract of a source that is gone goes with it. */
+export function scrubbed<Event extends { type: string }>(event: Event, traces: Traces): Event {
+  const isListing = event.type === "result" || event.type === "progress";
+  function clean(value: unknown, field = ""): unknown {
+    if (NAMES.has(field) || field === "opaque") return value;
+    if (typeof value === "string") return scrubbedText(value, traces, isListing);
+    if (Array.isArray(value)) return value.map((one) => clean(one));
+    if (typeof value !== "object" || value === null) return value;
+    const fields = Object.fromEntries(Object.entries(value).map(([name, one]) => [name, clean(one, name)]));
+    if (!traces.sources.has(fields.source as number)) return fields;
+    return { ...fields, ...("quote" in fields && { quote: GONE }), ...("sentences" in fields && { sentences: [] }) };
+  }
+  const result = clean(event) as Event;
+  // A provider's own copy of a reply is signed, so it cannot be changed, only dropped.
+  return JSON.stringify(result) === JSON.stringify(event) ? event : { ...result, opaque: undefined };
+}
