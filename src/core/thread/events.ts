@@ -29,6 +29,8 @@ export interface ApprovalRequest {
   sandboxed: boolean;
   /** `guarded` reaches public web addresses only. */
   network: "none" | "guarded" | "open";
+  /** It is no command, but a question for the asker alone, such as whether to set up a watch. `command` is that question. */
+  confirms?: boolean;
 }
 
 /** `all` also approves the rest of the run's sandboxed commands that have no network. */
