@@ -21,11 +21,12 @@ import { resume } from "./resume.ts";
 import { sources } from "./sources.ts";
 import { status } from "./status.ts";
 import { stop } from "./stop.ts";
+import { usage } from "./usage.ts";
 import { watch } from "./watch.ts";
 
 /** In the order that `help` lists them. */
 export function allCommands(memory: Memory, library: Library): Command[] {
-  const runs = [ask, plan, research, watch, stop, resume, status];
+  const runs = [ask, plan, research, watch, stop, resume, status, usage];
   const knowledge = [catchup, query, brief, dispute, sources, memoryCommand(memory), libraryCommand(library), files];
   return [...runs, ...knowledge, history, inspect, exportCommand, config, clear, help];
 }

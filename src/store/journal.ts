@@ -1,12 +1,16 @@
-import type { Consumer, Hint, Journal } from "../core/ports/store.ts";
-import type { Entry, Event, InboundEvent, Payer } from "../core/thread/events.ts";
-import type { ThreadId } from "../core/thread/place.ts";
+import type { Consumer, Hint, Journal, Spending } from "../core/ports/store.ts";
+import type { Entry, Event, EventOf, InboundEvent, Payer } from "../core/thread/events.ts";
+import type { Person, Place, ThreadId } from "../core/thread/place.ts";
 import type { Redact } from "../settings/secrets.ts";
 import { placeholders, type Sql } from "./store.ts";
 
 /** A source is filed under its message's id with this in front, so that the thread is not taken to hold the message. */
 const READ = "read:";
 const POSTGRES_DUPLICATE_KEY = "23505";
+const DAY_MS = 86_400_000;
+const PAID_TYPES = "type IN ('reply', 'compaction', 'command', 'progress')";
+/** PostgreSQL refuses JSON that escapes a NUL or half a surrogate pair, so those escapes are spoiled first. */
+const MODEL = String.raw`CASE WHEN type = 'reply' THEN json(replace(event, '\u', '\n')) ->> 'model' END`;
 
 export interface JournalOptions {
   sql: Sql;
@@ -106,11 +110,34 @@ export class SqlJournal implements Journal {
   async spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }> {
     const [sums] = await this.#sql<{ dollars: number; tokens: number }>(
       `SELECT coalesce(sum(cost), 0) AS dollars, coalesce(sum(tokens), 0) AS tokens FROM journal
-       WHERE ${whose} = ?1 AND type IN ('reply', 'compaction', 'command', 'progress') AND at >= ?2`,
+       WHERE ${whose} = ?1 AND ${PAID_TYPES} AND at >= ?2`,
       id,
       since,
     );
     return sums ?? { dollars: 0, tokens: 0 };
+  }
+
+  spending(since: number, person?: string): Promise<Spending[]> {
+    const [index, whose] = person === undefined ? ["channel", "channel IS NOT NULL"] : ["person", "person = ?2"];
+    return this.#sql(
+      `SELECT at - at % ${DAY_MS} AS day, person, channel, coalesce(${MODEL}, '') AS model, sum(tokens) AS tokens,
+              coalesce(sum(cost), 0) AS dollars, sum(CASE WHEN cost IS NULL THEN tokens ELSE 0 END) AS unpriced
+       FROM journal INDEXED BY journal_${index}
+       WHERE ${whose} AND ${PAID_TYPES} AND at >= ?1 AND person IS NOT NULL AND tokens IS NOT NULL
+       GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3, 4`,
+      since,
+      ...(person === undefined ? [] : [person]),
+    );
+  }
+
+  async lastSeen(whose: keyof Payer, id: string): Promise<{ person: Person; place: Place } | undefined> {
+    const [row] = await this.#sql<{ event: string }>(
+      `SELECT event FROM journal WHERE ${whose} = ?1 AND type IN ('message', 'command')
+       ORDER BY at DESC, seq DESC LIMIT 1`,
+      id,
+    );
+    const event: EventOf<"message" | "command"> | undefined = row && JSON.parse(row.event);
+    return event && { person: event.type === "message" ? event.author : event.by, place: event.place };
   }
 
   activeThreads(since: number): Promise<ThreadId[]> {

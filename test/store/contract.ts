@@ -127,6 +127,40 @@ export function storeContract(empty: () => Settings | Promise<Settings>) {
       expect(await journal.runsSince("ben", 0)).toEqual([]);
     });
 
+    it("splits what was spent by UTC day, person, channel and model, as the budgets count it", async () => {
+      const { journal } = await connect();
+      const DAY = 86_400_000;
+      const payer = { person: "ana", channel: "general" };
+      const reply = (model: string, cost?: number, person = "ana"): DriverEvent => {
+        const asked = { purpose: "answer", model, seen: 0, estimate: 0, room: 0, payer: { ...payer, person } };
+        const text = 'NUL \0, half \ud83d, C:\\users, "model":"other"';
+        return { type: "reply", text, calls: [], usage: { input: 7, output: 3, cost }, ...asked } as DriverEvent;
+      };
+      const summary = { type: "compaction", seen: 0, through: 0, summary: "", payer } as const;
+      setClock(DAY - 1);
+      await journal.commit("t", [reply("a/old", 9)], FAR);
+      setClock(2 * DAY - 1);
+      await journal.commit("t", [reply("a/one", 0.25), reply("a/one"), reply("b/two", 1, "ben")], FAR);
+      setClock(2 * DAY);
+      await journal.commit("t", [summary, { ...summary, usage: { input: 4, output: 1, cost: 0.5 } }], FAR);
+      const bens = { day: DAY, ...payer, person: "ben", model: "b/two", tokens: 10, dollars: 1, unpriced: 0 };
+      expect(await journal.spending(DAY)).toEqual([
+        { day: DAY, ...payer, model: "a/one", tokens: 20, dollars: 0.25, unpriced: 10 },
+        bens,
+        { day: 2 * DAY, ...payer, model: "", tokens: 5, dollars: 0.5, unpriced: 0 },
+      ]);
+      expect(await journal.spending(DAY, "ben")).toEqual([bens]);
+      expect(await journal.spentSince("channel", "general", DAY)).toEqual({ dollars: 1.75, tokens: 35 });
+    });
+
+    it("knows a person's latest name, and where a channel is", async () => {
+      const { journal } = await connect();
+      await journal.append("t", [message("1"), message("2", { author: { ...ana, name: "Ana B" }, channel: "ops" })]);
+      expect((await journal.lastSeen("person", "ana"))?.person.name).toBe("Ana B");
+      expect((await journal.lastSeen("channel", "general"))?.place).toMatchObject({ platform: "test", server: "s" });
+      expect(await journal.lastSeen("person", "ben")).toBeUndefined();
+    });
+
     it("sums what was spent, and finds active and watched threads", async () => {
       const { journal } = await connect();
       const place = { platform: "test", server: "s", channel: "general", visibility: "public" } as const;

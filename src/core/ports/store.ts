@@ -1,5 +1,5 @@
 import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "../thread/events.ts";
-import type { ThreadId } from "../thread/place.ts";
+import type { Person, Place, ThreadId } from "../thread/place.ts";
 
 /** The readers that follow every journal: the driver, delivery and the library's index. */
 export type Consumer = "work" | "delivery" | "library";
@@ -8,6 +8,18 @@ export type Consumer = "work" | "delivery" | "library";
 export type Hint =
   | { type: "appended"; thread: ThreadId; inbound: boolean }
   | { type: "draft"; thread: ThreadId; after: number; text: string };
+
+/** What one person spent in one channel, on one model, in one UTC day. */
+export interface Spending extends Payer {
+  /** When the day began. */
+  day: number;
+  /** Empty for summaries, commands and a tool's own calls, whose events name no model. */
+  model: string;
+  tokens: number;
+  dollars: number;
+  /** How many of the tokens had no known price, and so added no dollars. */
+  unpriced: number;
+}
 
 /** Each append is atomic, makes the thread due for every consumer, and sends a hint. */
 export interface Journal {
@@ -32,6 +44,10 @@ export interface Journal {
   runsSince(person: string, since: number): Promise<number[]>;
   /** What a person's runs, or a channel's, have cost since then. */
   spentSince(whose: keyof Payer, id: string, since: number): Promise<{ dollars: number; tokens: number }>;
+  /** What `spentSince` sums, in parts and oldest first: one person's, or everybody's. */
+  spending(since: number, person?: string): Promise<Spending[]>;
+  /** Who and where it was, when a person last wrote or someone last wrote in a channel. Commands count too. */
+  lastSeen(whose: keyof Payer, id: string): Promise<{ person: Person; place: Place } | undefined>;
   /** Threads in which someone wrote, or a run asked for approval or ended, since then. */
   activeThreads(since: number): Promise<ThreadId[]>;
   /** The threads of a channel in which a watch was ever set. */
