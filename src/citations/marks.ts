@@ -1,7 +1,7 @@
 import { type Edit, edited, proseOf } from "./syntax.ts";
 
 const MARKS = ["unverified", "quote not found", "not found in the source"] as const;
-const MARK = new RegExp(String.raw` \(⚠️ (?:${MARKS.join("|")})\)`, "g");
+export const MARK = new RegExp(String.raw` \(⚠️ (?:${MARKS.join("|")})\)`, "g");
 
 export interface Flaw {
   /** Where its mark goes. */

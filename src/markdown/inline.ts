@@ -45,7 +45,7 @@ export function plainText(tokens: Token[]): string {
 }
 
 /** Markdown finds emphasis in `2*3*4` and `~5~10`, where the writer meant none. */
-function accidentalMark(token: Token, before: Token | undefined, after: Token | undefined): string {
+export function accidentalMark(token: Token, before: Token | undefined, after: Token | undefined): string {
   if (token.type === "del") return token.raw.startsWith("~~") ? "" : "~";
   const insideWord = /[a-z\d)]/i.test(before?.raw.at(-1) ?? "") && /^[a-z\d(]/i.test(after?.raw ?? "");
   if (!insideWord || !token.raw.startsWith("*")) return "";
@@ -62,7 +62,7 @@ function renderLink(token: Tokens.Link | Tokens.Image, dialect: Dialect, styles:
   return token.title ? [link, prose(` (${token.title})`, styles)] : [link];
 }
 
-function decodeEntities(text: string): string {
+export function decodeEntities(text: string): string {
   return text.replace(/&(?:(amp|lt|gt|quot|apos|nbsp)|#(\d{1,7}|x[\da-f]{1,6}));/gi, (entity, name, number) => {
     if (name) return ENTITIES[name] ?? entity;
     const point = Number(`0${number}`);

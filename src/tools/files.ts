@@ -9,11 +9,14 @@ import type { Source } from "../core/thread/gathered.ts";
 import { findIn } from "../documents/passages.ts";
 import { readDocument } from "../documents/read.ts";
 import type { Isolate } from "../isolate/index.ts";
+import type { DocumentTool } from "../reports/tool.ts";
 
 const MAX_LISTED = 30;
 /** Tokens kept free for the heading, and the line that says how to get more. */
 const FIND_OVERHEAD = 70;
 const PROSE = /\.(?:md|markdown|txt|text|rst|adoc)$/i;
+const DOCUMENT = /\.(?:docx|pdf|xlsx)$/i;
+const OTHER_DOCUMENT = /\.(?:doc|xls|xlsm|pptx?|od[tsp])$/i;
 /** Programs read these, whatever their extension says. */
 const DATA = /(?:^|\/)(?:(?:requirements|constraints)[\w.-]{0,40}|CMakeLists|robots)\.txt$/i;
 
@@ -31,7 +34,7 @@ function isProse(path: string, content: string): boolean {
   return !/\.te?xt$/i.test(path) || (hasSentence && !/^\s{0,99}(?:#!|\{|\[\s{0,99}[{["])/.test(content));
 }
 
-export function fileTools(workspace: Workspace, isolate: Isolate, records: Records): Tool[] {
+export function fileTools(workspace: Workspace, isolate: Isolate, records: Records, document: DocumentTool): Tool[] {
   const read = defineTool({
     name: "read_file",
     group: "files",
@@ -65,7 +68,11 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
     description: "Save a text file. The user gets it with your answer.",
     schema: z.object({ path: z.string(), content: z.string() }),
     effect: "repeatable",
-    async run({ path, content }, { state }) {
+    async run({ path, content }, context) {
+      if (DOCUMENT.test(path)) return document.run({ path, markdown: content }, context);
+      if (OTHER_DOCUMENT.test(path))
+        throw new Error("Text saved under that name would not open. Use write_document, for .docx, .pdf or .xlsx.");
+      const { state } = context;
       const { text, problems } = isProse(path, content)
         ? await review(records, state, content)
         : { text: content, problems: [] };

@@ -4,6 +4,8 @@ import type { Tool } from "../core/ports/tool.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
 import type { Isolate } from "../isolate/index.ts";
 import type { Memory } from "../memory/index.ts";
+import { documentMaker } from "../reports/index.ts";
+import { writeDocumentTool } from "../reports/tool.ts";
 import type { Settings } from "../settings/index.ts";
 import { queryTableTool } from "../tables/tool.ts";
 import { createPageReader } from "../web/page.ts";
@@ -34,6 +36,8 @@ interface ToolParts {
 export function builtInTools({ settings, records, isolate, workspace, memory, sandbox }: ToolParts): Tool[] {
   // A result that nobody chose to read is not worth one of Tavily's credits.
   const readResult = createPageReader({ isolate, records, settings: { ...settings, TAVILY_API_KEY: undefined } });
+  const makeDocument = documentMaker(isolate, workspace);
+  const writeDocument = writeDocumentTool(makeDocument, workspace, records);
   return [
     think,
     calculateTool(isolate),
@@ -43,7 +47,8 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     readMoreTool(records),
     javascriptTool(isolate),
     ...(sandbox ? pythonTools(sandbox, settings) : []),
-    ...fileTools(workspace, isolate, records),
+    ...fileTools(workspace, isolate, records, writeDocument),
+    writeDocument,
     queryTableTool({ workspace, isolate }),
     chartTool(isolate),
     ...memoryTools(memory),

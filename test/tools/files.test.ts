@@ -17,7 +17,12 @@ const workspace = {
   list: async () => [...files].map(([path, bytes]) => ({ path, size: bytes.length, modified: 0 })),
 } as Workspace;
 const isolate = createIsolate();
-const [read, write] = fileTools(workspace, isolate, { get: async () => "The barrage opened in 1966." } as never);
+const [read, write] = fileTools(
+  workspace,
+  isolate,
+  { get: async () => "The barrage opened in 1966." } as never,
+  {} as never,
+);
 const state = { id: "t", sources: [{ number: 3, address: "saved.html" }] };
 const context = { state, signal: new AbortController().signal } as ToolContext;
 beforeEach(() => files.clear());
