@@ -16,6 +16,7 @@ import { badClaims, badQuotes, without, withoutVerbatim } from "./unsupported.ts
 /** The tools whose results are the model's own working. */
 const CALCULATORS = ["calculate", "javascript", "python", "shell", "query_table"];
 const MOST_WORKING = 50_000;
+const SOURCES = "\n\n**Sources**\n";
 
 type Thread = Pick<ThreadState, "sources" | "links"> & Partial<Pick<ThreadState, "run" | "transcript">>;
 
@@ -50,10 +51,16 @@ export async function review(
   const dropped = cited.length ? references.lists.flatMap((list) => replaced(answer, list, sources, flaws)) : [];
   const text = edited(answer, [...marksFor(flaws), ...dropped]);
   return {
-    text: cited.length ? `${text.trimEnd()}\n\n**Sources**\n${sourceList(cited)}` : text,
+    text: cited.length ? text.trimEnd() + SOURCES + sourceList(cited) : text,
     problems: [...new Set(flaws.map(({ problem }) => problem))].slice(0, 10),
     doubts: claims.doubts,
   };
+}
+
+/** A checked answer, up to the list of sources that the check put at its end. */
+export function withoutSourceList(answer: string): string {
+  const at = answer.lastIndexOf(`${SOURCES}- [`);
+  return at < 0 || answer.includes("\n\n", at + 2) ? answer : answer.slice(0, at);
 }
 
 export function sourceList(sources: DatedSource[]): string {

@@ -32,6 +32,7 @@ import { libraryTool } from "../library/tool.ts";
 import { createMemory, type Memory } from "../memory/index.ts";
 import { createModels } from "../models/index.ts";
 import { modes } from "../modes/index.ts";
+import { documentMaker } from "../reports/index.ts";
 import { createWorkspace } from "../sandbox/workspace.ts";
 import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
 import { type Settings, secretsOf } from "../settings/index.ts";
@@ -119,7 +120,9 @@ export async function startApp(options: AppOptions): Promise<App> {
     const { journal, records, workspace, defaults } = core;
     const commands = allCommands(memory, library);
     const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
-    const services: ChatServices = Object.assign(core, { access, commands, platforms, allowedModels, recheck });
+    const makeDocument = documentMaker(isolate, workspace);
+    const forChat = { access, commands, platforms, allowedModels, recheck, makeDocument };
+    const services: ChatServices = Object.assign(core, forChat);
     services.readsChat = settings.READ_CHAT === "on";
     services.cancelIfOrphaned = (state, owner) => cancelIfOrphaned(services, state, owner);
     const inbox: Inbox = {
@@ -152,7 +155,17 @@ export async function startApp(options: AppOptions): Promise<App> {
     const onError = metrics?.onPlatformError;
     const scheduler = await startScheduler({
       services,
-      delivery: new Delivery({ journal, records, platforms, log, workspace, approvers, defaults, onError }),
+      delivery: new Delivery({
+        journal,
+        records,
+        platforms,
+        log,
+        workspace,
+        makeDocument,
+        approvers,
+        defaults,
+        onError,
+      }),
       role: role ?? "all",
       serves,
       workQueue: (job) => (work = workQueue(job)),

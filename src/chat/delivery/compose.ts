@@ -2,8 +2,10 @@ import type { Workspace } from "../../core/ports/workspace.ts";
 import { MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
 import type { FileInfo, Person, Place, ThreadId } from "../../core/thread/place.ts";
 import { codeSpan, escapeMarkdown } from "../../markdown/text.ts";
+import type { MakeDocument } from "../../reports/index.ts";
 import type { FileData, Platform } from "../platform.ts";
 import type { View } from "../views.ts";
+import { asAttachment } from "./long-report.ts";
 import type { Content } from "./outbox.ts";
 import { render } from "./render.ts";
 
@@ -20,7 +22,7 @@ export interface Way extends Content {
 export async function* waysToPost(
   view: View,
   { thread, platform, to }: { thread: ThreadId; platform: Platform; to: Place },
-  { approvers, workspace }: { approvers: string[]; workspace: Workspace },
+  { approvers, workspace, makeDocument }: { approvers: string[]; workspace: Workspace; makeDocument: MakeDocument },
   withoutFiles?: string,
 ): AsyncGenerator<Way, undefined, string> {
   const names = view.kind === "approval" ? await Promise.all(approvers.map((id) => platform.nameOf(id, to))) : [];
@@ -34,9 +36,12 @@ export async function* waysToPost(
 
   const made = ("files" in view && view.files) || [];
   const limits = withoutFiles ? undefined : platform.fileLimits;
-  const packed = limits ? await pack(workspace, thread, made, limits) : { files: [], left: made };
-  const all = withoutFiles ? [] : [...files, ...packed.files];
-  const reason = all.length > 0 ? yield way(markdown + notAttached(packed.left), all) : withoutFiles;
+  const report = limits && (await asAttachment(view, thread, makeDocument));
+  const room = report ? { bytes: limits.bytes - report.file.bytes.length, count: limits.count - 1 } : limits;
+  const packed = room ? await pack(workspace, thread, made, room) : { files: [], left: made };
+  const all = withoutFiles ? [] : [...files, ...(report ? [report.file] : []), ...packed.files];
+  const text = (report?.opening ?? markdown) + notAttached(packed.left);
+  const reason = all.length > 0 ? yield way(text, all) : withoutFiles;
 
   const inline = render(view, names, INLINE_COMMAND_CHARS);
   if (!inline.files) yield way(inline.markdown + notAttached(made, reason));

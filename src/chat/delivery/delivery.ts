@@ -5,6 +5,7 @@ import type { StepDisplay } from "../../core/thread/events.ts";
 import { FoldCache } from "../../core/thread/fold-cache.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
+import type { MakeDocument } from "../../reports/index.ts";
 import {
   type Destination,
   isFailure,
@@ -34,6 +35,7 @@ export interface DeliveryOptions {
   records: Records;
   platforms: Platform[];
   workspace: Workspace;
+  makeDocument: MakeDocument;
   approvers: string[];
   defaults: Rules["defaults"];
   onError?(platform: string, kind: string): void;

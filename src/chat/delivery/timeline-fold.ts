@@ -69,16 +69,20 @@ function threadView(timeline: Timeline, entry: Entry): View | undefined {
     case "configured":
       return undefined;
     default:
-      return timeline.state.run && runView(timeline, timeline.state.run, event);
+      return timeline.state.run && runView(timeline, timeline.state.run, event, entry.at);
   }
 }
 
-function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent>): View | undefined {
+function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent>, at: number): View | undefined {
   switch (event.type) {
-    case "answer":
-      return { kind: "answer", text: event.text, files: event.files };
-    case "files":
-      return { kind: "notice", text: `🖼️ ${event.files.map(({ path }) => path).join(", ")}`, files: event.files };
+    case "answer": {
+      const report = run.traits.conversational ? undefined : { request: run.task, asker: run.owner.name, at };
+      return { kind: "answer", text: event.text, files: event.files, report };
+    }
+    case "files": {
+      const paths = event.files.map(({ path }) => path).join(", ");
+      return { kind: "notice", text: `${paths.endsWith(".png") ? "🖼️" : "📄"} ${paths}`, files: event.files };
+    }
     case "said":
       return { kind: "message", text: event.text, asks: event.asks ? run.owner : undefined };
     case "unanswered":

@@ -1,5 +1,6 @@
 import type { Services } from "../../core/ports/services.ts";
 import type { Reader } from "../../memory/privacy.ts";
+import type { MakeDocument } from "../../reports/index.ts";
 import type { MessageId, Platform } from "../platform.ts";
 import type { Access } from "./access.ts";
 import type { Command } from "./command.ts";
@@ -11,6 +12,7 @@ export interface ChatServices extends Services {
   platforms: Platform[];
   /** The models that a thread may choose beside the default. */
   allowedModels: string[];
+  makeDocument: MakeDocument;
   /** READ_CHAT is on. */
   readsChat?: boolean;
   /** Finds the edits and deletions that a thread had while the bot was not listening. Gives the deleted messages' ids. */

@@ -8,6 +8,7 @@ import { latestNote } from "./state.ts";
 
 /** What fits in one message on every platform, beside a heading. */
 const SUMMARY_CHARS = 1500;
+export const CAVEAT = "Code found each quote in its source. That does not make a claim true.";
 
 /** The one message that a thread keeps up to date: the latest findings, and what people think of them. */
 export function summaryOf(all: Finding[], status: string): string {
@@ -36,7 +37,7 @@ export function briefOf(state: ThreadState, events: Event[]): string {
     Sources: [sourceList(state.sources.filter(({ number }) => cited.has(number)))],
   };
   const body = Object.entries(sections).map(([name, lines]) => `## ${name}\n${lines.join("\n") || "None."}`);
-  return [...body, "Code found each quote in its source. That does not make a claim true."].join("\n\n");
+  return [...body, CAVEAT].join("\n\n");
 }
 
 /** A part of a report, unless it is empty. */
@@ -53,7 +54,7 @@ export function quoteLine({ quote, source }: Quote): string {
   return `- “${escapeMarkdown(quote)}” [${source}]`;
 }
 
-function conflictLines({ research: { findings }, sources }: ThreadState): string[] {
+export function conflictLines({ research: { findings }, sources }: ThreadState): string[] {
   const side = ({ number, claim, evidence }: Finding): string => {
     const date = evidence.map(({ source }) => sources[source - 1]?.date).find(Boolean);
     return `  - ${escapeMarkdown(claim)} ${citationsOf(evidence)} (#${number}, ${date ?? "undated"})`;
@@ -66,7 +67,7 @@ function conflictLines({ research: { findings }, sources }: ThreadState): string
   });
 }
 
-function disputeLines({ research: { findings } }: ThreadState): string[] {
+export function disputeLines({ research: { findings } }: ThreadState): string[] {
   return findings.flatMap((finding) => {
     const outcome = finding.supersededBy ? ` (now replaced by #${finding.supersededBy})` : "";
     return disputesOf(finding).map((vote) => `- ${escapeMarkdown(disputeText(vote))}${outcome}`);
@@ -82,7 +83,7 @@ function lineOf(finding: Finding, chars = Number.POSITIVE_INFINITY): string {
 }
 
 /** The questions left in the agenda or in the latest cycle's note, and those put to the team that nobody answered. */
-function openQuestions(events: Event[]): string[] {
+export function openQuestions(events: Event[]): string[] {
   const sentences = latestNote(events)?.split(/(?<=[.!?:])\s|\n/) ?? [];
   const talk = events.filter((event) => event.type === "unanswered" || (event.type === "said" && event.asks));
   const ignored = talk.flatMap((event, index) =>

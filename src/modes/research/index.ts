@@ -10,6 +10,7 @@ import { applyToResearch } from "./state.ts";
 import { researchTools } from "./tools.ts";
 
 export { briefOf } from "./brief.ts";
+export { briefDocument } from "./document.ts";
 export { RESEARCH_STYLES } from "./events.ts";
 export { describeWatch, parseWatch } from "./schedule.ts";
 

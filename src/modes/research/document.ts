@@ -1,0 +1,94 @@
+// The brief as a document to send on. Code puts it together from the thread, and calls no model.
+import { sourceList, withoutSourceList } from "../../citations/review.ts";
+import { citedIn, proseOf } from "../../citations/syntax.ts";
+import type { Entry, EventOf } from "../../core/thread/events.ts";
+import type { ThreadState } from "../../core/thread/state.ts";
+import { citationsOf } from "../../documents/support.ts";
+import { parse } from "../../markdown/parse.ts";
+import { escapeMarkdown } from "../../markdown/text.ts";
+import { CAVEAT, conflictLines, disputeLines, openQuestions } from "./brief.ts";
+import { disputesOf, type Finding, standing } from "./findings.ts";
+
+const RESEARCH = ["research", "nonstop", "watch"];
+/** The parts that code adds to a report. The brief has them in full, and as they now stand. */
+const APPENDIX = /^\*\*(?:Conflicts|Disputes)\*\*$/m;
+const COMPOSED_PARTS = /^\*\*(?:Evidence|Conflicts|Disputes|Still open)\*\*$/m;
+
+export interface BriefDocument {
+  request: string;
+  asker: string;
+  markdown: string;
+}
+
+interface Inquiry extends Omit<BriefDocument, "markdown"> {
+  isResearch: boolean;
+  answer?: EventOf<"answer">;
+}
+
+/** `entries` are those since the thread was last cleared. With no finding and no answer, there is no document. */
+export function briefDocument(state: ThreadState, entries: Entry[]): BriefDocument | undefined {
+  const inquiries = inquiriesIn(entries);
+  const findings = standing(state.research.findings);
+  const inquiry = inquiries.findLast(({ isResearch }) => isResearch) ?? inquiries.findLast(({ answer }) => answer);
+  if (!inquiry || (!inquiry.answer && findings.length === 0)) return undefined;
+
+  const open = openQuestions(entries.map(({ event }) => event)).map((question) => `- ${escapeMarkdown(question)}`);
+  const sections = {
+    ...answerSections(inquiry.answer),
+    Findings: findings.length > 0 ? [...findings.map(findingText), `*${CAVEAT}*`].join("\n\n") : "",
+    Conflicts: conflictLines(state).join("\n"),
+    Disputes: disputeLines(state).join("\n"),
+    "Open questions": [...new Set(open)].join("\n"),
+  };
+  // A footnote inside a quotation is escaped, and is not a citation of this thread's.
+  const cited = citedIn(proseOf(Object.values(sections).join("\n").replace(/\\\[/g, "")), state.sources);
+  const markdown = Object.entries({ ...sections, Sources: sourceList(cited) })
+    .flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}` : []))
+    .join("\n\n");
+  return { request: inquiry.request, asker: inquiry.asker, markdown };
+}
+
+/** What people have asked for, each with the answer that ended its run. A watch's later runs only bring news. */
+function inquiriesIn(entries: Entry[]): Inquiry[] {
+  const requests = new Map(entries.flatMap(({ seq, event }) => (event.type === "message" ? [[seq, event.text]] : [])));
+  const inquiries: Inquiry[] = [];
+  let current: Inquiry | undefined;
+  for (const [at, { event }] of entries.entries()) {
+    if (event.type === "run") {
+      const request = requests.get(event.message ?? 0);
+      current = request ? { request, asker: event.owner.name, isResearch: RESEARCH.includes(event.mode) } : undefined;
+      if (current) inquiries.push(current);
+    }
+    // A paused run may be resumed after others have come and gone.
+    if (event.type === "resume") current = inquiries.findLast(({ answer }) => !answer);
+    const next = entries[at + 1]?.event;
+    if (current && event.type === "answer" && next?.type === "finished" && next.outcome !== "paused")
+      current.answer = event;
+  }
+  return inquiries;
+}
+
+/** A table that code made is the comparison. One that the model wrote stays where it is, under the model's headings. */
+function answerSections(answer?: EventOf<"answer">): Record<string, string> {
+  if (!answer) return { Answer: "The research has not reached an answer yet. These are its findings so far." };
+  const [text = ""] = withoutSourceList(answer.text).split(answer.composed ? COMPOSED_PARTS : APPENDIX);
+  const parts = { Answer: "", Comparison: "" };
+  for (const token of parse(text)) {
+    const written = token.type === "heading" ? `### ${token.text}\n\n` : token.raw;
+    parts[answer.composed && token.type === "table" ? "Comparison" : "Answer"] += written;
+  }
+  return { Answer: parts.Answer.trim(), Comparison: parts.Comparison.trim() };
+}
+
+function findingText(finding: Finding): string {
+  const { number, claim, evidence, votes } = finding;
+  const backers = [...votes.values()].flatMap(({ disputed, by }) => (disputed ? [] : escapeMarkdown(by.name)));
+  const verdicts = [
+    backers.length > 0 && `*Confirmed by ${backers.join(", ")}.*`,
+    disputesOf(finding).length > 0 && "**Disputed.**",
+  ];
+  const line = (text: string): string => escapeMarkdown(text.replace(/\s+/g, " "));
+  const quotes = evidence.map(({ quote, source }) => `> “${line(quote)}” [${source}]`);
+  const heading = [`**#${number}**`, line(claim), citationsOf(evidence), ...verdicts].filter(Boolean).join(" ");
+  return `${heading}\n\n${quotes.join("\n>\n")}`;
+}
