@@ -7,6 +7,10 @@ import type { Value } from "./table.ts";
 const QUERY_SECONDS = 10;
 const LONGEST_VALUE = 1_000_000;
 const VALUES_A_STATEMENT = 5000;
+const AGGREGATES = new Map(
+  Object.entries({ sum: "total", avg: "average", min: "lowest", max: "highest", count: "count" }),
+);
+const PERIODS = new Map(Object.entries({ "%Y": "year", "%Y-%m": "month", "%m": "month" }));
 
 export interface Selection {
   columns: string[];
@@ -15,12 +19,13 @@ export interface Selection {
 
 export interface Database {
   add(table: string, columns: FilledColumn[]): Promise<void>;
-  alias(name: string, table: string): Promise<void>;
+  /** It takes the place of any view of that name. */
+  addView(name: string, sql: string): Promise<void>;
   select(sql: string, limit: number): Promise<Selection>;
   close(): Promise<void>;
 }
 
-const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
+export const quoted = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
 /** Quantities are REAL even when whole, or dividing one by another would round down. */
 function declared({ name, type }: FilledColumn): string {
@@ -38,6 +43,7 @@ export async function openDatabase(): Promise<Database> {
 
   return {
     async add(table, columns) {
+      await all(`DROP VIEW IF EXISTS ${quoted(table)}`, []);
       await all(`CREATE TABLE ${quoted(table)} (${columns.map(declared)})`, []);
       const count = columns[0]?.values.length ?? 0;
       const batch = Math.floor(VALUES_A_STATEMENT / columns.length);
@@ -49,8 +55,9 @@ export async function openDatabase(): Promise<Database> {
         await all(`INSERT INTO ${quoted(table)} VALUES ${Array(rows).fill(row)}`, bound);
       }
     },
-    async alias(name, table) {
-      await all(`CREATE VIEW ${quoted(name)} AS SELECT * FROM ${quoted(table)}`, []);
+    async addView(name, sql) {
+      await all(`DROP VIEW IF EXISTS ${quoted(name)}`, []);
+      await all(`CREATE VIEW ${quoted(name)} AS ${sql}`, []);
     },
     // A view can hold nothing but a query. It also tells the order of its columns, and their names when there is no row.
     async select(sql, limit) {
@@ -59,7 +66,7 @@ export async function openDatabase(): Promise<Database> {
       try {
         const columns = (await all('PRAGMA table_info("the query")', [])).map(({ name }) => String(name));
         const found = await all(`SELECT * FROM "the query" LIMIT ${limit}`, []);
-        return { columns, rows: found.map((row) => columns.map((name) => tidied(row[name]))) };
+        return { columns: columns.map(plainName), rows: found.map((row) => columns.map((name) => tidied(row[name]))) };
       } catch (error) {
         if ((error as { code?: string }).code !== "SQLITE_INTERRUPT") throw error;
         throw new Error(`It was stopped: it took more than ${QUERY_SECONDS} s`);
@@ -70,6 +77,15 @@ export async function openDatabase(): Promise<Database> {
     },
     close: promisify(db.close.bind(db)),
   };
+}
+
+/** A column that the query did not name is called by its expression, which would head a table or a chart's axis. */
+function plainName(name: string): string {
+  const [, aggregate = "", column] =
+    /^(\w+)\((?:(?<=count\()distinct )?(?:\w+\.)?`?([\p{L}\p{N}_]+|\*)`?\)$/iu.exec(name) ?? [];
+  const word = AGGREGATES.get(aggregate.toLowerCase());
+  if (word) return word === "count" ? word : `${word}_${column}`.replace(/^total_(?=total)/, "");
+  return PERIODS.get(/^strftime\('([^']*)', ?[^,()]+\)$/i.exec(name)?.[1] ?? "") ?? name;
 }
 
 /** Beyond 14 digits, a sum holds only the noise of binary fractions. */

@@ -1,7 +1,8 @@
 // How tables and results are put into words, for the model and for people.
 import { tokensIn } from "../core/tokens.ts";
+import { escapeMarkdown } from "../markdown/text.ts";
 import type { Selection } from "./database.ts";
-import { brief, type Table, type Value } from "./table.ts";
+import { brief, type Join, type Table, type Value } from "./table.ts";
 
 const MOST_NOTES = 6;
 const LONGEST_CELL = 300;
@@ -26,6 +27,11 @@ export function outline({ name, columns }: Table): string {
   return `${name}(${columns.map((column) => column.name).join(", ")})`;
 }
 
+export function describeJoin({ name, table, lookups }: Join): string {
+  const added = lookups.map((lookup) => `${lookup.columns.join(", ")} from ${lookup.table}`);
+  return `-- The view ${name} is ${table} with ${added.join(" and ")}.`;
+}
+
 /** Models have seen more tables declared in SQL than in any other form. */
 function inFull({ name, rowCount, columns, firstRows, notes, warnings }: Table): string {
   const lines = columns.map(({ name: column, type, unit, choices, range }, at) => {
@@ -45,20 +51,22 @@ function inFull({ name, rowCount, columns, firstRows, notes, warnings }: Table):
   ].join("\n");
 }
 
-/** A Markdown table. With `aligned`, its columns also line up as plain text. */
-export function markdownOf({ columns, rows }: Selection, aligned = false): string {
-  const cells = [columns, ...rows].map((row) =>
-    row.map((value) => brief(String(value ?? ""), aligned ? 28 : LONGEST_CELL).replaceAll("|", "\\|")),
-  );
-  const widths = columns.map((_, x) => (aligned ? Math.max(3, ...cells.map((row) => row[x]?.length ?? 0)) : 0));
+/** A Markdown table, in which each cell reads as it was typed. */
+export function markdownOf({ columns, rows }: Selection, longest = LONGEST_CELL): string {
+  const cell = (value: Value): string =>
+    typeof value === "string" ? escapeMarkdown(brief(value, longest)) : String(value ?? "");
+  const lines = [columns, ...rows].map((row) => row.map(cell));
+  return lines
+    .toSpliced(1, 0, Array(columns.length).fill("---"))
+    .map((row) => `| ${row.join(" | ")} |`)
+    .join("\n");
+}
+
+/** A table whose columns line up in a block of code. */
+export function previewOf({ columns, rows }: Selection): string {
+  const cells = [columns, ...rows].map((row) => row.map((value) => brief(String(value ?? ""), 24)));
+  const widths = columns.map((_, x) => Math.max(...cells.map((row) => row[x]?.length ?? 0)));
   const isNumeric = columns.map((_, x) => rows.some((row) => typeof row[x] === "number"));
   const padded = (text: string, x: number): string => text[isNumeric[x] ? "padStart" : "padEnd"](widths[x] ?? 0);
-  return cells
-    .toSpliced(
-      1,
-      0,
-      widths.map((width) => "-".repeat(width || 3)),
-    )
-    .map((row) => `| ${row.map(padded).join(" | ")} |`)
-    .join("\n");
+  return cells.map((row) => `| ${row.map(padded).join(" | ")} |`).join("\n");
 }

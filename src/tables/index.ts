@@ -4,8 +4,10 @@ import type { Workspace } from "../core/ports/workspace.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import type { Isolate } from "../isolate/index.ts";
 import { jobAt } from "../isolate/job.ts";
-import { describe, outline } from "./describe.ts";
+import type { Selection } from "./database.ts";
+import { describe, describeJoin, outline } from "./describe.ts";
 import type { Reply, Request } from "./job.ts";
+import { NO_TABLE } from "./table.ts";
 
 const TABLE_JOB = jobAt<typeof import("./job.ts")>("./job.ts", import.meta.url);
 const TIMEOUT_MS = 60_000;
@@ -18,10 +20,16 @@ export interface TableParts {
   isolate: Isolate;
 }
 
-export type QueryResult = NonNullable<Reply["result"]> & {
+export interface QueryResult extends Selection {
+  /** The paths of the files that it read. */
+  files: string[];
   /** What may make the result wrong, given the tables and columns that it used. */
   warnings: string[];
-};
+  /** Its columns' units, and the rows that were left out. */
+  notes: string[];
+  /** The unit of its figures, when they are sums or averages of columns that share one. */
+  unit?: string;
+}
 
 export function isTableFile(path: string): boolean {
   return /\.(?:csv|tsv|json|jsonl|ndjson|xlsx|xlsm)$/i.test(path);
@@ -35,9 +43,17 @@ export async function describeFile(
   signal: AbortSignal,
 ): Promise<string | undefined> {
   if (!isTableFile(path)) return undefined;
-  const { tables } = await ask(parts, thread, undefined, signal);
+  const { tables, joins, problems } = await ask(parts, thread, undefined, signal);
   const own = tables.filter((table) => table.path === path);
-  return own.some(({ rowCount }) => rowCount > 0) ? describe(own, DESCRIPTION_TOKENS) : undefined;
+  const problem = problems.get(path);
+  // Most JSON is no table, and is not meant to be one.
+  if (problem && problem !== NO_TABLE && !/\.json$/i.test(path))
+    return `-- There are none, because it cannot be read as a table. ${problem} read_file gives its text.`;
+  if (!own.some(({ rowCount }) => rowCount > 0)) return undefined;
+  const related = joins.filter((join) =>
+    own.some(({ name }) => [join, ...join.lookups].some(({ table }) => table === name)),
+  );
+  return [describe(own, DESCRIPTION_TOKENS), ...related.map(describeJoin)].join("\n");
 }
 
 /** Gives at most `limit` rows. An error names the tables and columns that exist. */
@@ -47,17 +63,29 @@ export async function query(
   request: NonNullable<Request["query"]>,
   signal: AbortSignal,
 ): Promise<QueryResult> {
-  const { tables, problems, result, error = "" } = await ask(parts, thread, request, signal);
-  if (result) {
-    const warnings = result.used.flatMap((table) => [table, ...table.columns].flatMap((part) => part.warnings));
-    return { ...result, warnings };
-  }
+  const { tables, joins, problems, result, error = "" } = await ask(parts, thread, request, signal);
+  if (result) return annotated(result, request.sql);
   const hint = /no such function|near "from"/i.test(error) ? DATE_HINT : "";
   const existing = tables.length
-    ? `The tables are:\n${tables.map(outline).join("\n")}`
+    ? `The tables are:\n${[...tables.map(outline), ...joins.map(describeJoin)].join("\n")}`
     : "There are no tables. They come from the thread's CSV, TSV, JSON and Excel files.";
   const unread = [...problems].map(([path, problem]) => `${path} was not loaded. ${problem}`);
   throw new Error([`${error.replace(/\.?$/, ".")}${hint}`, ...unread, existing].join("\n"));
+}
+
+function annotated({ used, ...selection }: NonNullable<Reply["result"]>, sql: string): QueryResult {
+  const columns = used.flatMap((table) => table.columns);
+  const units = new Set(columns.flatMap(({ type, unit }) => (type === "number" ? [unit] : [])));
+  return {
+    ...selection,
+    files: [...new Set(used.map(({ path }) => path))],
+    warnings: [...used, ...columns].flatMap(({ warnings }) => warnings),
+    notes: [
+      ...new Set(columns.flatMap(({ name, unit }) => (unit ? `${name} is in ${unit}.` : []))),
+      ...used.flatMap(({ notes }) => notes.filter((note) => /^(?:Left out|Rows that)/.test(note))),
+    ],
+    unit: units.size === 1 && !/count\s*\(|[*/]/i.test(sql) ? [...units][0] : undefined,
+  };
 }
 
 async function ask(

@@ -3,11 +3,12 @@ import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { messageOf } from "../core/errors.ts";
 import { columnsOf, type FilledColumn } from "./columns.ts";
-import { type Database, openDatabase, type Selection } from "./database.ts";
+import { type Database, openDatabase, quoted, type Selection } from "./database.ts";
 import { gridsIn } from "./grids.ts";
+import { addJoins } from "./joins.ts";
 import { layoutsIn } from "./layout.ts";
 import { statementOf } from "./sql.ts";
-import { claim, sqlName, type Table } from "./table.ts";
+import { claim, type Join, NO_TABLE, sqlName, type Table } from "./table.ts";
 
 export interface Request {
   /** Oldest first, so that a new file takes no older table's name. */
@@ -17,6 +18,7 @@ export interface Request {
 
 export interface Reply {
   tables: Table[];
+  joins: Join[];
   /** Why a file gave no table, by its path. */
   problems: Map<string, string>;
   /** `used` has the tables that the query names, each with only the columns that it names. */
@@ -24,7 +26,7 @@ export interface Reply {
   error?: string;
 }
 
-interface Loaded extends Pick<Reply, "tables" | "problems"> {
+interface Loaded extends Pick<Reply, "tables" | "joins" | "problems"> {
   database: Database;
   digests: string[];
   /** A sheet's table also answers to the sheet's name alone, where that is free. */
@@ -38,21 +40,19 @@ const MOST_TABLES_A_FILE = 50;
 let loaded: Loaded | undefined;
 
 export async function run({ files, query }: Request): Promise<Reply> {
-  const { database, tables, problems, aliases } = await load(files);
-  if (!query) return { tables, problems };
+  const { database, aliases, digests: _, ...known } = await load(files);
+  if (!query) return known;
   try {
-    const { sql, words } = statementOf(query.sql, tables);
+    const { sql, words } = statementOf(query.sql, known.tables);
     const named = new Set([...words].map((word) => aliases.get(word) ?? word));
-    const used = tables
+    for (const { name, table, lookups } of known.joins)
+      if (named.has(name)) for (const one of [table, ...lookups.map((lookup) => lookup.table)]) named.add(one);
+    const used = known.tables
       .filter(({ name }) => named.has(name))
       .map((table) => ({ ...table, columns: table.columns.filter(({ name }) => words.has(name) || words.has("*")) }));
-    return { tables, problems, result: { ...(await database.select(sql, query.limit)), used } };
+    return { ...known, result: { ...(await database.select(sql, query.limit)), used } };
   } catch (error) {
-    return {
-      tables,
-      problems,
-      error: messageOf(error).replace(/^SQLITE_\w+: |(?<=no such table: )(?:main|temp)\./g, ""),
-    };
+    return { ...known, error: messageOf(error).replace(/^SQLITE_\w+: |(?<=no such table: )(?:main|temp)\./g, "") };
   }
 }
 
@@ -61,11 +61,21 @@ async function load(files: Request["files"]): Promise<Loaded> {
   const digests = files.map(({ path, bytes }) => `${createHash("sha256").update(bytes).digest("hex")} ${path}`);
   if (!loaded?.digests.every((digest, at) => digest === digests[at])) {
     await loaded?.database.close();
-    loaded = { database: await openDatabase(), digests: [], tables: [], problems: new Map(), aliases: new Map() };
+    loaded = {
+      database: await openDatabase(),
+      digests: [],
+      tables: [],
+      joins: [],
+      problems: new Map(),
+      aliases: new Map(),
+    };
   }
   const current = loaded;
+  if (current.digests.length === digests.length) return current;
   for (const { path, bytes } of files.slice(current.digests.length))
     await addFile(current, path, bytes).catch((error) => current.problems.set(path, messageOf(error)));
+  const taken = new Set([...current.tables.map(({ name }) => name), ...current.aliases.keys()]);
+  current.joins = await addJoins(current.database, current.tables, taken);
   current.digests = digests;
   return current;
 }
@@ -74,7 +84,7 @@ async function addFile({ database, tables, aliases }: Loaded, path: string, byte
   const sheets = gridsIn(path, bytes)
     .map((grid) => ({ grid, layouts: layoutsIn(grid) }))
     .filter(({ layouts }) => layouts.length > 0);
-  if (sheets.length === 0) throw new Error("It holds no table.");
+  if (sheets.length === 0) throw new Error(NO_TABLE);
   if (sheets.flatMap(({ layouts }) => layouts).length > MOST_TABLES_A_FILE)
     throw new Error(`It has more than the limit of ${MOST_TABLES_A_FILE} tables. Send a part of it.`);
   const taken = new Set([...tables.map(({ name }) => name), ...aliases.keys()]);
@@ -98,7 +108,7 @@ async function addFile({ database, tables, aliases }: Loaded, path: string, byte
       const alias = sqlName(sheet);
       if (!alias || taken.has(alias)) continue;
       aliases.set(claim(alias, taken), name);
-      await database.alias(alias, name);
+      await database.addView(alias, `SELECT * FROM ${quoted(name)}`);
     }
   }
 }

@@ -1,3 +1,5 @@
+export const NO_TABLE = "It holds no table.";
+
 export type Value = string | number | null;
 
 /** The cells of a file or a sheet, as they were saved. */
@@ -50,6 +52,13 @@ export interface Table {
   notes: string[];
   /** What may make any result from it wrong. */
   warnings: string[];
+}
+
+/** A view of a table, with the columns that it can look up in others. */
+export interface Join {
+  name: string;
+  table: string;
+  lookups: { table: string; columns: string[] }[];
 }
 
 /** The words that SQLite does not take as a bare name, or takes for something else. */

@@ -1,54 +1,64 @@
+import { posix } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
+import type { ThreadId } from "../core/thread/place.ts";
 import { tokensIn } from "../core/tokens.ts";
 import type { Selection } from "./database.ts";
-import { markdownOf, rowsOf } from "./describe.ts";
+import { markdownOf, previewOf, rowsOf } from "./describe.ts";
 import { isTableFile, query, type TableParts } from "./index.ts";
 import { brief } from "./table.ts";
 
-const MOST_ROWS = { read: 1000, saved: 250_000, shown: 200, displayed: 5 };
+const MOST_ROWS = { read: 1000, saved: 250_000, shown: 200, previewed: 5 };
 
-export function queryTableTool(parts: TableParts): Tool {
+/** Makes a file of some Markdown, in the format that its name gives. */
+type MakeDocument = (
+  thread: ThreadId,
+  name: string,
+  draft: { markdown: string },
+  signal: AbortSignal,
+) => Promise<{ bytes: Uint8Array }>;
+
+export function queryTableTool(parts: TableParts, makeDocument: MakeDocument): Tool {
   return defineTool({
     name: "query_table",
     group: "files",
     helps: ({ files }) => [...files.keys()].some(isTableFile),
     description:
-      "Run a SQLite SELECT on this thread's CSV, JSON and Excel files. A table is named after its file. save_as keeps the result as a .csv.",
+      "Run a SQLite SELECT on this thread's CSV, JSON and Excel files. A table is named after its file. save_as keeps the result as a .csv or .xlsx file.",
     schema: z.object({ sql: z.string().max(20_000), save_as: z.string().optional() }),
     effect: "repeatable",
     async run({ sql, save_as: path }, { state, signal, maxTokens, cite }) {
-      if (path && !/\.csv$/i.test(path)) throw new Error("A result is saved as CSV, so end save_as in .csv.");
+      if (path && !/\.(?:csv|xlsx|docx|pdf|html)$/i.test(path))
+        throw new Error("End save_as in .csv, .xlsx, .docx, .pdf or .html.");
       const most = path ? MOST_ROWS.saved : MOST_ROWS.read;
-      const { columns, rows, used, warnings } = await query(parts, state.id, { sql, limit: most + 1 }, signal);
+      const { columns, rows, files, warnings, notes } = await query(parts, state.id, { sql, limit: most + 1 }, signal);
       const first = (count: number): Selection => ({ columns, rows: rows.slice(0, count) });
-      const files = [...new Set(used.map((table) => table.path))];
       const size = rows.length > most ? `more than ${rowsOf(most)}` : rowsOf(rows.length);
-      const remarks = [
-        ...warnings.map((warning) => `⚠️ ${warning}`),
-        ...used.flatMap(({ notes }) => notes.filter((note) => /^(?:Left out|Rows that)/.test(note))),
-      ];
-      if (path) {
-        if (files.includes(path)) throw new Error(`The query reads ${path}. Save the result under another name.`);
+      const isEmpty = rows.length <= 1 && rows.flat().every((value) => value === null);
+      const remarks = [...warnings.map((warning) => `⚠️ ${warning}`), ...notes];
+      if (path && !isEmpty) {
+        if ([...files, ...state.sources.map(({ address }) => address)].includes(posix.normalize(path)))
+          throw new Error(`${path} is a source of this thread, and would be lost. Use another name.`);
         if (rows.length > most) throw new Error(`The result has ${size}, which is too many to save.`);
-        const file = await parts.workspace.write(state.id, path, Buffer.from(`\ufeff${await csvOf(first(most))}\r\n`));
+        const bytes = /\.csv$/i.test(path)
+          ? Buffer.from(`\ufeff${await csvOf(first(most))}\r\n`)
+          : (await makeDocument(state.id, path, { markdown: markdownOf(first(most), Infinity) }, signal)).bytes;
+        const file = await parts.workspace.write(state.id, path, bytes);
         remarks.push(`Saved ${size} as ${file.path}. The user gets it with your answer.`);
       }
 
-      let shown = Math.min(rows.length, path ? MOST_ROWS.displayed : MOST_ROWS.shown);
+      let shown = Math.min(rows.length, path ? MOST_ROWS.previewed : MOST_ROWS.shown);
       while (shown > 1 && tokensIn(markdownOf(first(shown)) + remarks.join()) > maxTokens - 80)
         shown = Math.floor(shown * 0.75);
-      const isEmpty = rows.length <= 1 && rows.flat().every((value) => value === null);
       const table = isEmpty ? "No rows match." : markdownOf(first(shown));
       const cut = (count: number): string[] => (count < rows.length ? [`The first ${count} of ${size}.`] : []);
       const address = `Query of ${files.join(", ") || "no file"}: ${brief(sql.trim(), 400)}`;
-      const number = await cite({ address, title: address, text: [address, table, size].join("\n\n") });
-      const displayed = isEmpty ? table : markdownOf(first(MOST_ROWS.displayed), true);
+      const number = await cite({ address, title: address, text: [address, table, size, ...notes].join("\n\n") });
+      const isValue = rows.length === 1 && columns.length === 1;
       return {
         text: [`[${number}] Result of the query:`, table, ...cut(shown), ...remarks].join("\n"),
-        display: [...remarks, displayed, ...cut(MOST_ROWS.displayed)].join("\n").replace(/ The user gets .*/, ""),
-        output:
-          rows.length === 1 && columns.length === 1 ? String(rows[0]?.[0] ?? "") : await csvOf(first(MOST_ROWS.read)),
+        display: [isEmpty ? table : previewOf(first(MOST_ROWS.previewed)), ...cut(MOST_ROWS.previewed)].join("\n"),
+        output: isValue ? String(rows[0]?.[0] ?? "") : await csvOf(first(MOST_ROWS.read)),
       };
     },
   });

@@ -49,8 +49,8 @@ export function builtInTools({ settings, records, isolate, workspace, memory, sa
     ...(sandbox ? pythonTools(sandbox, settings) : []),
     ...fileTools(workspace, isolate, records, writeDocument),
     writeDocument,
-    queryTableTool({ workspace, isolate }),
-    chartTool(isolate),
+    queryTableTool({ workspace, isolate }, makeDocument),
+    chartTool({ workspace, isolate }),
     ...memoryTools(memory),
     ...canvasTools(isolate, records),
   ];
