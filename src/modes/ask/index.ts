@@ -6,7 +6,9 @@ import { REPEATS_ALLOWED, type Run } from "../../core/thread/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
 import { answerOf } from "../report.ts";
 import { withCitations } from "./attribution.ts";
+import { documentInstruction, documentStep } from "./document.ts";
 import { grounding } from "./grounding.ts";
+import { tableStep, withTableWarnings } from "./tables/index.ts";
 import { teamStep } from "./team.ts";
 
 declare module "../../core/thread/events.ts" {
@@ -37,8 +39,12 @@ export const ask: Mode = {
       const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
       return { do: "finish", outcome: "limit", answer };
     }
-    if (last?.type === "reply")
-      return { do: "finish", outcome: "answered", answer: withCitations(state, answerOf(last)) };
+    const guided = tableStep(state, rules) ?? documentStep(state, rules);
+    if (guided) return guided;
+    if (last?.type === "reply" && last.purpose === "step") {
+      const answer = withTableWarnings(run, withCitations(state, answerOf(last)));
+      return { do: "finish", outcome: "answered", answer };
+    }
     if (wrapping)
       return { do: "model", purpose: "wrap-up", instruction: WRAP_UP, toolChoice: "none", keepsPrefix: true };
     const checks = grounding(state, {
@@ -49,6 +55,7 @@ export const ask: Mode = {
       do: "model",
       purpose: "step",
       ...checks,
+      ...documentInstruction(state, rules),
       ...(searched && { instruction: ANSWER_NOW, toolChoice: "none" }),
     };
   },
