@@ -14,6 +14,8 @@ const ROWS = {
   start: "process",
   mention: "process",
   stored: "process",
+  tables: "files",
+  documents: "files",
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ROWS);

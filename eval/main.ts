@@ -9,6 +9,8 @@ import { scoreClaims } from "./claims.ts";
 import { scorePlans } from "./plans.ts";
 import type { Product } from "./product.ts";
 import { type ResearchOptions, scoreResearch, WAYS } from "./research.ts";
+import { scoreTables, type TableOptions } from "./tables/score.ts";
+import { WORKBOOKS } from "./tables/workbooks.ts";
 import { SETS } from "./tools/items.ts";
 import { evaluate, type Options } from "./tools/run.ts";
 import { LOOPS, table } from "./tools/score.ts";
@@ -82,6 +84,15 @@ onModel<{ skip: number; count: number }>(
   program.command("plans").description("Carries out five small plans."),
   "plans.jsonl",
   (product, options) => scorePlans(product, options, appendingTo(options.out)),
+);
+
+onModel<TableOptions>(
+  program
+    .command("tables")
+    .description("Asks ten questions about a workbook of two sheets.")
+    .addOption(new Option("--workbook <name>", "which one").choices(Object.keys(WORKBOOKS)).default("sales")),
+  "tables.jsonl",
+  (product, options) => scoreTables(product, options, appendingTo(options.out)),
 );
 
 program

@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { OPEN_ACCESS } from "../src/chat/intake/access.ts";
+import { attachmentAt } from "../src/chat/terminal/attachments.ts";
 import { Conversation, localPlace } from "../src/chat/terminal/conversation.ts";
 import { createTerminal } from "../src/chat/terminal/platform.ts";
 import { UserError } from "../src/core/errors.ts";
@@ -19,7 +20,7 @@ export interface Thread {
   conversation: Conversation;
   workspace: Workspace;
   /** Makes a request, approves whatever it asks to run in a sandbox, and gives the thread's events once it is over. */
-  request(text: string, mode: string): Promise<Event[]>;
+  request(text: string, mode: string, files?: Record<string, Uint8Array>): Promise<Event[]>;
 }
 
 /** The product itself, with its journal, prompts and corrections, started afresh for one thread. */
@@ -38,8 +39,12 @@ export async function inNewThread<Result>(product: Product, use: (thread: Thread
     serves: () => true,
   });
   const conversation = new Conversation(app.services, localPlace("eval"), SENDER);
-  async function request(text: string, mode: string): Promise<Event[]> {
-    for await (const event of conversation.ask(text, mode)) {
+  async function request(text: string, mode: string, files: Record<string, Uint8Array> = {}): Promise<Event[]> {
+    const attachments = Object.entries(files).map(([name, bytes]) => {
+      writeFileSync(join(DATA_DIR, name), bytes);
+      return attachmentAt(join(DATA_DIR, name));
+    });
+    for await (const event of conversation.ask(text, mode, attachments)) {
       if (event.type === "approval") await conversation.decide(event.callId, event.sandboxed ? "approved" : "denied");
       if (event.type === "question") await conversation.reply("Use your own judgement.");
     }
