@@ -52,7 +52,9 @@ export async function planErasure(
       replaced.set(seq, { ...event, text, attachments, addressed });
     }
     if (event.type === "source") {
-      const ofFile = plan.files.includes(event.address);
+      // A query's result is a source too, whose address names the files that it read.
+      const isQuery = event.tool === "query_table";
+      const ofFile = plan.files.some((path) => (isQuery ? event.address.includes(path) : event.address === path));
       if (!ofFile && !changes.some((change) => change.seq > seq && change.message === event.message)) continue;
       if (event.tool?.endsWith("_chat")) addTrace(plan.traces, (await textAt(event.key)) ?? "");
       plan.traces.sources.add(event.number);
