@@ -13,19 +13,21 @@ import { fileAskedFor } from "./wanted-file.ts";
 const TOOL = "write_document";
 const REUSES =
   /\b(?:save|export|put|turn|convert|make|send me|give me) (?:that|it|your answer|the answer) (?:as|in|into|to|an?)\b/i;
+/** The model often puts the text in a fence, with a remark before or after it. */
+const FENCED = /^```(?:markdown|md)\n([\s\S]*)\n```$/m;
 /** A shorter reply with no heading, list or table is a question or an excuse, and no document. */
 const LEAST_CHARS = 300;
 
 function wantedDocument(state: RunningState, rules: Rules, text = ""): string | undefined {
   if (!isOnSmallModel(rules, state) || !isOn(rules, state, TOOL)) return undefined;
-  const stem = keywordsOf(/^#+ (.{1,80})/.exec(text)?.[1] ?? "").slice(0, 6);
+  const stem = keywordsOf(/^#+ (.{1,80})/m.exec(text)?.[1] ?? "").slice(0, 6);
   const path = fileAskedFor(state, stem.join("-") || "document");
   return path && !/\.csv$/i.test(path) ? path : undefined;
 }
 
 /** What the model is told at the start of a run that asks for a document. */
 export function documentInstruction(state: RunningState, rules: Rules): Pick<ModelStep, "instruction"> {
-  const path = state.run.log.length === 0 ? wantedDocument(state, rules) : undefined;
+  const path = state.run.log.some(is("reply")) ? undefined : wantedDocument(state, rules);
   if (!path) return {};
   const form = /\.xlsx$/i.test(path) ? "a Markdown table" : "Markdown, starting with a # title";
   return { instruction: `Reply with only the file's content, as ${form}. The file is then made for you.` };
@@ -41,7 +43,7 @@ export function documentStep(state: RunningState, rules: Rules): Step | undefine
   const earlier = state.transcript.findLast(({ message }) => message.role === "assistant")?.message.text;
   if (!last && earlier && REUSES.test(task)) return write(state, wantedDocument(state, rules, earlier), earlier);
   if (last?.type !== "reply" || last.purpose !== "step" || log.some(is("files"))) return undefined;
-  const text = withCitations(state, answerOf(last));
+  const text = withCitations(state, answerOf({ ...last, text: FENCED.exec(last.text)?.[1] ?? last.text }));
   const isDocument = text.length >= LEAST_CHARS || /^(?:#|\||[-*] |\d\. )/m.test(text);
   return isDocument ? write(state, wantedDocument(state, rules, text), text) : undefined;
 }

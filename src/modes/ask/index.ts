@@ -26,8 +26,6 @@ export const ask: Mode = {
   names: ["ask"],
   traits: { conversational: true },
   next(state, rules) {
-    const ofTeam = teamStep(state, rules);
-    if (ofTeam) return ofTeam;
     const { run } = state;
     const last = run.log.at(-1);
     const looping = run.repeats.inARow >= REPEATS_ALLOWED;
@@ -39,7 +37,9 @@ export const ask: Mode = {
       const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
       return { do: "finish", outcome: "limit", answer };
     }
-    const guided = tableStep(state, rules) ?? documentStep(state, rules);
+    // "What did we sell?" may be about a table that is fetched only once a model step is due.
+    const ofTeam = state.unfetched.length === 0 ? teamStep(state, rules) : undefined;
+    const guided = tableStep(state, rules) ?? ofTeam ?? documentStep(state, rules);
     if (guided) return guided;
     if (last?.type === "reply" && last.purpose === "step") {
       const answer = withTableWarnings(run, withCitations(state, answerOf(last)));

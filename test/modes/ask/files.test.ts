@@ -111,8 +111,12 @@ describe("a question about tables", () => {
 describe("a request for a document", () => {
   it("has the model write only the text, and takes an earlier answer as it is", async () => {
     const ask = await thread();
-    const written = await ask("Write a Word document about tides", "# The tides\n\nThe moon pulls the sea.");
+    const written = await ask(
+      "Write a Word document about tides",
+      "Sure:\n```markdown\n# The tides\n\nThe moon.\n```\nEnjoy!",
+    );
     expect(written).toMatchObject({ files: ["tides.docx"], answer: "Here is `tides.docx`." });
+    expect(written.calls).toEqual(["tides.docx\nmarkdown: # The tides\n\nThe moon."]);
     expect(written.prompts[0]).toContain("only the file's content");
 
     expect(await ask("Make a PDF", "Of what?")).toMatchObject({ files: [], answer: "Of what?" });

@@ -23,11 +23,12 @@ declare module "../../../core/thread/events.ts" {
 const MOST_ATTEMPTS = 3;
 const RECENT_MESSAGES = 5;
 const ASKS_FOR_FIGURES =
-  /\b(?:how (?:many|much)|totals?|sum(?! up)|average|count|most|least|top|\w{3,}est|per|share|percent\w*|chart|plot|graph|spen[dt]|sell|sold|earn\w*)\b/i;
+  /\b(?:how (?:many|much)|totals?|sum(?! up)|average|count|most|least|top|(?:bigg|larg|small|high|low|few|cheap|long|short|b)est|per|share|percent\w*|chart|plot|graph|spen[dt]|sell|sold|earn\w*)\b/i;
 const ASKS = /\?|^(?:wh\w+|how|list|show|give|find|compare|save|export|and)\b/i;
 /** These need more than one query, or another tool. */
 const WANTS_MORE =
   /\b(?:python|javascript|script|shell|search|web|online|summar\w+|remember|remind|why|explain|report|then)\b|https?:/i;
+const ABOUT_THE_CHAT = /\b(?:decided?|agreed?|discuss\w*|sa(?:y|id)|talk\w*|mention\w*|chat|library|catch)\b|#\p{L}/iu;
 const WANTS_A_CHART = /\b(?:chart|plot|graph)\b/i;
 const FOLLOWS_UP = /^(?:and|now|(?:what|how) about)\b|\b(?:those|them|same|instead)\b/i;
 const REUSES = /^(?:please |now |can you )*(?:chart|plot|graph|save|export|put) (?:that|it|those|them|the result)\b/i;
@@ -103,7 +104,8 @@ function presentStep(state: RunningState, rules: Rules, query: Call, result: Eve
 /** Whether it asks something in the tables' own words, or for figures when the tables were the last thing spoken of. */
 function isAboutTables(task: string, tables: KnownTable[], messages: Message[]): boolean {
   const forFigures = ASKS_FOR_FIGURES.test(task);
-  if (tables.length === 0 || WANTS_MORE.test(task) || !(forFigures || ASKS.test(task))) return false;
+  if (tables.length === 0 || WANTS_MORE.test(task) || ABOUT_THE_CHAT.test(task) || !(forFigures || ASKS.test(task)))
+    return false;
   return tablesNamedIn(task, tables).length > 0 || (isRecent(messages) && (forFigures || FOLLOWS_UP.test(task)));
 }
 
