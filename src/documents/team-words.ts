@@ -3,18 +3,28 @@ import { keywordsOf } from "./terms.ts";
 
 const CHAT_LINK =
   /https:\/\/(?:(?:\w+\.)?discord(?:app)?\.com\/channels|[\w.-]+\.slack\.com\/archives)\/[^\s<>()]*[\w]/;
-const RECAP =
-  /\bcatch (?:me|us) up\b|\bwhat (?:did|have) (?:I|we) miss|\b(?:summari[sz]e|sum up|recap|what(?:'s| has)? happened (?:in|on)) (?:(?:this|the) (?:channel|chat)\b|#\S)|\bwhat(?:'s| has)? happened (?:here|since|today|yesterday|this week)\s*\S{0,12}$/i;
-const RECALL =
-  /\b(?:did|didn't|have|haven't|had) (?:we|the team|anyone|anybody|someone)\b|\b(?:we|the team) (?:decided|agreed|chose|settled|discussed|said)\b|\bwhat was (?:decided|agreed)\b|\bwho (?:here|on (?:the|our) team)\b|\b(?:what|when|where|who|which)(?:'s| \w+){1,2} our\b|\bin (?:(?:the|our|this) (?:chat|channel)\b|#\S)/i;
+const LATELY = "(?:since|today|yesterday|this (?:morning|week)|last week|the (?:last|past) )";
+const HERE = String.raw`(?:(?:this|the) (?:channel|chat)\b|#\S)`;
+const RECAP = new RegExp(
+  String.raw`\bcatch (?:me|us) up(?:$|,? please| here|(?: on)? ${LATELY}| on ${HERE})|\bwhat (?:did|have) (?:I|we) miss(?:ed)?(?:$| here| ${LATELY}| in ${HERE})|\b(?:summari[sz]e|sum up|recap|happened (?:in|on)) ${HERE}|\bhappened here\b`,
+  "i",
+);
+const SETTLED =
+  "(?:decided?|agreed?|cho(?:o?se|sen)|settled?|discuss(?:ed)?|pick(?:ed)?|sa(?:y|id)|talk(?:ed)?|mention(?:ed)?|end(?:ed)? up|go with|tr(?:y|ied))";
+const RECALL = new RegExp(
+  String.raw`\b(?:we|the team|any(?:one|body) here) (?:ever |finally |already )?${SETTLED}\b(?<=\b(?:did|didn't|have|haven't|had|has|what|which|when|where|why)\b.{0,60})|\bwhat was (?:decided|agreed)\b|\bwho (?:here|on (?:the|our) team)\b|\b(?:what|when|where|who|which)(?:'s| is| was| are| were) our\b(?! (?:solar|galaxy|sun|planet|universe))|\bin (?:(?:the|our|this) (?:chat|channel)\b|#\p{L})`,
+  "iu",
+);
 const EARLIER_WORK =
-  /\b(?:(?:the|your|our|team) library|(?:another|other|earlier) thread|(?:we|I|you) (?:\w+ )?(?:gave|shared|sent|uploaded|attached|found|researched)|(?:file|document|contract|report|deck|slides|spreadsheet|pdf)s? from)\b/i;
+  /\b(?:(?:your|our|team) library|(?:another|other|earlier) thread|we (?:\w+ )?(?:gave|sent) you|(?:file|document|contract|report|deck|slides|spreadsheet|pdf)s? (?:from|we shared) (?:last|yesterday|earlier|the other|\w+day\b))/i;
 const SETTLES =
-  /\b(?:decided|decision:|agreed|settled|approved|(?:let['’]s|we['’]ll|we will|we['’]re) go(?:ing)? with|we (?:chose|picked))|, final\b|\bit is\.|\bthat['’]s final\b/i;
-const MAYBE_OURS = /\b(?:our|channel|catch up)\b|#\p{L}/iu;
+  /\b(?:decided|decision:|agreed|settled|approved|(?:let['’]s|we['’]ll|we will|we['’]re) go(?:ing)? with|we (?:chose|picked))|, final\b|\bso \S+ it is\b|\bthat['’]s final\b/i;
+const UNSETTLES =
+  /\b(?:not|never|nothing|nobody|yet|if|once|until|unless|whether|maybe|should|needs?|must)\b|n['’]t\b|\?\s*$/i;
+const MAYBE_OURS = /\b(?:our|channel|catch (?:me |us )?up|(?:did|have) we)\b|#\p{L}/iu;
 /** The words with which people ask about the chat. The messages that they are after seldom have them. */
 const ASKING = new Set(
-  `about agree agreed anybody anyone ask asked channel chat choose chose decide decided decision discuss discussed end ever
+  `about again agree agreed anybody anyone ask asked channel chat choose chose decide decided decision discuss discussed end ever
   find going here i last mention mentioned me my our please remember remind said say settle settled so someone talk talked
   team tell up us use we week you`.split(/\s+/),
 );
@@ -37,14 +47,13 @@ export function isAboutTeam(request: string): boolean {
   );
 }
 
-/** What a question is about: "pricing", in "what did we decide about pricing?". */
+/** What a question is about: "pricing", in "what did we decide about pricing?". There may be nothing. */
 export function topicOf(question: string): string[] {
   const words = [...new Set(keywordsOf(question))].filter((word) => word.length > 1 || /\P{ASCII}|\d/u.test(word));
-  const topic = words.filter((word) => !ASKING.has(word));
-  return topic.length > 0 ? topic : words;
+  return words.filter((word) => !ASKING.has(word));
 }
 
 /** Whether a message reads as the end of a matter. */
 export function settles(message: string): boolean {
-  return SETTLES.test(message) && !/\?\s*$/.test(message);
+  return message.split(/(?<=[.!?])\s/).some((sentence) => SETTLES.test(sentence) && !UNSETTLES.test(sentence));
 }

@@ -40,7 +40,7 @@ export const TOPICS = [
   },
   {
     question: "which database did we choose for billing?",
-    expected: /Postgres/,
+    expected: /postgres/i,
     right: 2,
     lines: [
       "Database for the billing service: Mongo or Postgres?",

@@ -61,9 +61,13 @@ export async function pointsIn(model: SideModel, part: Heard[], request = ""): P
   // A model overlooks things, so a message that plainly settles something is kept in its own words.
   const decided = points.filter(({ kind }) => kind === "decision").map(({ message }) => message);
   const overlooked = messages.filter((message) => settles(message.text) && !decided.includes(message));
-  const ends = [...decided, ...overlooked].map((message) => messages.indexOf(message));
-  const isAnswered = ({ message }: Point): boolean =>
-    ends.some((end) => end >= messages.indexOf(message) && end <= messages.indexOf(message) + NEARBY);
+  const isAnswered = ({ message, text }: Point): boolean =>
+    messages.slice(messages.indexOf(message), messages.indexOf(message) + NEARBY + 1).some((later) => {
+      const related =
+        later.location.thread === message.location.thread ||
+        [...termsOf(later.text)].some((term) => termsOf(text).has(term));
+      return decided.includes(later) || (related && overlooked.includes(later));
+    });
   const all = [
     ...points.filter((point) => point.kind === "decision" || !isAnswered(point)),
     ...overlooked.map((message) => quoted("decision", message)),

@@ -28,7 +28,8 @@ export function searchChatTool(parts: ChatParts): Tool {
     async run({ query }, context) {
       const { state, signal, small, focus, maxTokens } = context;
       const chat = openChat(parts, readerOf(state), signal);
-      const words = topicOf(query.slice(0, 500).replace(/#\S+/g, "")).slice(0, MOST.words);
+      const asked = query.slice(0, 500).replace(/#\S+/g, "");
+      const words = (topicOf(asked).length > 0 ? topicOf(asked) : wordsOf(asked)).slice(0, MOST.words);
       if (words.length === 0) throw new Error("Give some words to search for.");
       const stems = [...new Set(words.map(stemOf))];
       const { messages, reach } = await candidatesFor(chat, words, (message) =>
@@ -66,7 +67,7 @@ export function searchChatTool(parts: ChatParts): Tool {
       // Left to itself, a small model adds reasons of its own, or makes up what was not found.
       const advice =
         shown.length > 0
-          ? "Answer in one sentence, with only what these say. Later messages overrule earlier ones"
+          ? "If these messages answer it, answer in one sentence with only what they say. Later ones overrule earlier ones"
           : "If nothing above answers this, say that you found nothing";
       return { ...result, display: `${heading}.`, text: `${result.text}\n\n${advice}: ${head(state.run.task, 80)}` };
     },

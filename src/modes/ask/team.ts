@@ -10,13 +10,15 @@ const PERIOD =
 
 export function teamStep(state: RunningState, rules: Rules): Step | undefined {
   if (state.run.log.length > 0 || !isOnSmallModel(rules, state)) return undefined;
-  const calls = wantedBy(state.run.task)
+  // A request that comes with a file is about that file.
+  if (state.unfetched.length > 0) return undefined;
+  const calls = wantedBy(state.run.task, state.transcript.length > 1)
     .filter(({ name }) => isOn(rules, state, name))
     .map((call, at) => ({ ...call, id: `team_${state.seq}_${at}` }));
   return calls.length > 0 ? record({ type: "calls", text: "", calls }) : undefined;
 }
 
-function wantedBy(task: string): Pick<Call, "name" | "args">[] {
+function wantedBy(task: string, hasContext: boolean): Pick<Call, "name" | "args">[] {
   const link = chatLinkIn(task);
   if (link) return [{ name: "read_chat", args: { link } }];
   if (asksForRecap(task)) {
@@ -26,5 +28,7 @@ function wantedBy(task: string): Pick<Call, "name" | "args">[] {
   }
   if (!asksWhatTeamKnows(task)) return [];
   const query = topicOf(task.slice(0, 500).replace(/#\S+/g, "")).join(" ");
+  // "So what did we decide?" is about the thread that it is asked in, or else about the channel's latest talk.
+  if (!query) return hasContext ? [] : [{ name: "read_chat", args: {} }];
   return ["search_library", "search_chat"].map((name) => ({ name, args: { query } }));
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { sinceOf } from "../../../src/chat/reading/since.ts";
-import { asksForRecap, asksWhatTeamKnows, topicOf } from "../../../src/documents/team-words.ts";
+import { asksForRecap, asksWhatTeamKnows, settles, topicOf } from "../../../src/documents/team-words.ts";
 
 /** A Thursday. */
 const NOW = Date.parse("2026-03-05T10:30Z");
@@ -49,20 +49,41 @@ it("gives a time in the past for any words, or says how to write one", async () 
   );
 });
 
-it("tells a question about the team from one about the world", () => {
+it("tells a question about the team from any other", () => {
   const ours = [
     "what did we decide about pricing?",
-    "Has anyone tried it? Did anyone?",
+    "have we ever tried Redis?",
     "use the contract from last week",
     "who is our contact there?",
   ];
+  const recaps = ["catch me up", "what happened here today?", "sum up #general", "catch me up on the last 8 days"];
   const others = [
-    "what is the capital of France?",
-    "what happened in 1066?",
-    "how do we sort a list in Python?",
-    "how far are we from the sun?",
+    ...[
+      "what happened in 1066?",
+      "how do we sort a list in Python?",
+      "Have we reached peak oil?",
+      "Catch me up on AI news",
+    ],
+    ...[
+      "Summarise the file I attached",
+      "Can you expand on what you found?",
+      "Extract the slides from this deck",
+      "What happened today?",
+    ],
   ];
   expect([...ours, ...others].filter(asksWhatTeamKnows)).toEqual(ours);
-  expect(["catch me up", "what happened today?", "sum up #general", ...others].filter(asksForRecap)).toHaveLength(3);
-  expect(topicOf(ours[0])).toEqual(["pricing"]);
+  expect([...recaps, ...others].filter(asksForRecap)).toEqual(recaps);
+  expect([ours[0], "So what did we decide?"].map(topicOf)).toEqual([["pricing"], []]);
+});
+
+it("takes a message for a decision only when nothing in its sentence undoes that", () => {
+  const decisions = ["Agreed, Porto.", "It is not cheap. Let's go with it anyway", "so Postgres it is"];
+  const others = [
+    "We haven't decided on pricing yet",
+    "The budget was not approved",
+    "I don't know what it is.",
+    "Once it is approved we ship",
+    "Agreed?",
+  ];
+  expect([...decisions, ...others].filter(settles)).toEqual(decisions);
 });
