@@ -46,6 +46,8 @@ export interface ChatHistory extends Viewpoint {
   threads(channel: string, since: number): Promise<string[]>;
   /** Where a link leads, if that is into this server. `location` has a thread only if the link is to one or into one. */
   locate(link: string): Promise<{ location: ChatLocation; message?: MessageId } | undefined>;
+  /** Whether this message could be missing from `messages` although it was not deleted. */
+  mayHide?(message: MessageId): boolean;
   /** The platform's own search for messages with all of these words. Gives nothing when it is not available. */
   search?(words: string[], wanted: (location: ChatLocation) => Promise<boolean>): Promise<ChatMessage[] | undefined>;
 }

@@ -71,6 +71,12 @@ export class SqlJournal implements Journal {
     return (await this.#sql<{ thread: ThreadId }>(statement, message, READ + message)).map(({ thread }) => thread);
   }
 
+  async messagesUnder(prefix: string): Promise<string[]> {
+    const statement = "SELECT DISTINCT id FROM journal WHERE id IS NOT NULL AND (id LIKE ?1 OR id LIKE ?2)";
+    const rows = await this.#sql<{ id: string }>(statement, `${prefix}%`, `${READ}${prefix}%`);
+    return [...new Set(rows.map(({ id }) => id.replace(READ, "")))];
+  }
+
   async settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void> {
     await this.#sql(
       `UPDATE threads SET ${consumer} = ?3 WHERE id = ?1 AND ${consumer} IS DISTINCT FROM ?3 AND ${this.#options.nothingAfter}`,

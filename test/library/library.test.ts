@@ -60,7 +60,7 @@ async function start(env: Record<string, string> = {}) {
         place,
         id,
         [{ type: "attached", file: { path: `${id}.txt` } }, source(1, `${id}.txt`, text), ...more],
-        [{ name: `${id}.txt` }],
+        [{ name: `${id}.txt`, url: id }],
       ),
     find: async (query: string, place = general) =>
       (await library.search({ place, asker: "ben" }, query)).map(

@@ -1,7 +1,7 @@
 // Journals that a message was edited or deleted, in every thread that holds it. Each thread's driver then erases it.
 import { createHash } from "node:crypto";
 import { type EventOf, type InboundEvent, is } from "../../core/thread/events.ts";
-import { type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
+import { type Attachment, type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
 import { mayUse } from "../intake/access.ts";
 import { handleMessage, LIMITS } from "../intake/messages.ts";
 import type { ChatServices } from "../intake/services.ts";
@@ -14,6 +14,11 @@ export function isCopyOf({ id }: EventOf<"message">, message: MessageId): boolea
   return id === message || id === message + ASKED;
 }
 
+/** Two files of a message may share a name, and the query of an address changes from day to day. */
+export function addressOf({ url }: Attachment): string {
+  return url.replace(/\?.*/, "");
+}
+
 async function messagesIn({ journal }: ChatServices, thread: ThreadId): Promise<EventOf<"message">[]> {
   return (await journal.read(thread)).map(({ event }) => event).filter(is("message"));
 }
@@ -21,8 +26,8 @@ async function messagesIn({ journal }: ChatServices, thread: ThreadId): Promise<
 export async function handleEdit(services: ChatServices, message: Incoming, version: string): Promise<void> {
   const thread = threadIdOf(message.place);
   // Someone who has since lost access gets no new words in.
-  if (mayUse(services.access, message.author, message.place)) await recordEdit(services, message, version);
-  else await handleDeletion(services, message.id);
+  const heard = mayUse(services.access, message.author, message.place);
+  await recordEdit(services, heard ? message : { ...message, text: "(edited)" }, version);
   if (!message.toBot || message.fromBot) return;
   const copies = (await messagesIn(services, thread)).filter((event) => isCopyOf(event, message.id));
   if (copies.length === 0) return handleMessage(services, message);
@@ -35,7 +40,7 @@ export async function recordEdit(
   { id: message, text, attachments = [] }: Omit<Said, "author">,
   version: string,
 ): Promise<void> {
-  const now = { text: text.slice(0, LIMITS.characters), files: attachments.map(({ name }) => name) };
+  const now = { text: text.slice(0, LIMITS.characters), files: attachments.map(addressOf) };
   const id = `changed:${message}:${createHash("sha256")
     .update(JSON.stringify([version, now]))
     .digest("hex")
@@ -55,7 +60,7 @@ export async function handleDeletion(services: ChatServices, message: MessageId)
     const { run } = await threads.current(thread);
     const [request] = run?.message ? await journal.read(thread, run.message - 1) : [];
     const withdrawn = request?.event.type === "message" && isCopyOf(request.event, message);
-    const stop: InboundEvent[] = run && withdrawn ? [{ type: "stop", by: run.owner }] : [];
+    const stop: InboundEvent[] = run && withdrawn ? [{ type: "stop", by: run.owner, run: run.id }] : [];
     await journal.append(thread, [{ type: "changed", id, message }, ...stop], id);
   }
 }
@@ -65,6 +70,6 @@ export async function handleThreadDeletion(
   services: ChatServices,
   place: Omit<Place, "server" | "visibility">,
 ): Promise<void> {
-  for (const { id } of await messagesIn(services, threadIdOf(place)))
-    if (id.startsWith(`${place.thread}:`) && !id.endsWith(ASKED)) await handleDeletion(services, id);
+  for (const id of await services.journal.messagesUnder(`${place.thread}:`))
+    if (!id.endsWith(ASKED)) await handleDeletion(services, id);
 }

@@ -5,8 +5,8 @@ import { threadFold } from "../../core/thread/fold.ts";
 import type { Attachment, ThreadId } from "../../core/thread/place.ts";
 import { callKey } from "../../core/thread/results.ts";
 import { modes } from "../../modes/index.ts";
-import { isCopyOf } from "./intake.ts";
-import { addTrace, GONE, scrubbed, type Traces } from "./scrub.ts";
+import { addressOf, isCopyOf } from "./intake.ts";
+import { addCopies, addTrace, GONE, scrubbed, type Traces } from "./scrub.ts";
 
 const ERASED: Event = { type: "erased" };
 const threads = threadFold(modes);
@@ -38,13 +38,14 @@ export async function planErasure(
   const { fetches, unanswered } = replay(thread, entries);
   const changes = entries.flatMap(({ seq, event }) => (event.type === "changed" ? { ...event, seq } : []));
   const replaced = new Map<number, Event>();
+  const texts: string[] = [];
 
   for (const { seq, event } of entries) {
     if (event.type === "message") {
       const latest = changes.findLast((change) => change.seq > seq && isCopyOf(event, change.message));
       if (!latest) continue;
       const { text = GONE, files = [] } = latest;
-      const attachments = event.attachments?.filter(({ name }) => files.includes(name));
+      const attachments = event.attachments?.filter((one) => files.includes(addressOf(one)));
       for (const one of event.attachments ?? []) if (!attachments?.includes(one)) dropFile(fetches.get(one) ?? []);
       if (text === event.text && attachments?.length === event.attachments?.length) continue;
       addTrace(plan.traces, event.text, latest.text);
@@ -56,12 +57,19 @@ export async function planErasure(
       const isQuery = event.tool === "query_table";
       const ofFile = plan.files.some((path) => (isQuery ? event.address.includes(path) : event.address === path));
       if (!ofFile && !changes.some((change) => change.seq > seq && change.message === event.message)) continue;
-      if (event.tool?.endsWith("_chat")) addTrace(plan.traces, (await textAt(event.key)) ?? "");
+      texts.push((await textAt(event.key)) ?? "");
       plan.traces.sources.add(event.number);
       plan.records.push(event.key);
       // A link stays, so that the number leads to the message as it is now.
       const address = /^https?:/.test(event.address) ? event.address : GONE;
-      replaced.set(seq, { type: "source", number: event.number, address, title: GONE, key: `${thread}:source:` });
+      replaced.set(seq, {
+        type: "source",
+        number: event.number,
+        address,
+        title: GONE,
+        key: `${thread}:source:`,
+        tool: event.tool,
+      });
     }
   }
 
@@ -74,7 +82,14 @@ export async function planErasure(
     }
   }
 
+  // Two sources with the same text share its record.
+  const kept = new Set(
+    entries.flatMap(({ seq, event }) => (event.type === "source" && !replaced.has(seq) ? event.key : [])),
+  );
+  plan.records = plan.records.filter((key) => !kept.has(key));
   const from = Math.min(...replaced.keys());
+  const written = JSON.stringify(entries.filter(({ seq, event }) => seq > from && event.type !== "message"));
+  for (const text of texts) addCopies(plan.traces, text, written);
   const readers = callsOn(plan.files, entries);
   const finished = new Set(entries.flatMap(({ event }) => (event.type === "result" ? event.callId : [])));
   for (const entry of entries) {
@@ -135,14 +150,19 @@ function replay(thread: ThreadId, entries: Entry[]): { fetches: Map<Attachment, 
   return { fetches, unanswered: new Set(pending.map(({ seq }) => seq)) };
 }
 
-/** The ids of the calls that name one of these files, or the table that is named after it. */
+/** The ids of the calls that name one of these files or its table, and of those that read on in their results. */
 function callsOn(paths: string[], entries: Entry[]): Set<string> {
-  const plain = (text: string): string => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, " ")}`;
-  const names = paths.map((path) => `${plain(path.replace(/\.[^.]*$/, "")).trimEnd()} `);
-  const calls = entries.flatMap(({ event }) => ("calls" in event ? event.calls : []));
-  return new Set(
-    calls
-      .filter(({ args }) => names.some((name) => `${plain(Object.values(args).join(" "))} `.includes(name)))
-      .map(({ id }) => id),
-  );
+  const plain = (text: string): string =>
+    ` ${text
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}]+/gu, " ")
+      .trim()} `;
+  const ids = new Set<string>();
+  for (const { id, name, args } of entries.flatMap(({ event }) => ("calls" in event ? event.calls : []))) {
+    const given = name.includes("search") ? "" : Object.values(args).join(" ");
+    const names = (path: string): boolean =>
+      given.includes(path) || plain(String(args.sql ?? "")).includes(plain(path.replace(/\.[^.]*$/, "")));
+    if (paths.some(names) || (name === "read_more" && ids.has(String(args.id)))) ids.add(id);
+  }
+  return ids;
 }

@@ -6,7 +6,7 @@ import type { Reader } from "../../memory/privacy.ts";
 import type { ChatHistory, ChatMessage } from "../history.ts";
 import type { ChatServices } from "../intake/services.ts";
 import type { MessageId } from "../platform.ts";
-import { handleDeletion, recordEdit } from "./intake.ts";
+import { addressOf, handleDeletion, recordEdit } from "./intake.ts";
 
 const MOST_MESSAGES = 500;
 const PATIENCE_MS = 10_000;
@@ -39,8 +39,6 @@ async function compare(services: ChatServices, { place }: Reader, history: ChatH
   const present = new Map<MessageId, ChatMessage>();
   for await (const message of history.messages(place, {}))
     if (present.set(message.id, message).size === MOST_MESSAGES) break;
-  // Without the permission to read, Discord gives an empty list.
-  if (present.size === 0) return [];
   const messages = entries.map(({ event }) => event).filter(is("message"));
   // Of a longer thread, only the part that was read can be judged.
   const first =
@@ -52,8 +50,10 @@ async function compare(services: ChatServices, { place }: Reader, history: ChatH
     // A quoted message may be outside the thread, and a request that a command made has no message.
     if (event.outsider === "quoted" || !/^\w+:[\d.]+$/.test(event.id)) continue;
     const now = present.get(event.id);
-    if (!now) deleted.push(event.id);
-    if (now?.edited && services.redact(now.text) !== event.text) await recordEdit(services, now, `${entries.length}`);
+    if (!now && !history.mayHide?.(event.id)) deleted.push(event.id);
+    const lostFile = event.attachments?.some((old) => !now?.attachments?.map(addressOf).includes(addressOf(old)));
+    if (now && (lostFile || (now.edited && services.redact(now.text) !== event.text)))
+      await recordEdit(services, now, `${entries.length}`);
   }
   for (const id of deleted) await handleDeletion(services, id);
   return deleted;

@@ -3,6 +3,7 @@
 export const GONE = "(deleted)";
 /** A shorter text, such as "yes", would be found where it was never copied. */
 const SHORTEST = 12;
+const CHARACTERS_TRACED = 200_000;
 /** These fields name things. The others may hold prose. */
 const NAMES = new Set(["type", "id", "callId", "key", "name", "mode", "model", "purpose", "group", "place", "payer"]);
 /** A tool lists each source on lines of its own, the first of which opens with its number. */
@@ -19,6 +20,17 @@ export interface Traces {
 export function addTrace({ texts }: Traces, old: string, now?: string): void {
   const pieces = now === undefined ? [old, ...old.split(/\n|(?<=[.!?])\s/)] : now.includes(old) ? [] : [old];
   for (const piece of pieces) if (piece.trim().length >= SHORTEST) texts.set(piece.trim(), now ?? GONE);
+}
+
+/** A file may have any number of sentences, so only those that stand in the given JSON are looked for. */
+export function addCopies(traces: Traces, text: string, json: string): void {
+  const all: Traces = { texts: new Map(), sources: traces.sources };
+  addTrace(all, text.slice(0, CHARACTERS_TRACED));
+  for (const piece of all.texts.keys()) if (json.includes(inJson(piece))) traces.texts.set(piece, GONE);
+}
+
+function inJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
 }
 
 export function scrubbedText(text: string, { texts, sources }: Traces, isListing: boolean): string {
@@ -42,5 +54,9 @@ export function scrubbed<Event extends { type: string }>(event: Event, traces: T
   }
   const result = clean(event) as Event;
   // A provider's own copy of a reply is signed, so it cannot be changed, only dropped.
-  return JSON.stringify(result) === JSON.stringify(event) ? event : { ...result, opaque: undefined };
+  const opaque = "opaque" in event ? (JSON.stringify(event.opaque) ?? "") : "";
+  const isClean =
+    JSON.stringify(result) === JSON.stringify(event) &&
+    ![...traces.texts.keys()].some((old) => opaque.includes(inJson(old)));
+  return isClean ? event : { ...result, opaque: undefined };
 }

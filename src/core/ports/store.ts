@@ -34,6 +34,8 @@ export interface Journal {
   rewrite(thread: ThreadId, entries: Entry[]): Promise<void>;
   /** The threads that hold this message, or a source that came from it. */
   threadsWith(message: string): Promise<ThreadId[]>;
+  /** The ids that start so, of the messages that any thread holds or has a source from. */
+  messagesUnder(prefix: string): Promise<string[]>;
   /** Says when the consumer must next look at the thread, if ever. Ignored when there are entries after `seen`. */
   settle(consumer: Consumer, thread: ThreadId, seen: number, next?: number): Promise<void>;
   /** Threads with work to do or events to deliver, oldest first. May repeat one that is already running. */

@@ -109,13 +109,14 @@ export type ThreadEvent =
       /** Its author takes no part in the thread: another bot, or someone whom the next message replies to. */
       outsider?: "bot" | "quoted";
     }
-  /** A message now has this text and these of its files, or with no text was deleted. The driver then rewrites it. */
+  /** A message now has this text and the files at these addresses, or with no text was deleted. The driver then rewrites it. */
   | { type: "changed"; id: string; message: string; text?: string; files?: string[] }
   | { type: "command"; id: string; place: Place; name: string; by: Person; usage?: Usage; payer?: Payer }
   | { type: "decision"; id: string; callId: string; verdict: Verdict; by: Person }
   /** An approval request has been posted in the thread, and its time to expiry starts now. */
   | { type: "posted"; id: string; callId: string }
-  | { type: "stop"; by: Person }
+  /** With `run`, only that run stops, and the requests that wait behind it stay. */
+  | { type: "stop"; by: Person; run?: number }
   | { type: "resume"; by: Person }
   | { type: "clear"; by: Person }
   /** Stands in for an event that was deleted. A deleted message keeps its `id`, so that it is never answered again. */

@@ -84,7 +84,8 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
       return;
     }
     case "stop":
-      if (state.run) state.run.stoppedBy ??= event.by;
+      if (state.run && (event.run ?? state.run.id) === state.run.id) state.run.stoppedBy ??= event.by;
+      if (event.run) return;
       for (const pending of state.waiting) pending.request = undefined;
       state.backlog = [];
       return;

@@ -41,7 +41,9 @@ describe.each(PLATFORMS)("edits and deletions on %s", (_, startChat) => {
     const { chat, model, thread, prompt, erased, observe, folder, transcript } = await start({ provider: "custom" });
     const sent = chat.say("ben", OFFER, { thread, files: [lease] });
     model.script = ({ results }) =>
-      results.length ? { text: `Ben wrote: ${OFFER}` } : { calls: [["read_file", { path: "lease.txt" }]] };
+      results.length
+        ? { text: `Ben wrote: ${OFFER}\nIt says: ${lease.bytes}` }
+        : { calls: [["read_file", { path: "lease.txt" }]] };
     expect(await prompt(thread)).toMatch(/91,500.*30 June 2029/s);
     const fromLibrary = await observe("ana", ["search_library", { query: "depot lease" }]);
     const fromChat = await observe("ana", ["read_chat", { link: chat.permalink(sent) }]);
@@ -59,6 +61,34 @@ describe.each(PLATFORMS)("edits and deletions on %s", (_, startChat) => {
     for (const each of [thread, fromLibrary.thread, fromChat.thread])
       expect(await prompt(each)).toMatch(/^(?!.*(?:91,500|30 June 2029)).*\(deleted\)/s);
     expect((await observe("ana", ["search_library", { query: "depot lease" }])).result).toContain("Nothing");
+  });
+
+  it("erases all that was read of a deleted file, and nothing of its twin or of a search for its name", async () => {
+    const { chat, model, thread, prompt, erased, events, services } = await start({ provider: "custom" });
+    const long = {
+      name: "report.txt",
+      bytes: Buffer.from(Array.from({ length: 900 }, (_, n) => `Line ${n} is on the narwhal.`).join("\n")),
+    };
+    chat.say("ben", "the annual report is about a walrus");
+    const sent = chat.say("ben", "", { thread, files: [long, { ...lease, bytes: Buffer.from("The seal stays.") }] });
+    chat.say("ben", "", { thread, files: [{ name: "copy.txt", bytes: Buffer.from("The seal stays.") }] });
+    model.script = ({ results }) => {
+      const id = /with id "(\S+)"/.exec(results[0] ?? "")?.[1];
+      const call = [
+        ["read_file", { path: "report.txt" }],
+        ["read_more", { id, from: 3000 }],
+        ["search_chat", { query: "annual report" }],
+      ][results.length];
+      return call ? { calls: [call] } : { text: "Fine." };
+    };
+    await prompt(thread);
+    chat.remove(sent);
+    await erased(thread);
+    const journal = await events(thread);
+    expect(JSON.stringify(journal)).toMatch(/^(?!.*narwhal).*walrus/s);
+    expect(await services().records.get(journal.find(({ address }) => address === "copy.txt").key)).toBe(
+      "The seal stays.",
+    );
   });
 
   it("writes a summary again without the deleted message, and keeps the rest", async () => {
@@ -99,13 +129,15 @@ describe.each(PLATFORMS)("edits and deletions on %s", (_, startChat) => {
     expect(chat.replies(thread).filter(({ text }) => text.includes("Heard: is it fair"))).toHaveLength(1);
   });
 
-  it("stops a run whose question is deleted", async () => {
+  it("stops a run whose question is deleted, and still answers the next person", async () => {
     const { chat, model, thread, sees, events } = await start();
     play(model, { [OFFER]: [never] });
     const question = chat.mention("ana", OFFER, { thread });
     await asked(model, OFFER);
+    chat.mention("ben", "and mine", { thread });
     chat.remove(question);
     await sees(thread, "Stopped by Ana");
+    await sees(thread, "Heard: and mine");
     expect(JSON.stringify(await events(thread))).not.toContain("narwhal");
   });
 
@@ -164,4 +196,19 @@ it("erases a Discord thread's messages with the thread, and those of a bulk dele
   await expect.poll(stored).toMatch(/^(?!.*narwhal).*walrus/s);
   chat.shut(thread, "deleted");
   await expect.poll(stored).toMatch(/^(?!.*walrus).*hello/s);
+});
+
+it("erases a Discord thread that was only read, and one that was deleted while the bot was down", async () => {
+  const { chat, sees, events, observe, restart } = await startBot(await startDiscord(), { provider: "custom" });
+  const theirs = chat.say("ben", OFFER, chat.say("ben", "a question"));
+  const reader = await observe("ana", ["read_chat", { link: chat.permalink(theirs) }]);
+  expect(reader.result).toContain(OFFER);
+  chat.shut(theirs.thread, "deleted");
+  await expect.poll(async () => JSON.stringify(await events(reader.thread))).not.toContain("narwhal");
+
+  chat.mention("ana", "keep this", { thread: reader.thread, files: [lease] });
+  await eventually("the file", async () => (await events(reader.thread)).some(({ type }) => type === "attached"));
+  await sees(reader.thread, "Observed.");
+  await restart(() => chat.shut(reader.thread, "deleted"));
+  expect((await observe("ana", ["search_library", { query: "depot lease" }])).result).toContain("Nothing");
 });

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import {
-  type AnyThreadChannel,
   type APIMessage,
   type APIThreadChannel,
   ChannelType,
@@ -13,10 +12,9 @@ import {
 import { z } from "zod";
 import type { ChatLocation } from "../../../core/thread/place.ts";
 import { type ChatHistory, type ChatMessage, type OpenHistory, patiently, remembered } from "../../history.ts";
-import { isFailure, PlatformError } from "../../platform.ts";
+import { isFailure, PlatformError, ThreadGoneError } from "../../platform.ts";
 import { type Members, placeOf } from "../directory.ts";
 import { hasCode, once, TO_READ } from "../errors.ts";
-import { firstMessage } from "../inbound/earlier.ts";
 import { isWritten, saidIn } from "../inbound/message-text.ts";
 import { partsOf } from "../messages.ts";
 import { type Call, viewpointOf } from "./viewpoint.ts";
@@ -100,20 +98,23 @@ export function createHistory(client: Client, members: Members): OpenHistory {
 
       async *messages(location, { since = 0, before: last }) {
         await checkAccess(location);
-        const holder = server ? await channelOf(location.thread ?? location.channel) : undefined;
-        // A forum has only threads, and a message may have no thread yet.
-        if (server && !holder?.isTextBased()) return;
+        const { channel, thread } = location;
+        // A forum has only threads.
+        if (server && !thread && !(await channelOf(channel))?.isTextBased()) return;
         const route = Routes.channelMessages(location.thread ?? location.channel);
         for (let before = last && partsOf(last)[1], more = true; more; ) {
-          const page = await get<APIMessage[]>(route, { limit: String(PAGE_SIZE), ...(before && { before }) });
+          const page = await get<APIMessage[]>(route, { limit: String(PAGE_SIZE), ...(before && { before }) }).catch(
+            unlessGone,
+          );
           const wanted = page.filter(({ id }) => timeOf(id) >= since);
           for (const message of wanted)
             if (isWritten(message) && message.id !== location.thread) yield describe(location, message);
           [before, more] = [wanted.at(-1)?.id, wanted.length === PAGE_SIZE];
         }
-        if (!location.thread) return;
-        for (const first of await call(() => firstMessage(holder as AnyThreadChannel)))
-          if (isWritten(first)) yield describe(location, first);
+        if (!thread) return;
+        const holder = (await channelOf(channel))?.isThreadOnly() ? thread : channel;
+        const first = await get<APIMessage>(Routes.channelMessage(holder, thread)).then((one) => [one], unlessGone);
+        for (const message of first.filter(isWritten)) yield describe(location, message);
       },
 
       async around(location, message) {
@@ -169,4 +170,10 @@ export function createHistory(client: Client, members: Members): OpenHistory {
       },
     };
   };
+}
+
+/** A thread that was deleted, or has yet to open, has no messages. */
+function unlessGone(error: unknown): APIMessage[] {
+  if (error instanceof ThreadGoneError || isFailure(error, "missing")) return [];
+  throw error;
 }

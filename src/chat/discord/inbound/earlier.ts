@@ -13,7 +13,7 @@ function isFromAnother({ client }: AnyThreadChannel, message: APIMessage): boole
 }
 
 /** The first message shares the thread's id. It is inside a forum post, and otherwise in the channel, if there is one. */
-export async function firstMessage(thread: AnyThreadChannel): Promise<APIMessage[]> {
+async function firstMessage(thread: AnyThreadChannel): Promise<APIMessage[]> {
   const holder = thread.parent?.isThreadOnly() ? thread.id : (thread.parentId ?? thread.id);
   try {
     return [(await thread.client.rest.get(Routes.channelMessage(holder, thread.id))) as APIMessage];

@@ -17,6 +17,8 @@ const PAGE_SIZE = 500;
 const NEAR = { messages: 5, seconds: 6 * 3600 };
 /** Only a thread's first message tells that it has new replies, so a channel is read from this much earlier. */
 const THREAD_AGE_MS = 30 * 86_400_000;
+/** A free workspace hides what is older than 90 days. */
+const FREE_PLAN_MS = 89 * 86_400_000;
 
 const channelsPage = z.object({ channels: z.array(z.object({ id: z.string(), name: z.string().default("") })) });
 const timeOf = (ts: string): number => Math.floor(Number(ts) * 1000);
@@ -115,6 +117,8 @@ export function createHistory(parts: Pick<Session, "client" | "directory" | "tak
           .sort((a, b) => Number(b.latest_reply) - Number(a.latest_reply))
           .map(({ ts }) => ts);
       },
+
+      mayHide: (id) => timeOf(locate(id).ts) < Date.now() - FREE_PLAN_MS,
 
       async locate(link) {
         const { channel, ts, thread } = parseLink(link) ?? {};
