@@ -13,9 +13,11 @@ export async function chat(settings: Settings, options: SessionOptions): Promise
   );
   await session.attend(conversation.resume());
   for (;;) {
-    const line = (await keyboard.read(colors.green("\n› ")))?.trim();
-    if (line === undefined || GOODBYE.test(line)) break;
-    if (line) await session.attend(conversation.say(line, (reply) => session.show(reply)));
+    const typed = (await keyboard.read(colors.green("\n› ")))?.text;
+    if (typed === undefined || GOODBYE.test(typed.trim())) break;
+    // The first line of pasted code keeps its indentation, as the others do.
+    const line = typed.includes("\n") ? typed : typed.trim();
+    if (line.trim()) await session.attend(conversation.say(line, (reply) => session.show(reply)));
   }
   await session.close();
 }

@@ -2,16 +2,17 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { confirm } from "@clack/prompts";
 import colors from "picocolors";
-import { conditionsOf, spelledOut } from "../chat/delivery/render.ts";
 import { OPEN_ACCESS } from "../chat/intake/access.ts";
 import type { CommandReply } from "../chat/platform.ts";
+import { questionOf, verdictOf } from "../chat/terminal/approval.ts";
 import { Conversation, localPlace } from "../chat/terminal/conversation.ts";
 import type { AgentEvent } from "../chat/terminal/follow.ts";
-import { Keyboard } from "../chat/terminal/keyboard.ts";
-import { createTerminal, indent } from "../chat/terminal/platform.ts";
+import { complete } from "../chat/terminal/input/complete.ts";
+import { Keyboard } from "../chat/terminal/input/keyboard.ts";
+import { createTerminal } from "../chat/terminal/platform.ts";
+import { markdownFor } from "../chat/terminal/render/index.ts";
 import { printable, Screen } from "../chat/terminal/screen.ts";
 import { messageOf, UserError } from "../core/errors.ts";
-import { isContained } from "../core/loop/calls.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
 import type { Services } from "../core/ports/services.ts";
 import type { ApprovalRequest, Outcome } from "../core/thread/events.ts";
@@ -54,7 +55,12 @@ export class Session {
     this.screen = screen;
     this.model = model;
     this.conversation = new Conversation(app.services, localPlace(options.thread), userInfo().username);
-    this.keyboard = new Keyboard(join(settings.DATA_DIR, "line-history"), () => this.#onInterrupt());
+    this.keyboard = new Keyboard({
+      screen,
+      historyFile: join(settings.DATA_DIR, "line-history"),
+      complete: (line) => complete(line, app.services.commands),
+      onInterrupt: () => this.#onInterrupt(),
+    });
     process.on("SIGINT", () => this.#onInterrupt());
   }
 
@@ -107,12 +113,7 @@ export class Session {
     });
     this.#stopping = false;
     let outcome: Outcome | undefined;
-    this.keyboard.divert((line) => {
-      if (line.trim())
-        conversation
-          .interject(line, (reply) => this.show(reply))
-          .catch((error: unknown) => screen.print(messageOf(error)));
-    });
+    this.keyboard.divert((line) => this.#interject(line));
     screen.spin();
     for await (const event of events) {
       if (this.#options.json) screen.print(JSON.stringify(event), process.stdout);
@@ -129,11 +130,19 @@ export class Session {
 
   /** Prints a command's reply. */
   show({ text, files = [] }: CommandReply): void {
-    this.screen.print(
-      printable(text).replace(/^((?:- )?)\*\*(.+?)\*\*/gm, (_, bullet, label) => bullet + colors.bold(label)),
-      process.stdout,
-    );
-    for (const { bytes } of files) this.screen.print(printable(Buffer.from(bytes).toString()), process.stdout);
+    const { stdout } = process;
+    const shown = markdownFor(stdout, text);
+    const labelled = /^((?:- )?)\*\*(.+?)\*\*/gm;
+    // A file with no text is all that is printed, so that it can be redirected.
+    if (text || files.length === 0)
+      this.screen.print(
+        stdout.isTTY ? shown : shown.replace(labelled, (_, bullet, label) => bullet + colors.bold(label)),
+        stdout,
+      );
+    for (const { bytes } of files) {
+      const content = printable(Buffer.from(bytes).toString());
+      this.screen.print(text ? content : content.trimEnd(), stdout);
+    }
   }
 
   async close(): Promise<void> {
@@ -141,18 +150,29 @@ export class Session {
     await this.#app.stop();
   }
 
+  #interject(line: string): void {
+    if (!line.trim()) return;
+    this.conversation
+      .interject(line, (reply) => this.show(reply))
+      .catch((error: unknown) => this.screen.print(messageOf(error)));
+  }
+
   async #approve({ callId, ...request }: ApprovalRequest & { callId: string }): Promise<void> {
     await this.#takeTheScreen(async () => {
-      this.screen.print(colors.yellow(`Run this? (${conditionsOf(request).replaceAll("**", "")})`));
-      this.screen.print(colors.bold(indent(spelledOut(request.command))));
-      const prompt = `Approve? [y/N] ${isContained(request) ? colors.dim("(a: all such in this run) ") : ""}`;
-      const answer = this.#options.approveAll ? "y" : await this.#read(colors.yellow(prompt));
-      const all = isContained(request) && /^a(ll)?$/i.test(answer?.trim() ?? "");
-      await this.conversation.decide(
-        callId,
-        all ? "all" : /^y(es)?$/i.test(answer?.trim() ?? "") ? "approved" : "denied",
-      );
+      const { text, prompt } = questionOf(request);
+      this.screen.print(text);
+      const answer = this.#options.approveAll ? "y" : await this.#readAnswer(prompt);
+      await this.conversation.decide(callId, verdictOf(request, answer));
     });
+  }
+
+  async #readAnswer(prompt: string): Promise<string> {
+    for (;;) {
+      const line = await this.keyboard.read(prompt, this.#interrupted);
+      if (!line || line.typedAtPrompt) return line?.text ?? "";
+      this.#interject(line.text);
+      this.screen.print(colors.dim("That went as a message, since it was not typed at this prompt. Type y or n."));
+    }
   }
 
   #answer(): Promise<void> {
@@ -168,8 +188,8 @@ export class Session {
     return this.#takeTheScreen(() => pauseAt(this.#app.services, io, ...point));
   }
 
-  #read(prompt: string): Promise<string | undefined> {
-    return this.keyboard.read(prompt, this.#interrupted);
+  async #read(prompt: string): Promise<string | undefined> {
+    return (await this.keyboard.read(prompt, this.#interrupted))?.text;
   }
 
   /** Lets the steps so far be printed first, and keeps the spinner out of the way. */

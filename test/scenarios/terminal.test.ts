@@ -1,6 +1,10 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { needs } from "../needs.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import { asked, echo, never, play, reportResult, search, shell } from "./script.ts";
 import { createMachine } from "./world.ts";
@@ -11,9 +15,9 @@ const touch = (name: string) => [shell(`echo ran >> ${name}`), reportResult];
 describe("ask", () => {
   it("prints only the answer on stdout, the steps on stderr, and no control character from the model", async () => {
     const { model, run } = await createMachine();
-    play(model, { "when is high tide": [search("tides", "Looking.\u001b[2J"), "At noon.\u0007"] });
+    play(model, { "when is high tide": [search("tides", "Looking.\u001b[2J"), "At **noon**, [Fri](time:5).\u0007"] });
     const { code, stdout, stderr } = await run(["ask", "when", "is", "high", "tide"]);
-    expect({ code, stdout }).toEqual({ code: 0, stdout: "At noon.\n" });
+    expect({ code, stdout }).toEqual({ code: 0, stdout: "At **noon**, Fri.\n" });
     expect(stderr).toMatch(/Looking\..*web_search tides.*Twice a day/s);
     expect(stderr).not.toContain("\u001b");
   });
@@ -89,5 +93,47 @@ describe("chat", () => {
 
     expect((await run(["chat"], "y\n")).stdout).toBe("Result: Exit code 0\n");
     expect(workspaceFile("later")).toBe("ran\n");
+  });
+});
+
+describe("chat in a real terminal", () => {
+  needs(["python3", "-c", "import pty"], "Install Python 3.9 or later, which gives this test a terminal.");
+  const IN_A_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
+  const paste = (text: string) => `\u001b[200~${text}\u001b[201~`;
+
+  it("renders, completes, takes a paste as one message and never as an answer, and recalls it whole", async () => {
+    const { model, home, env, dataDir, workspaceFile } = await createMachine(onHost);
+    play(model, { sites: ["| Site | MW |\n|---|--:|\n| **Rance** | 240 |"], proceed: [...touch("proof"), echo] });
+    const program = [process.execPath, resolve("dist/src/cli/main.js"), "chat"];
+    const child = spawn("python3", ["-c", IN_A_TERMINAL, ...program], { cwd: home, env });
+    onTestFinished(() => void child.kill());
+    let output = "";
+    child.stdout.setEncoding("utf8").on("data", (text) => {
+      output += text;
+    });
+    async function type(keys: string, expected: RegExp) {
+      const from = output.length;
+      child.stdin.write(keys);
+      const shown = () => stripVTControlCharacters(output.slice(from));
+      await eventually(`${expected}`, () => expected.test(shown())).catch(() => expect.fail(`${expected}\n${shown()}`));
+    }
+
+    await type("", /› /);
+    expect(output).toContain("\u001b[?2004h");
+    await type(`compare ${paste("these\r\tsites\r")}\r`, /Site {2}│ {2}MW.*Rance │ 240.*› /s);
+    await type("\u001b[A\r", /Rance │ 240.*› /s);
+    expect(model.turns.map(({ latest }) => latest.endsWith("compare these\n\tsites"))).toEqual([true, true]);
+
+    await type("/usa\t", /\/usage /);
+    await type("\r", /You, today.*› /s);
+    await type("proceed\r", /\[y\/N\]/);
+    await type(`${paste("y\r")}\r`, /went as a message.*\[y\/N\]/s);
+    await type("n\r", /denied.*› /s);
+    expect(workspaceFile("proof")).toBe("");
+
+    child.stdin.write("\u0004");
+    expect(await once(child, "close")).toEqual([0, null]);
+    expect(output).toContain("\u001b[?2004l");
+    expect(readFileSync(join(dataDir, "line-history"), "utf8")).toBe("proceed\n/usage \ncompare these↵\tsites");
   });
 });

@@ -25,7 +25,7 @@ export function periodsAt(now: number): Periods {
 export function ownLines(rows: Spending[], periods: Periods, cap: Amounts): string[] {
   const { today, month } = totalsOf(rows, periods);
   return [
-    `**You, today (UTC):** ${inWords(today)}. ${againstCap(today, cap) ?? "There is no daily cap"}.`,
+    `**You, today (UTC):** ${inWords(today)}. Daily cap: ${againstCap(today, cap) ?? "none"}.`,
     `**You, this month:** ${inWords(month)}.`,
   ];
 }
@@ -33,7 +33,7 @@ export function ownLines(rows: Spending[], periods: Periods, cap: Amounts): stri
 /** With no cap there is no line. With no `used`, it gives the cap alone. */
 export function channelLine(used: Amounts | undefined, cap: Amounts): string[] {
   const text = againstCap(used, cap);
-  return text ? [`**This channel, today:** ${text}.`] : [];
+  return text ? [`**This channel's daily cap:** ${text}.`] : [];
 }
 
 /** Everyone's totals, and a table each for people, channels and models, as paragraphs. */
@@ -88,7 +88,7 @@ function againstCap(used: Amounts | undefined, cap: Amounts): string | undefined
     return used ? `${percent(used[kind] / cap[kind])} of ${limit}` : limit;
   });
   const spent = used && kinds.some((kind) => used[kind] >= cap[kind]);
-  return `Daily cap: ${parts.join(" and ")}${spent ? ". It is spent, and returns at 00:00 UTC" : ""}`;
+  return `${parts.join(" and ")}${used ? " used" : ""}${spent ? ". It is spent, and returns at 00:00 UTC" : ""}`;
 }
 
 function cappedKinds(cap: Amounts): (keyof Amounts)[] {

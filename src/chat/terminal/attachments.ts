@@ -39,7 +39,11 @@ function readingsOf(given: string): string[] {
   const address = URL.parse(unquoted);
   const local = address?.protocol === "file:" && !address.host ? [fileURLToPath(address)] : [];
   const paths = [given, unquoted, unquoted.replaceAll("'\\''", "'"), given.replace(/\\(.)/g, "$1"), ...local];
-  return paths.map((path) => path.replace(/^~(?=[/\\])/, homedir));
+  return paths.map(withHome);
+}
+
+export function withHome(path: string): string {
+  return path.replace(/^~(?=[/\\])/, homedir);
 }
 
 function statOf(path: string): Stats | undefined {

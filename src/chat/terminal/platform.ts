@@ -4,7 +4,8 @@ import { previewOf, RESULT_ICONS, shorten } from "../delivery/render.ts";
 import type { Platform, Post } from "../platform.ts";
 import type { StepView, View } from "../views.ts";
 import { readAttachment } from "./attachments.ts";
-import { printable, type Screen } from "./screen.ts";
+import { markdownFor } from "./render/index.ts";
+import { printable, readable, type Screen } from "./screen.ts";
 
 /** A terminal cannot edit what it has printed, so an edit prints only the parts that are new. */
 export function createTerminal(screen: Screen | undefined, workspace = ""): Platform {
@@ -50,25 +51,25 @@ function partsOf(view: View, tag: string): Part[] {
     case "approval":
       return [];
     case "answer":
-      return [[tag, printable(view.text)]];
+      return [[tag, markdownFor(process.stdout, view.text)]];
     case "message":
-      return [[tag, `${view.asks ? "❓" : "💬"} ${printable(view.text)}`]];
+      return [[tag, markdownFor(process.stderr, `${view.asks ? "❓" : "💬"} ${view.text}`)]];
     case "notice":
-      return view.files ? [] : [[tag, colors.yellow(printable(view.text) + (view.resumes ? " /resume goes on." : ""))]];
+      return view.files ? [] : [[tag, colors.yellow(readable(view.text) + (view.resumes ? " /resume goes on." : ""))]];
     case "panel":
-      return view.printed ? [[`${tag}:${view.printed.version}`, printable(view.printed.text)]] : [];
+      return view.printed ? [[`${tag}:${view.printed.version}`, readable(view.printed.text)]] : [];
   }
 }
 
 function stepParts({ id, thought, actions, cycle }: StepView, tag: string): Part[] {
   const parts: Part[] = cycle ? [[tag, colors.bold(`🔄 Cycle ${cycle}`)]] : [];
-  if (thought) parts.push([`thought:${id}`, colors.magenta(`💭 ${printable(thought)}`)]);
+  if (thought) parts.push([`thought:${id}`, colors.magenta(`💭 ${readable(thought)}`)]);
   for (const { callId, tool, input, result } of actions) {
     parts.push([`action:${callId}`, `🔧 ${colors.cyan(printable(tool))} ${printable(shorten(input, 300, 8))}`]);
     // The next action waits for this result, so that each result is printed under its own action.
     if (!result) break;
     const paint = result.status === "ok" ? colors.dim : colors.red;
-    const preview = indent(printable(previewOf(result.preview))).trimStart();
+    const preview = indent(previewOf(readable(result.preview))).trimStart();
     parts.push([`result:${callId}`, paint(` ${RESULT_ICONS[result.status]} ${preview}`)]);
   }
   return parts;
