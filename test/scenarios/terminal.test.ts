@@ -120,7 +120,7 @@ describe("chat in a real terminal", () => {
 
     await type("", /› /);
     expect(output).toContain("\u001b[?2004h");
-    await type(`compare ${paste("these\r\tsites\r")}\r`, /Site {2}│ {2}MW.*Rance │ 240.*› /s);
+    await type(`compare ${paste("these\r")}${paste("\tsites\r")}\r`, /Site {2}│ {2}MW.*Rance │ 240.*› /s);
     await type("\u001b[A\r", /Rance │ 240.*› /s);
     expect(model.turns.map(({ latest }) => latest.endsWith("compare these\n\tsites"))).toEqual([true, true]);
 
@@ -134,6 +134,6 @@ describe("chat in a real terminal", () => {
     child.stdin.write("\u0004");
     expect(await once(child, "close")).toEqual([0, null]);
     expect(output).toContain("\u001b[?2004l");
-    expect(readFileSync(join(dataDir, "line-history"), "utf8")).toBe("proceed\n/usage \ncompare these↵\tsites");
+    expect(readFileSync(join(dataDir, "line-history"), "utf8")).toBe("y↵\nproceed\n/usage \ncompare these↵\tsites↵");
   });
 });

@@ -61,7 +61,7 @@ export class Keyboard implements Editor {
     // readline comes back from Ctrl-Z paused.
     this.#readline.on("SIGCONT", () => this.#readline.resume());
     this.#readline.on("line", (line) => {
-      const text = terminal ? line.replaceAll(BREAK, "\n") : line;
+      const text = terminal ? line.replaceAll(BREAK, "\n").replace(/\n$/, "") : line;
       this.#lines.push({ text, typedAtPrompt: this.#typedAtPrompt && text === line });
       this.#typedAtPrompt = true;
       if (this.#reader) this.#reader();
@@ -144,5 +144,5 @@ export class Keyboard implements Editor {
 }
 
 function asOneLine(paste: string): string {
-  return printable(paste.replace(/\r\n?/g, "\n")).replace(/\n$/, "").replaceAll("\n", BREAK);
+  return printable(paste.replace(/\r\n?/g, "\n")).replaceAll("\n", BREAK);
 }
