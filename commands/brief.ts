@@ -37,7 +37,7 @@ async function asDocument(
 ): Promise<CommandReply> {
   const written = briefDocument(state, entries);
   if (!written) return { text: NO_FINDINGS };
-  const head = headOf(written.request, written.asker, Date.now());
+  const head = headOf(written.request, Date.now());
   const name = fileNameOf(head.title, format);
   const { bytes } = await services.makeDocument(state.id, name, { ...head, markdown: written.markdown });
   if (services.platforms.find((platform) => platform.name === place.platform)?.fileLimits)

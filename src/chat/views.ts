@@ -36,7 +36,7 @@ export type View =
   | { kind: "steps"; steps: StepView[] }
   | { kind: "draft"; text: string }
   /** A `report` comes of a plan or of research, and may be shown as a document. */
-  | { kind: "answer"; text: string; files?: FileInfo[]; report?: { request: string; asker: string; at: number } }
+  | { kind: "answer"; text: string; files?: FileInfo[]; report?: { request: string; at: number } }
   /** From the model, in the middle of a run. `asks` is the person to mention, when it waits for a reply. */
   | { kind: "message"; text: string; asks?: Person }
   /** Plain text. A `loud` one stands in for an answer, so it notifies people. ▶️ on it `resumes` that run. */

@@ -3,14 +3,14 @@ import type { Draft } from "./job.ts";
 
 const TITLE_CHARS = 140;
 
-/** The request is the title, and who made it and the date stand below. */
-export function headOf(request: string, asker: string, at: number): Required<Omit<Draft, "markdown">> {
+/** The request is the title, and the date stands below it. */
+export function headOf(request: string, at: number): Required<Omit<Draft, "markdown">> {
   const [line = ""] = request.trim().split("\n", 1);
   const short = line.length > TITLE_CHARS ? `${line.slice(0, TITLE_CHARS).replace(/\s+\S{0,30}$/, "")}…` : line;
   // A name such as iPhone keeps its spelling.
   const title = short.replace(/^\p{Ll}(?!\S*\p{Lu})/u, (first) => first.toUpperCase()).replace(/\.$/, "");
   const date = new Date(at).toLocaleDateString("en-GB", { dateStyle: "long" });
-  return { title: title || "Report", subtitle: `${date} · Prepared for ${asker}` };
+  return { title: title || "Report", subtitle: date };
 }
 
 export function fileNameOf(title: string, extension: string): string {

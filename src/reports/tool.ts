@@ -22,8 +22,8 @@ export function writeDocumentTool(makeDocument: MakeDocument, workspace: Workspa
     effect: "repeatable",
     async run({ path, markdown: given }, { state, signal }) {
       checkDocument(path, given);
-      // Models often wrap the whole text in a fence, which would make one block of code of it.
-      const markdown = given.trim().replace(/^```(?:markdown|md)\r?\n([\s\S]*)\n```$/, "$1");
+      // Models often wrap the whole text in a fence, closed or not, which would make one block of code of it.
+      const markdown = given.trim().replace(/^```(?:markdown|md)\r?\n([\s\S]*?)(?:\n```)?$/, "$1");
       if (/^<(?:!doctype|html)/i.test(markdown))
         throw new Error("That is HTML. Give Markdown, or save the HTML as it is with write_file.");
       if (state.sources.some(({ address }) => address === posix.normalize(path)))

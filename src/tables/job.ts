@@ -81,9 +81,14 @@ async function load(files: Request["files"]): Promise<Loaded> {
 }
 
 async function addFile({ database, tables, aliases }: Loaded, path: string, bytes: Uint8Array): Promise<void> {
-  const sheets = gridsIn(path, bytes)
+  const found = gridsIn(path, bytes)
     .map((grid) => ({ grid, layouts: layoutsIn(grid) }))
     .filter(({ layouts }) => layouts.length > 0);
+  // A cover sheet with one line on it must not change the name of the only real table.
+  const filled = found.filter(({ layouts }) =>
+    layouts.some(({ records, header }) => records.length > 0 || header.length > 1),
+  );
+  const sheets = filled.length > 0 ? filled : found;
   if (sheets.length === 0) throw new Error(NO_TABLE);
   if (sheets.flatMap(({ layouts }) => layouts).length > MOST_TABLES_A_FILE)
     throw new Error(`It has more than the limit of ${MOST_TABLES_A_FILE} tables. Send a part of it.`);

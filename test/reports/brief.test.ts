@@ -33,11 +33,11 @@ it("has the title, date, answer, comparison, findings with quotes, disputes, ope
   const calls = agent.model.turns.length;
 
   const [title, ...sections] = (await briefOf(agent)).split("\n# ").slice(1);
-  expect(title).toMatch(/^Compare Orlan and Tessel \d+ \w+ 20\d\d · Prepared for Ana/);
+  expect(title).toMatch(/^Compare Orlan and Tessel \d+ \w+ 20\d\d/);
   expect(sections).toEqual(
     [
       /^Answer\s+Orlan has more capacity than Tessel\. \[1\] \[2\]\s*$/,
-      /^Comparison.*Orlan 240 MW \[1\] not found.*Tessel 90 MW \[2\]/s,
+      /^Comparison\s+Capacity Length.*Orlan 240 MW \[1\] not found.*Tessel 90 MW \[2\]/s,
       /^Findings.*#1 Orlan, capacity: 240 MW \[1\] Disputed\.\s+“Orlan has a capacity of 240 MW\.” \[1\].*#2/s,
       /^Disputes\s+Ana disputes finding #1: that was before the refit/,
       /^Open questions\s+Orlan: length\s+Tessel: length/,

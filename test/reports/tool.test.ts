@@ -30,7 +30,7 @@ it("checks the citations, shows its marks and the sources, and posts the file", 
   const { write, saved } = thread();
   const result = await write(
     "a.html",
-    "```markdown\nThe barrage opened in 1966 [1].\n\nThe barrage opened in 1971 [1].\n```",
+    "```markdown\nThe barrage opened in 1966 [1].\n\nThe barrage opened in 1971 [1].",
   );
   expect(result.text).toMatch(/^Posted a\.html\.\nCode checked it.*1971/s);
   expect(result.events).toMatchObject([{ type: "files", files: [{ path: "a.html" }] }]);

@@ -107,6 +107,7 @@ describe("a table as people save it", () => {
     const book = xlsx({
       Orders: [[text("Day"), text("Rate")], ...[1.234, 2.5].map((rate) => [number(45323, 1), number(rate)])],
       Empty: [],
+      Cover: [[text("Exported from the ledger")]],
       "Q1 plan": [[text("n")], [number(4)]],
     });
     const { tables } = await load({ "book.xlsx": book });

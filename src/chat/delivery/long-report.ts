@@ -22,7 +22,7 @@ export async function asAttachment(
   makeDocument: MakeDocument,
 ): Promise<{ opening: string; file: FileData } | undefined> {
   if (view.kind !== "answer" || !view.report || withoutSourceList(view.text).length <= LONG_CHARS) return undefined;
-  const head = headOf(view.report.request, view.report.asker, view.report.at);
+  const head = headOf(view.report.request, view.report.at);
   // Word draws the scripts that the PDF's font lacks.
   for (const format of ["pdf", "docx"]) {
     const name = fileNameOf(head.title, format);

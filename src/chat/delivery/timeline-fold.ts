@@ -76,7 +76,7 @@ function threadView(timeline: Timeline, entry: Entry): View | undefined {
 function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent>, at: number): View | undefined {
   switch (event.type) {
     case "answer": {
-      const report = run.traits.conversational ? undefined : { request: run.task, asker: run.owner.name, at };
+      const report = run.traits.conversational ? undefined : { request: run.task, at };
       return { kind: "answer", text: event.text, files: event.files, report };
     }
     case "files": {

@@ -13,8 +13,6 @@ import { fileAskedFor } from "./wanted-file.ts";
 const TOOL = "write_document";
 const REUSES =
   /\b(?:save|export|put|turn|convert|make|send me|give me) (?:that|it|your answer|the answer) (?:as|in|into|to|an?)\b/i;
-/** The model often puts the text in a fence, with a remark before or after it. */
-const FENCED = /^```(?:markdown|md)\n([\s\S]*)\n```$/m;
 /** A shorter reply with no heading, list or table is a question or an excuse, and no document. */
 const LEAST_CHARS = 300;
 
@@ -43,9 +41,17 @@ export function documentStep(state: RunningState, rules: Rules): Step | undefine
   const earlier = state.transcript.findLast(({ message }) => message.role === "assistant")?.message.text;
   if (!last && earlier && REUSES.test(task)) return write(state, wantedDocument(state, rules, earlier), earlier);
   if (last?.type !== "reply" || last.purpose !== "step" || log.some(is("files"))) return undefined;
-  const text = withCitations(state, answerOf({ ...last, text: FENCED.exec(last.text)?.[1] ?? last.text }));
+  const text = withCitations(state, answerOf({ ...last, text: unfenced(last.text) }));
   const isDocument = text.length >= LEAST_CHARS || /^(?:#|\||[-*] |\d\. )/m.test(text);
   return isDocument ? write(state, wantedDocument(state, rules, text), text) : undefined;
+}
+
+/** The model often puts the text in a fence, with a remark before or after it. It may not close the fence. */
+function unfenced(reply: string): string {
+  const inside = /^```(?:markdown|md)\n([\s\S]*)/m.exec(reply)?.[1];
+  if (inside === undefined) return reply;
+  const isClosed = inside.split(/^```/m).length % 2 === 0;
+  return isClosed ? inside.slice(0, inside.lastIndexOf("\n```")) : inside;
 }
 
 function afterWriting(state: RunningState, callId: string, path: string, markdown: string): Step {

@@ -16,7 +16,6 @@ const COMPOSED_PARTS = /^\*\*(?:Evidence|Conflicts|Disputes|Still open)\*\*$/m;
 
 export interface BriefDocument {
   request: string;
-  asker: string;
   markdown: string;
 }
 
@@ -45,7 +44,7 @@ export function briefDocument(state: ThreadState, entries: Entry[]): BriefDocume
   const markdown = Object.entries({ ...sections, Sources: sourceList(cited) })
     .flatMap(([heading, text]) => (text ? `## ${heading}\n\n${text}` : []))
     .join("\n\n");
-  return { request: inquiry.request, asker: inquiry.asker, markdown };
+  return { request: inquiry.request, markdown };
 }
 
 /** What people have asked for, each with the answer that ended its run. A watch's later runs only bring news. */
@@ -56,7 +55,7 @@ function inquiriesIn(entries: Entry[]): Inquiry[] {
   for (const [at, { event }] of entries.entries()) {
     if (event.type === "run") {
       const request = requests.get(event.message ?? 0);
-      current = request ? { request, asker: event.owner.name, isResearch: RESEARCH.includes(event.mode) } : undefined;
+      current = request ? { request, isResearch: RESEARCH.includes(event.mode) } : undefined;
       if (current) inquiries.push(current);
     }
     // A paused run may be resumed after others have come and gone.
@@ -75,9 +74,14 @@ function answerSections(answer?: EventOf<"answer">): Record<string, string> {
   const parts = { Answer: "", Comparison: "" };
   for (const token of parse(text)) {
     const written = token.type === "heading" ? `### ${token.text}\n\n` : token.raw;
-    parts[answer.composed && token.type === "table" ? "Comparison" : "Answer"] += written;
+    if (answer.composed && token.type === "table") parts.Comparison += written.replace(/^.*/, withCapitals);
+    else parts.Answer += written;
   }
   return { Answer: parts.Answer.trim(), Comparison: parts.Comparison.trim() };
+}
+
+function withCapitals(header: string): string {
+  return header.replace(/(?<=\| )\p{Ll}(?!\S*\p{Lu})/gu, (first) => first.toUpperCase());
 }
 
 function findingText(finding: Finding): string {

@@ -71,8 +71,8 @@ const STYLES: word.IStylesOptions = {
       paragraph: { spacing: { after: 130, line: 264, lineRule: "auto" } },
     },
     title: {
-      run: { size: 44, bold: true, color: hex(COLORS.accent) },
-      paragraph: { spacing: { after: 80, line: 228 } },
+      run: { size: 40, bold: true, color: hex(COLORS.accent) },
+      paragraph: { spacing: { after: 80, line: 228, lineRule: "auto" } },
     },
     heading1: heading(29, 320, 0),
     heading2: heading(24, 240, 1),
@@ -87,9 +87,9 @@ const STYLES: word.IStylesOptions = {
     style(
       "Code",
       { font: MONOSPACE, size: 18 },
-      { shading: fill(COLORS.tint), border: PADDED, spacing: { after: 200, line: 240 } },
+      { shading: fill(COLORS.tint), border: PADDED, spacing: { after: 200, line: 240, lineRule: "auto" } },
     ),
-    style("Cell", { size: CELL.size }, { spacing: { after: 0, line: 240 } }),
+    style("Cell", { size: CELL.size }, { spacing: { after: 0, line: 240, lineRule: "auto" } }),
     style("Caption", { color: hex(COLORS.muted), size: 18 }, { alignment: "center" }),
     style("Bibliography", { size: 19 }, { indent: { left: 480, hanging: 480 }, spacing: { after: 60 } }),
     style("Footer", { color: hex(COLORS.muted), size: 17 }, { alignment: "right" }),
@@ -162,10 +162,15 @@ function elementsOf(block: Block, writing: Writing, { depth, style }: Within): E
       return [new word.Paragraph({ style: "Bibliography", children })];
     }
     case "rule":
-      return [new word.Paragraph({ border: { bottom: line(COLORS.rule, 6) }, spacing: { line: 120 } })];
+      return [
+        new word.Paragraph({ border: { bottom: line(COLORS.rule, 6) }, spacing: { line: 120, lineRule: "auto" } }),
+      ];
     case "table":
       // Word joins two tables that have no paragraph between them.
-      return [table(block, room, depth * INDENT), new word.Paragraph({ spacing: { after: 0, line: 160 } })];
+      return [
+        table(block, room, depth * INDENT),
+        new word.Paragraph({ spacing: { after: 0, line: 160, lineRule: "auto" } }),
+      ];
     case "picture":
       return picture(block, writing, room);
   }

@@ -8,7 +8,7 @@ import { startSlack } from "../../stand-ins/slack.ts";
 import { startBot } from "../bot.ts";
 
 const BODY = `## Detail\n\n${"The tide comes in and goes out again. ".repeat(110)}Finis.`;
-const report = { request: "how do tides work?", asker: "Ana", at: 0 };
+const report = { request: "how do tides work?", at: 0 };
 const made = async (_: string, name: string) => ({ bytes: Buffer.from(name), leftOut: [] });
 const attached = (text: string, make = made) => asAttachment({ kind: "answer", text, report }, "t", make);
 

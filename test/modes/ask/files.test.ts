@@ -41,7 +41,7 @@ describe("a question about tables", () => {
     const first = await ask(
       "How much did we sell to France?",
       sql("SELECT SUM(amount) FROM orders_joined WHERE country = 'France'"),
-      sentence("we sold 31 to France."),
+      sentence("we sold $31 to France"),
     );
     expect(first.prompts[0]).toMatch(/orders_joined \(.*amount NUMBER,\n {2}country TEXT.*write country = 'France'/s);
     expect(first.answer).toBe("We sold 31 to France. [3]");

@@ -35,11 +35,16 @@ export function answerFrom(question: string, result: EventOf<"result">, reply?: 
   const source = /^\[\d+\]/.exec(result.text)?.[0] ?? "";
   const lines = linesOf(result);
   if (lines.length === 0) return `No rows match that. ${source}`;
-  const sentence = (reply && jsonIn(reply, sentenceShape)?.answer.trim()) ?? "";
-  const [found, isRow] = [lines.slice(2).join("\n"), lines.length === 3];
-  const isSound = /\d/.test(sentence) || !/^\| [-\d.]+ \|$/.test(found);
-  if (sentence && isSound && missingFrom(`So, ${sentence}`, `${question}\n${result.text}`).length === 0 && isRow)
-    return `${escapeMarkdown(sentence.replace(/^\p{Ll}(?!\S*\p{Lu})/u, (first) => first.toUpperCase()))} ${source}`;
+  const given = `${question}\n${result.text}`;
+  // The model takes any amount with no unit for dollars.
+  const written = reply && jsonIn(reply, sentenceShape)?.answer.trim();
+  const sentence = written?.replace(/\p{Sc}/gu, (sign) => (given.includes(sign) ? sign : "")) ?? "";
+  const lacksFigure = /^\| [-\d.]+ \|$/.test(lines[2] ?? "") && !/\d/.test(sentence);
+  // The check never counts a sentence's first word as a name, so another is put before it.
+  if (sentence && !lacksFigure && missingFrom(`So, ${sentence}`, given).length === 0) {
+    const capitalised = sentence.replace(/^\p{Ll}(?!\S*\p{Lu})/u, (first) => first.toUpperCase());
+    return `${escapeMarkdown(capitalised.replace(/(?<![.!?])$/, "."))} ${source}`;
+  }
   const total = /^The first \d+ of (.*)\.$/m.exec(result.text)?.[1] ?? `${lines.length - 2} rows`;
   const shown = lines.slice(0, ROWS_SHOWN + 2);
   const isCut = shown.length < lines.length || /^The first \d/m.test(result.text);

@@ -14,6 +14,7 @@ const NAME_CHARS = 31;
 const CELL_CHARS = 32_767;
 const PICTURE_PIXELS = 700;
 const ROW_PIXELS = 20;
+const TALLEST_ROW_POINTS = 409;
 const MARKED = { backgroundColor: COLORS.highlight, textColor: COLORS.warning };
 
 /** Each table is a sheet that is named after its heading. The rest of the text, and the sources, go on a last sheet. */
@@ -88,13 +89,13 @@ function tableSheet({ header, rows }: Table): Page {
       WIDTH.most,
     ),
   );
+  const data = [
+    columns.map(({ title, figures }) => textCell(title, { ...banner, ...(figures && { align: "right", indent: 0 }) })),
+    ...rows.map((_, row) => columns.map((column) => column.data[row])),
+  ];
+  for (const row of data) fitHeight(row, widths);
   return {
-    data: [
-      columns.map(({ title, figures }) =>
-        textCell(title, { ...banner, ...(figures && { align: "right", indent: 0 }) }),
-      ),
-      ...rows.map((_, row) => columns.map(({ data }) => data[row])),
-    ],
+    data,
     columns: widths.map((width) => ({ width })),
     stickyRowsCount: 1,
     orientation: widths.reduce((total, width) => total + width) > 80 ? "landscape" : undefined,
@@ -136,14 +137,16 @@ function notesSheet(blocks: Block[], { pictures }: Report): Page {
     images.push({ content: bitmap.bytes, contentType: `image/${bitmap.type}`, width, height, dpi: 96, anchor });
     data.push(...Array.from({ length: Math.ceil(height / ROW_PIXELS) + 1 }, () => [{ height: ROW_PIXELS * 0.75 }]));
   }
-  // Beside a picture, LibreOffice does not fit a row to its text.
-  for (const [cell] of images.length > 0 ? data : [])
-    if (typeof cell?.value === "string") cell.height = heightOf(cell.value);
+  for (const row of data) fitHeight(row, [WIDTH.notes]);
   return { data, images, columns: [{ width: WIDTH.notes }], showGridLines: false, orientation: "landscape" };
 }
 
-/** In points, up to the most that a row can have. */
-function heightOf(text: string): number {
-  const lines = text.split("\n").reduce((sum, line) => sum + Math.ceil((line.length + 1) / (WIDTH.notes - 10)), 0);
-  return Math.min(lines * ROW_PIXELS * 0.75, 409);
+/** LibreOffice does not fit a row to text that wraps. */
+function fitHeight(row: (CellObject | undefined)[], widths: number[]): void {
+  row.forEach((cell, at) => {
+    if (typeof cell?.value !== "string") return;
+    const room = (widths[at] ?? WIDTH.least) - 4;
+    const lines = cell.value.split("\n").reduce((sum, line) => sum + Math.ceil((line.length || 1) / room), 0);
+    if (lines > 1) cell.height = Math.min(lines * ROW_PIXELS * 0.75, TALLEST_ROW_POINTS);
+  });
 }
