@@ -12,7 +12,7 @@ import { disputesOf, type Finding, standing } from "./findings.ts";
 const RESEARCH = ["research", "nonstop", "watch"];
 /** The parts that code adds to a report. The brief has them in full, and as they now stand. */
 const APPENDIX = /^\*\*(?:Conflicts|Disputes)\*\*$/m;
-const COMPOSED_PARTS = /^\*\*(?:Evidence|Conflicts|Disputes|Still open)\*\*$/m;
+const SECTION = /^\*\*[^*\n]+\*\*(?:\n|$)/;
 
 export interface BriefDocument {
   request: string;
@@ -70,14 +70,17 @@ function inquiriesIn(entries: Entry[]): Inquiry[] {
 /** A table that code made is the comparison. One that the model wrote stays where it is, under the model's headings. */
 function answerSections(answer?: EventOf<"answer">): Record<string, string> {
   if (!answer) return { Answer: "The research has not reached an answer yet. These are its findings so far." };
-  const [text = ""] = withoutSourceList(answer.text).split(answer.composed ? COMPOSED_PARTS : APPENDIX);
-  const parts = { Answer: "", Comparison: "" };
-  for (const token of parse(text)) {
-    const written = token.type === "heading" ? `### ${token.text}\n\n` : token.raw;
-    if (answer.composed && token.type === "table") parts.Comparison += written.replace(/^.*/, withCapitals);
-    else parts.Answer += written;
+  const text = withoutSourceList(answer.text);
+  if (answer.composed) {
+    const blocks = parse(text);
+    const end = blocks.findIndex(({ type, raw }) => type === "table" || SECTION.test(raw));
+    const opening = blocks.slice(0, end < 0 ? undefined : end).map(({ raw }) => raw);
+    const table = blocks.find(({ type }) => type === "table")?.raw ?? "";
+    return { Answer: opening.join("").trim(), Comparison: table.replace(/^.*/, withCapitals).trim() };
   }
-  return { Answer: parts.Answer.trim(), Comparison: parts.Comparison.trim() };
+  const blocks = parse(text.split(APPENDIX)[0] ?? "");
+  const written = blocks.map((token) => (token.type === "heading" ? `### ${token.text}\n\n` : token.raw));
+  return { Answer: written.join("").trim() };
 }
 
 function withCapitals(header: string): string {
