@@ -1,7 +1,7 @@
 // Gives each column its type and its values, and says where that took a guess.
 import { readBareDate, readDate } from "./dates.ts";
 import { isMissing, type Layout } from "./layout.ts";
-import { isCode, isCurrency, readNumber } from "./numbers.ts";
+import { isCode, isCurrency, isPlain, readNumber } from "./numbers.ts";
 import { brief, type Column, claim, type Grid, type Readings, sqlName, type Value } from "./table.ts";
 
 export type FilledColumn = Column & { values: Value[] };
@@ -12,6 +12,8 @@ interface Draft {
   type: Column["type"];
   cells: string[];
   unit?: string;
+  /** It has a plain number other than zero. Those are many and need no reading, so they are not among the `readings`. */
+  hasPlain?: boolean;
   /** What each distinct text of a column of numbers or dates means. */
   readings: Map<string, Readings>;
   /** The conventions that some cell can only be read by. */
@@ -59,10 +61,16 @@ function draftOf(name: string, cells: string[], { fractions }: Grid): Draft {
   if (type === "text") return text;
 
   const draft: Draft = { name, cells, type, readings: new Map(), shown: new Set() };
+  const isKey = type === "number" && CODE_NAME.test(name);
   for (const cell of present) {
+    if (isKey && !/^\d+(?:\.0)?$/.test(cell)) return text;
+    if (type === "number" && isPlain(cell)) {
+      draft.hasPlain ||= Number(cell) !== 0;
+      if (cell.includes(".") && !fractions?.has(cell)) draft.shown.add("first");
+      continue;
+    }
     if (draft.readings.has(cell)) continue;
     const readings = type === "date" ? asDate(cell) : readNumber(cell);
-    if (type === "number" && CODE_NAME.test(name) && (!readings || /\D/.test(cell.replace(/\.0$/, "")))) return text;
     if (!readings) continue;
     draft.readings.set(cell, readings);
     // A stored number says nothing of how the text beside it was typed.
@@ -74,8 +82,8 @@ function draftOf(name: string, cells: string[], { fractions }: Grid): Draft {
   return unitsOf(draft).filter((unit) => unit && !isCurrency(unit)).length > 3 ? text : draft;
 }
 
-function unitsOf({ readings }: Draft): string[] {
-  const units = new Set<string>();
+function unitsOf({ readings, hasPlain }: Draft): string[] {
+  const units = new Set<string>(hasPlain ? [""] : []);
   for (const { unit = "", first } of readings.values()) if (unit || first !== 0) units.add(unit);
   return [...units];
 }
@@ -98,6 +106,7 @@ function typedColumns(draft: Draft, { known, guess, rowOf, taken }: Context): Fi
   const { name, type, cells, readings } = draft;
   const valuesBy = (convention: Convention): Value[] =>
     cells.map((cell) => {
+      if (type === "number" && isPlain(cell)) return Number(cell);
       const one = readings.get(cell);
       return one?.[convention] ?? one?.first ?? one?.second ?? null;
     });

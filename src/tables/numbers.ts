@@ -16,6 +16,10 @@ export function isCurrency(unit: string): boolean {
   return SIGN.test(unit) || CODES.has(unit);
 }
 
+export function isPlain(text: string): boolean {
+  return text.length <= LONGEST && PLAIN.test(text);
+}
+
 /** The first reading takes a point as the decimal mark, and the second a comma. */
 export function readNumber(written: string): Readings | undefined {
   if (written.length > LONGEST) return undefined;

@@ -5,6 +5,7 @@ import { numberFormat } from "./number-format.ts";
 import { childOf, eachElement, elementsIn, shownText, type XmlElement } from "./xml.ts";
 
 const WORKBOOK = "xl/workbook.xml";
+const MOST_REMEMBERED = 5000;
 
 /** What the cells of every sheet refer to. */
 interface Shared {
@@ -45,7 +46,9 @@ export function sheetsIn(archive: Archive): Sheet[] {
   const from1904 = /^(?:1|true)$/.test(elementsIn(workbook, "workbookPr")[0]?.attributes.date1904 ?? "");
   const shared: Shared = {
     strings: [],
-    styles: formatsIn(xmlOf("styles")).map((code) => numberFormat(code, from1904)),
+    styles: formatsIn(xmlOf("styles"))
+      .map((code) => numberFormat(code, from1904))
+      .map(remembering),
   };
   eachElement(xmlOf("sharedStrings"), ["si"], (item) => shared.strings.push(unescaped(shownText(item))));
 
@@ -54,6 +57,16 @@ export function sheetsIn(archive: Archive): Sheet[] {
     hidden: state !== "visible",
     ...cellsAt(archive, parts.find((part) => part.id === id)?.path ?? "", shared),
   }));
+}
+
+/** A column of dates or prices repeats itself, and writing a number by a format is slow. */
+function remembering(write: (value: number) => string): (value: number) => string {
+  const written = new Map<number, string>();
+  return (value) => {
+    const text = written.get(value) ?? write(value);
+    if (written.size < MOST_REMEMBERED) written.set(value, text);
+    return text;
+  };
 }
 
 /** The number format of each cell style. */
@@ -129,8 +142,10 @@ function unescaped(text: string): string {
 
 /** "B3" is the second column of the third row. */
 function positionOf(reference: string): { x: number; y: number } {
-  const [, letters = "", digits] = /^([A-Z]{1,3})(\d+)$/.exec(reference) ?? [];
-  const column = [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
+  const match = /^([A-Z]{1,3})(\d+)$/.exec(reference);
+  const [letters, digits] = [match?.[1] ?? "", match?.[2]];
+  let column = 0;
+  for (let at = 0; at < letters.length; at++) column = column * 26 + letters.charCodeAt(at) - 64;
   return { x: column - 1, y: Number(digits) - 1 };
 }
 
