@@ -32,7 +32,7 @@ const layers = {
     ["src/core"],
   ],
   "src/chat/": [["terminal", "reading", "changes"], ["intake", "discord", "slack"], ["delivery"]],
-  "src/modes/": [["ask", "plan", "research"]],
+  "src/modes/": [["ask", "plan", "research", "reminders"], ["schedule"]],
   "src/core/": [["loop"], ["prompt"], ["ports"], ["thread"]],
 };
 
@@ -68,7 +68,7 @@ module.exports = {
         pathNot: [
           "^src/(core|modes|citations|markdown)/",
           "^src/documents/(?!read|formats)",
-          "node_modules/(zod|croner)/",
+          "node_modules/(zod|croner|chrono-node)/",
         ],
       },
     },

@@ -1,32 +1,43 @@
 import { personOf } from "../src/chat/intake/access.ts";
-import type { Command } from "../src/chat/intake/command.ts";
+import type { Command, CommandContext, CommandResult } from "../src/chat/intake/command.ts";
+import { LONGEST_REASON, withinRunLimit } from "../src/chat/intake/reactions.ts";
 import { UserError } from "../src/core/errors.ts";
-
-const LONGEST_REASON = 1000;
+import { votesOn } from "../src/modes/research/index.ts";
 
 export const dispute: Command = {
   name: "dispute",
-  description: "Challenge a finding, so that the next cycle checks it first",
+  description: "Challenge a finding, and have it checked again",
   argument: {
     name: "finding",
     description: "Its number and your reason, such as: 3 that figure is from 2019",
     required: true,
   },
   thread: "latest",
-  run({ state, caller, argument }) {
-    const { findings } = state.research;
-    const [, number, reason = ""] = /^#?(\d+)\b[\s:,.-]*([\s\S]*)$/.exec(argument) ?? [];
-    const finding = findings[Number(number) - 1]?.number;
-    if (findings.length === 0) throw new UserError("This thread has no findings yet.");
-    if (!finding)
-      throw new UserError(
-        `Start with a finding's number, from 1 to ${findings.length}, as in \`/dispute 1 the figure is old\`.`,
-      );
-    if (reason.length > LONGEST_REASON)
-      throw new UserError(`A reason may have ${LONGEST_REASON} characters. Say the rest in the thread.`);
-    return {
-      text: `Finding #${finding} is disputed.`,
-      events: [{ type: "vote", finding, disputed: true, reason: reason || undefined, by: personOf(caller) }],
-    };
-  },
+  run: (context) => vote(context, true),
 };
+
+export const confirm: Command = {
+  name: "confirm",
+  description: "Back a finding",
+  argument: { name: "finding", description: "Its number", required: true },
+  thread: "latest",
+  run: (context) => vote(context, false),
+};
+
+async function vote({ services, state, caller, argument }: CommandContext, disputed: boolean): Promise<CommandResult> {
+  const { findings } = state.research;
+  const [, number, reason = ""] = /^#?(\d+)\b[\s:,.-]*([\s\S]*)$/.exec(argument) ?? [];
+  const finding = findings[Number(number) - 1];
+  if (findings.length === 0) throw new UserError("This thread has no findings yet.");
+  if (!finding) {
+    const example = disputed ? "/dispute 1 the figure is old" : "/confirm 1";
+    throw new UserError(`Start with a finding's number, from 1 to ${findings.length}, as in \`${example}\`.`);
+  }
+  if (reason.length > LONGEST_REASON)
+    throw new UserError(`A reason may have ${LONGEST_REASON} characters. Say the rest in the thread.`);
+  const votes = votesOn(state, finding, { by: personOf(caller), disputed, reason: (disputed && reason) || undefined });
+  // Only a dispute is announced in the thread.
+  if (!disputed && votes.length > 0) await services.journal.append(state.id, votes);
+  const events = disputed ? await withinRunLimit(services, votes, caller) : [];
+  return { text: `Finding #${finding.number} is ${disputed ? "disputed" : "confirmed"}.`, events };
+}

@@ -1,16 +1,9 @@
-import { type Command, usageOf } from "../src/chat/intake/command.ts";
+import type { Command } from "../src/chat/intake/command.ts";
+import { helpText } from "../src/chat/intake/home.ts";
 
 export const help: Command = {
   name: "help",
-  description: "List these commands",
+  description: "Show examples, and list these commands",
   thread: "none",
-  run: ({ services }) => ({
-    text: [
-      "Mention me with a question, and I work on it in a thread. I ask before I run any command.",
-      "",
-      ...services.commands.map((command) => `- \`${usageOf(command)}\`: ${command.description}`),
-      "",
-      "Use them as `/agent clear`. Inside a thread, mention me with `clear`, or with `/ask why` for one that takes words.",
-    ].join("\n"),
-  }),
+  run: ({ services }) => ({ text: helpText(services.commands) }),
 };

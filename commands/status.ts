@@ -1,10 +1,9 @@
 import type { Command } from "../src/chat/intake/command.ts";
+import { describeSchedule, schedulesIn } from "../src/chat/intake/schedules.ts";
 import { configOf } from "../src/core/ports/services.ts";
-import { amount, usedOf } from "../src/core/thread/budget.ts";
-import type { Budget } from "../src/core/thread/events.ts";
-import { awaitsDecision, awaitsReply, type Run, type Spent, type ThreadState } from "../src/core/thread/state.ts";
+import { amount, budgetLeft } from "../src/core/thread/budget.ts";
+import { awaitsDecision, awaitsReply, type Spent, type ThreadState } from "../src/core/thread/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
-import { describeWatch } from "../src/modes/research/index.ts";
 
 export const status: Command = {
   name: "status",
@@ -12,15 +11,14 @@ export const status: Command = {
   thread: "latest",
   run({ services, state }) {
     const run = state.run ?? state.paused?.run;
-    const { watch } = state.research;
     const lines = [
       `**Phase:** ${phaseOf(state)}`,
       `**Model:** \`${run?.recovery.fallback ?? configOf(services, state).model}\``,
       run &&
         `**This run** (${run.mode}, for ${escapeMarkdown(run.owner.name)}): step ${run.steps}, ${describe(run.spent)}`,
-      run && `**Budget left:** ${budgetLeft(run)}`,
+      run && `**Budget left:** ${budgetLeft(run) || "no limit"}`,
       `**This thread:** ${describe(state.spent)}`,
-      watch && `**Watch:** ${describeWatch(watch, watch.since)}`,
+      ...schedulesIn(services, state).map((one) => `⏰ ${describeSchedule(one)}`),
     ];
     return { text: lines.filter(Boolean).join("\n") };
   },
@@ -34,17 +32,6 @@ function phaseOf(state: ThreadState): string {
   const [first] = run.open;
   if (!first) return "waiting for the model";
   return `${awaitsDecision(first) ? "waiting for approval of" : "running"} \`${first.call.name}\``;
-}
-
-function budgetLeft(run: Run): string {
-  const kinds: (keyof Budget)[] = [...(run.traits.budget ?? []), "dollars", "tokens"];
-  const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget.limits[kind] - usedOf(run, kind), 0));
-  return (
-    kinds
-      .filter((kind) => run.budget.limits[kind] > 0)
-      .map(left)
-      .join(", ") || "no limit"
-  );
 }
 
 function describe({ modelCalls, toolCalls, input, output, cost, unpriced }: Spent): string {

@@ -1,11 +1,14 @@
 import { personOf } from "../src/chat/intake/access.ts";
-import type { Command, CommandContext } from "../src/chat/intake/command.ts";
+import type { Command, CommandContext, CommandResult } from "../src/chat/intake/command.ts";
+import { describeSchedule, schedulesIn } from "../src/chat/intake/schedules.ts";
 import { UserError } from "../src/core/errors.ts";
+import type { Schedule } from "../src/core/thread/mode-fold.ts";
 import type { ThreadState } from "../src/core/thread/state.ts";
 import { escapeMarkdown } from "../src/markdown/text.ts";
-import { describeWatch, parseWatch } from "../src/modes/research/index.ts";
+import { zoneOf } from "../src/modes/index.ts";
+import { parseWatch, watchEvents } from "../src/modes/research/index.ts";
 
-const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+))?)$/i;
+export const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+))?)$/i;
 
 export const watch: Command = {
   name: "watch",
@@ -18,46 +21,44 @@ export const watch: Command = {
   thread: "new",
   request(argument, by, place) {
     if (MANAGE.test(argument)) return undefined;
-    const set = parseWatch(argument);
-    const text = `⏰ I research this now, then ${describeWatch(set, Date.now())}. To end it, mention me here with /watch cancel.`;
-    return {
-      text: set.goal,
-      mode: "watch",
-      events: [
-        { type: "watch", watch: set, place, by },
-        { type: "notice", text },
-      ],
-    };
+    const set = parseWatch(argument, zoneOf(by));
+    return { text: set.goal, mode: "watch", events: watchEvents(set, place, by) };
   },
-  async run(context) {
-    const { services, state, place, caller, argument } = context;
-    const [, cancel, number] = MANAGE.exec(argument) ?? [];
-    const all = await watchesBeside(context);
-    if (!cancel) return { text: all.map(line).join("\n") || "Nothing is watched in this channel." };
-
-    const target = number ? all[Number(number) - 1] : state;
-    const watched = target?.research.watch;
-    if (!target || !watched)
-      throw new UserError("Say which: `/watch list` numbers them, and `/watch cancel 2` ends one.");
-    const told = { type: "notice", text: `⏰ ${caller.name} cancelled this watch.` } as const;
-    const events = [{ type: "watch", place, by: personOf(caller) } as const, told];
-    if (target.id === state.id) return { text: "Cancelled.", events };
-    await services.journal.append(target.id, events);
-    return { text: `Cancelled: ${escapeMarkdown(watched.goal)}` };
-  },
+  run: manageSchedules,
 };
 
-/** This channel's watches, oldest first, without those in other private threads. */
-async function watchesBeside({ services, state, place }: CommandContext): Promise<ThreadState[]> {
-  const ids = (await services.journal.watchedThreads(place.channel)).sort();
-  const states = await Promise.all(ids.map((id) => services.threads.current(id)));
-  return states.filter(
-    (one) =>
-      one.research.watch && one.place?.platform === place.platform && (!one.place.privateThread || one.id === state.id),
-  );
+/** One list has the channel's watches and reminders. With no number, `cancel` means this thread's only one. */
+export async function manageSchedules(context: CommandContext): Promise<CommandResult> {
+  const { services, state, place, caller, argument } = context;
+  const [, cancel, number] = MANAGE.exec(argument) ?? [];
+  const all = await schedulesBeside(context);
+  const list = all.map(({ schedule }, at) => `${at + 1}. ${describeSchedule(schedule)}`).join("\n");
+  if (!cancel) return { text: list || "Nothing is watched in this channel, and no reminder is set." };
+
+  const [target, ...others] = number
+    ? all.slice(Number(number) - 1, Number(number))
+    : all.filter(({ thread }) => thread.id === state.id);
+  if (!target || others.length > 0) throw new UserError(`Say which, as in \`/watch cancel 2\`.\n${list}`.trim());
+  const { schedule, thread } = target;
+  const told = {
+    type: "notice",
+    text: `⏰ ${caller.name} cancelled this ${schedule.kind}: ${schedule.text.slice(0, 200)}`,
+  } as const;
+  const events = [schedule.cancel(place, personOf(caller)), told];
+  if (thread.id === state.id) return { text: "Cancelled.", events };
+  await services.journal.append(thread.id, events);
+  return { text: `Cancelled: ${escapeMarkdown(schedule.text)}` };
 }
 
-function line({ research: { watch } }: ThreadState, index: number): string {
-  if (!watch) return "";
-  return `${index + 1}. ${escapeMarkdown(`${watch.goal.slice(0, 200)}, for ${watch.owner.name}`)}: \`${watch.cron}\`, ${describeWatch(watch, watch.since)}`;
+/** Oldest thread first, without what is in other private threads. */
+async function schedulesBeside({
+  services,
+  state,
+  place,
+}: CommandContext): Promise<{ thread: ThreadState; schedule: Schedule }[]> {
+  const ids = (await services.journal.watchedThreads(place.channel)).sort();
+  const states = await Promise.all(ids.map((id) => services.threads.current(id)));
+  return states
+    .filter((one) => one.place?.platform === place.platform && (!one.place.privateThread || one.id === state.id))
+    .flatMap((thread) => schedulesIn(services, thread).map((schedule) => ({ thread, schedule })));
 }

@@ -44,8 +44,8 @@ export const PARSERS = {
 /** `load` imports a module by its path from the project's root, so that the source and the build can both be used. */
 export async function parsersFrom(load) {
   const paths = `src/models/protocol/index src/modes/plan/placeholders src/chat/discord/markup src/chat/slack/markup
-    src/markdown/text src/chat/intake/command src/modes/research/schedule src/citations/review src/citations/quotes
-    src/core/thread/links src/core/errors`;
+    src/markdown/text src/chat/intake/command src/modes/schedule/recurring src/citations/review src/citations/quotes
+    src/modes/schedule/words src/core/thread/links src/core/errors`;
   const ours = Object.assign({}, ...(await Promise.all(paths.split(/\s+/).map(load))));
   const parameters = { type: "object", properties: { command: { type: "string" } }, required: ["command"] };
   const request = { thread: "t", system: "", messages: [], tools: [{ name: "shell", description: "", parameters }] };
@@ -77,7 +77,9 @@ export async function parsersFrom(load) {
     commands: (text) => ours.parseCommand(text, [{ name: "clear" }, { name: "research" }]),
     schedules(text) {
       try {
-        ours.describeWatch(ours.parseWatch(text), Date.now());
+        ours.recurrenceInWords(
+          ours.recurs(text) && text.length % 2 ? ours.recurrenceOf(text, "UTC") : ours.parseWatch(text),
+        );
       } catch (error) {
         // This is how it tells a person what is wrong.
         if (!(error instanceof ours.UserError)) throw error;

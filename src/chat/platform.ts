@@ -3,13 +3,38 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../core/errors.ts";
 import type { Attachment, ChatLocation, Person, Place } from "../core/thread/place.ts";
 import type { OpenHistory } from "./history.ts";
-import type { View } from "./views.ts";
+import type { TableView, View } from "./views.ts";
 
 /** Names one message on its platform with no further context, such as `channel:message`. */
 export type MessageId = string;
 
 /** 👀 ✅ ❌ 👍 👎 ⏩ ▶️, whatever a platform calls them and in any skin tone. */
 export type Reaction = "seen" | "yes" | "no" | "up" | "down" | "all" | "resume";
+
+/** A button does what its reaction does. Stop has no reaction. */
+export type Choice = Reaction | "stop";
+
+export function choiceNamed(id: string): Choice | undefined {
+  return (["yes", "no", "all", "up", "down", "resume", "stop"] as const).find((choice) => choice === id);
+}
+
+export interface Button {
+  choice: Choice;
+  label: string;
+  style?: "primary" | "danger";
+}
+
+/** What the forms say. Their inputs take this many characters. */
+export const FORMS = {
+  down: { title: "Dispute this finding", label: "What is wrong with it?", most: 1000 },
+  ask: { title: "Ask Threadwright", label: "Your question about this message", most: 2000 },
+};
+
+/** The entries of a message's menu, and what each asks when no form has given a question. */
+export const MENU = {
+  ask: { name: "Ask Threadwright", request: "Explain this message." },
+  check: { name: "Check this claim", request: "Check this claim against sources, and say whether it holds." },
+};
 
 export interface FileData {
   name: string;
@@ -32,6 +57,10 @@ export interface Post {
   /** The id of the one person to ping. Nothing in `text` may ping or unfurl. */
   mention?: string;
   files?: FileData[];
+  /** An edit replaces them. A platform that cannot take clicks leaves them out. */
+  buttons?: Button[];
+  /** It follows the text. Only a platform that `drawsTables` is given one. */
+  table?: TableView;
   /** An earlier try at this time may have arrived: look in the thread before sending. */
   triedAt?: number;
 }
@@ -75,6 +104,8 @@ export interface Platform {
   download?(attachment: Attachment, signal: AbortSignal): Promise<Uint8Array>;
   /** What one message can carry: the bytes of all its files together, and how many. */
   readonly fileLimits?: { bytes: number; count: number };
+  /** The largest table that one message can carry. */
+  readonly drawsTables?: { rows: number; columns: number; characters: number };
   /** Whether events can arrive now. A socket that has gone silent counts until that is noticed. */
   connected?(): boolean;
   readonly missed?: MissedEvents;
@@ -189,7 +220,11 @@ export interface Incoming extends Said {
 export interface IncomingReaction {
   message: MessageId;
   by: Member;
-  reaction: Reaction;
+  reaction: Choice;
+  /** What the person wrote in a dispute's form. */
+  reason?: string;
+  /** A click can be answered privately. */
+  tell?(text: string): Promise<void>;
   /** It was read from the message afterwards, so it may be an old one that has already been counted. */
   replayed?: boolean;
 }
@@ -207,10 +242,12 @@ export interface Invocation {
   /** The channel itself is the conversation, as in a Discord DM. */
   threadless?: boolean;
   earlier?: Incoming["earlier"];
+  /** The message from whose menu it was used. `place` is then the thread on that message, which may have yet to open. */
+  about?: Said;
   /** Tells the caller how a slow command is getting on. A platform may leave some of these out. */
   progress?(text: string): Promise<void>;
   /** Posts Markdown in the channel, and returns that message and the id of the thread that would open on it. */
-  announce(markdown: string): Promise<{ id: MessageId; thread: string }>;
+  announce?(markdown: string): Promise<{ id: MessageId; thread: string }>;
   linkTo(place: Place): string;
 }
 
@@ -234,6 +271,8 @@ export interface Inbox {
   /** Where the platform does not report the messages that go with it. */
   threadDeleted(place: Omit<Place, "server" | "visibility">): Promise<void>;
   reaction(reaction: IncomingReaction): Promise<void>;
+  /** Markdown for one person's own page. */
+  home?(person: Member, platform: string, linkTo: (place: Place) => string): Promise<string>;
   /** Never rejects: a failure is described in the reply. */
   command(invocation: Invocation): Promise<CommandReply>;
 }

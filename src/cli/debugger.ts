@@ -5,7 +5,7 @@ import { messageOf } from "../core/errors.ts";
 import type { Services } from "../core/ports/services.ts";
 import type { ModelStep, ToolsStep } from "../core/ports/step.ts";
 import { promptFor } from "../core/prompt/prompt.ts";
-import { type DriverEvent, is } from "../core/thread/events.ts";
+import { type Event, is } from "../core/thread/events.ts";
 import type { ThreadState } from "../core/thread/state.ts";
 
 const PHASES = ["prompt", "reply", "action", "observation"];
@@ -23,7 +23,7 @@ export async function pauseAt(
   io: DebuggerIo,
   state: ThreadState,
   step: ModelStep | ToolsStep,
-  events?: DriverEvent[],
+  events?: Event[],
 ): Promise<void> {
   if (events?.length === 0 || state.run?.stoppedBy) return;
   const phase = (step.do === "model" ? 0 : 2) + (events ? 1 : 0);

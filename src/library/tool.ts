@@ -33,7 +33,7 @@ export function libraryTool(library: Library): Tool {
           address: url ?? addressOf(one.item),
           title,
           text,
-          date: published ?? dayOf(at),
+          date: url ? published : dayOf(at),
           message,
         });
         entries.push([`[${number}] ${title} (${originOf(one.item)})`, url, text].filter(Boolean).join("\n"));

@@ -29,6 +29,8 @@ export interface Dialect {
   fence(language: string): Style;
   codeSpan(code: string): Run;
   link(label: string, url: string): string;
+  /** A time, in seconds since 1970, for the reader's own zone. */
+  time?(seconds: string, label: string): string;
   escapeCode(code: string): string;
   /** Whether a mark needs escaping can depend on the rest of the message, so this first sees all of its prose. */
   proseEscaper(allProse: string): (prose: string) => string;

@@ -53,6 +53,9 @@ export function accidentalMark(token: Token, before: Token | undefined, after: T
 }
 
 function renderLink(token: Tokens.Link | Tokens.Image, dialect: Dialect, styles: Style[]): Run[] {
+  const seconds = /^time:(\d{1,11})$/.exec(token.href)?.[1];
+  const time = seconds && dialect.time?.(seconds, plainText(token.tokens).slice(0, 60));
+  if (seconds) return [time ? { kind: "markup", text: time, styles } : prose(plainText(token.tokens), styles)];
   // Both platforms link a bare address themselves.
   if (!/^[![<]/.test(token.raw) || !/^https?:\/\/./i.test(token.href)) return [prose(token.raw, styles)];
   const url = decodeEntities(token.href).replace(/[\s<>|`\\]/g, encodeURIComponent);

@@ -35,3 +35,9 @@ export function disableLinks(markdown: string): string {
 function longestBacktickRun(text: string): number {
   return (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
+
+/** A time that each platform shows in the reader's own zone. Elsewhere its label shows, in the zone given. */
+export function timeLink(at: number, timeZone = process.env.TZ ? undefined : "UTC"): string {
+  const parts = { weekday: "short", day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" } as const;
+  return `[${new Date(at).toLocaleString("en-GB", { ...parts, timeZone, timeZoneName: "short" })}](time:${Math.floor(at / 1000)})`;
+}

@@ -1,7 +1,10 @@
 import type { Modes } from "../core/ports/mode.ts";
 import { ask } from "./ask/index.ts";
 import { plan } from "./plan/index.ts";
+import { reminders } from "./reminders/index.ts";
 import { research } from "./research/index.ts";
 
 /** To add a mode, give it a folder and list it here. The first is the default. */
-export const modes: Modes = [ask, plan, research];
+export const modes: Modes = [ask, plan, research, reminders];
+
+export { zoneKey, zoneOf } from "./schedule/time-zone.ts";

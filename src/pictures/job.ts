@@ -1,5 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { GlobalFonts } from "@napi-rs/canvas";
+import { drawGrid, type Grid } from "./grid.ts";
 import { type Drawing, paint } from "./paint.ts";
 import { type Plot, plot } from "./plot.ts";
 import { shrink } from "./shrink.ts";
@@ -10,7 +11,10 @@ for (const font of ["DejaVuSans", "DejaVuSans-Bold"]) {
 }
 
 /** An encoded picture: always a PNG, except that a large photo becomes a JPEG. */
-export async function run(input: { plot: Plot } | { drawing: Drawing } | { image: Uint8Array }): Promise<Uint8Array> {
+export async function run(
+  input: { plot: Plot } | { grid: Grid } | { drawing: Drawing } | { image: Uint8Array },
+): Promise<Uint8Array> {
+  if ("grid" in input) return drawGrid(input.grid);
   if ("plot" in input) return plot(input.plot);
   return "drawing" in input ? paint(input.drawing) : shrink(input.image);
 }

@@ -6,6 +6,7 @@ import { Delivery } from "../chat/delivery/delivery.ts";
 import type { Access } from "../chat/intake/access.ts";
 import { fetchAttachment } from "../chat/intake/attachments.ts";
 import { startCatchUp } from "../chat/intake/catch-up.ts";
+import { homeOf } from "../chat/intake/home.ts";
 import { handleMessage } from "../chat/intake/messages.ts";
 import { handleReaction } from "../chat/intake/reactions.ts";
 import { cancelIfOrphaned } from "../chat/intake/schedules.ts";
@@ -17,6 +18,7 @@ import { readChatTool } from "../chat/reading/read-tool.ts";
 import { searchChatTool } from "../chat/reading/search-tool.ts";
 import { review } from "../citations/review.ts";
 import { UserError } from "../core/errors.ts";
+import { isAboutToAsk } from "../core/loop/calls.ts";
 import type { Sandbox } from "../core/ports/sandbox.ts";
 import type { Services } from "../core/ports/services.ts";
 import type { Log } from "../core/ports/store.ts";
@@ -32,6 +34,7 @@ import { libraryTool } from "../library/tool.ts";
 import { createMemory, type Memory } from "../memory/index.ts";
 import { createModels } from "../models/index.ts";
 import { modes } from "../modes/index.ts";
+import { PICTURE_JOB, PICTURE_MS } from "../pictures/fit.ts";
 import { documentMaker } from "../reports/index.ts";
 import { createWorkspace } from "../sandbox/workspace.ts";
 import { type ConfigFile, loadConfigFile } from "../settings/config-file.ts";
@@ -132,6 +135,7 @@ export async function startApp(options: AppOptions): Promise<App> {
       deleted: (message) => handleDeletion(services, message),
       threadDeleted: (place) => handleThreadDeletion(services, place),
       reaction: (reaction) => handleReaction(services, reaction),
+      home: (...person) => homeOf(services, ...person),
       command: (invocation) => handleSlash(services, invocation),
     };
     const connected = role === "worker" ? [] : platforms;
@@ -162,6 +166,9 @@ export async function startApp(options: AppOptions): Promise<App> {
         log,
         workspace,
         makeDocument,
+        drawTable: (grid) =>
+          isolate.run(PICTURE_JOB, { grid }, { signal: AbortSignal.timeout(PICTURE_MS * 3), timeoutMs: PICTURE_MS }),
+        isAboutToAsk: (state) => isAboutToAsk(state, services),
         approvers,
         defaults,
         onError,
@@ -246,6 +253,7 @@ function createServices(options: AppOptions, { store, file, redact, isolate, mem
         model,
         steps: settings.STEPS,
         research: settings.RESEARCH_STYLE,
+        previews: place?.platform !== "terminal",
         ...profile,
         budget: { ...budget, ...profile.budget },
       };

@@ -83,6 +83,7 @@ export const settingsSchema = z.object({
   SLACK_BOT_TOKEN: text,
   SLACK_APP_TOKEN: text,
   SLACK_SIGNING_SECRET: text,
+  SLACK_BUTTONS: oneOf("auto", "on", "off").default("auto"),
   SLACK_API_URL: url.default("https://slack.com/api/"),
   CATCH_UP_HOURS: between(0, 720).default(24),
   DM_ACCESS: oneOf("members", "anyone", "off").default("members"),

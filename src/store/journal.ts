@@ -151,7 +151,17 @@ export class SqlJournal implements Journal {
   }
 
   watchedThreads(channel: string): Promise<ThreadId[]> {
-    return this.#threads("journal_channel", "channel = ?1 AND type = 'watch'", channel);
+    return this.#threads("journal_channel", "channel = ?1 AND type IN ('watch', 'reminder')", channel);
+  }
+
+  async workOf(person: string, limit: number): Promise<ThreadId[]> {
+    const rows = await this.#sql<{ thread: ThreadId }>(
+      `SELECT thread FROM journal WHERE person = ?1 AND type IN ('watch', 'reminder')
+       UNION SELECT thread FROM (SELECT thread FROM journal WHERE person = ?1 AND type = 'run' ORDER BY at DESC LIMIT ?2) AS latest`,
+      person,
+      limit,
+    );
+    return rows.map(({ thread }) => thread);
   }
 
   notify(hint: Hint): void {
@@ -213,7 +223,8 @@ export class SqlJournal implements Journal {
 function columnsOf(event: Event): unknown[] {
   const payer = "payer" in event ? event.payer : undefined;
   const usage = "usage" in event ? event.usage : undefined;
-  const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : payer?.person;
+  const setter = event.type === "watch" || event.type === "reminder" ? event.by.id : payer?.person;
+  const person = event.type === "message" ? event.author.id : event.type === "run" ? event.owner.id : setter;
   const channel = "place" in event ? event.place.channel : payer?.channel;
   const id = event.type === "source" ? event.message && READ + event.message : "id" in event ? event.id : null;
   const columns = [event.type, id, person, channel, usage && usage.input + usage.output];

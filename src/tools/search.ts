@@ -36,7 +36,7 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       const results = await search(query, signal, source || undefined, (reason) => missing.push(reason));
       // Only people are told of a source that failed, since the model could do nothing about it.
       const shown = (text: string): string =>
-        missing.length > 0 ? `Not searched: ${missing.join(" ")}\n\n${text}` : text;
+        missing.length > 0 ? `${text}\nNot searched: ${missing.join(" ")}` : text;
       if (results.length === 0) return { text: "No results. Try other words.", origin: "web" };
       // A query often leaves out part of what was asked.
       const asked = focus?.question ?? (state.run?.traits.conversational ? head(state.run.task, 80) : "");
@@ -84,11 +84,11 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
           entries.push(entryOf(await cite(other), other, snippet));
       }
       const text = entries.join("\n\n");
-      if (!small || !asked) return { text, ...(missing.length > 0 && { display: shown(text) }), origin: "web" };
+      if (!small || !asked) return { text, display: shown(display), origin: "web" };
       // By the end of the results, a small model has lost sight of a long question.
       const again = keywordsOf(asked).length < 5 ? "." : `: ${asked}`;
       const reminder = `If these sources are enough, answer from them${WANTS_LENGTH.test(asked) ? "" : " in one full sentence"}${again}`;
-      return { text: `${text}\n\n${reminder}`, display: shown(text), extracts, origin: "web" };
+      return { text: `${text}\n\n${reminder}`, display: shown(display), extracts, origin: "web" };
     },
   });
 }

@@ -40,11 +40,23 @@ it("has the title, date, answer, comparison, findings with quotes, disputes, ope
       /^Comparison\s+Capacity Length.*Orlan 240 MW \[1\] not found.*Tessel 90 MW \[2\]/s,
       /^Findings.*#1 Orlan, capacity: 240 MW \[1\] Disputed\.\s+“Orlan has a capacity of 240 MW\.” \[1\].*#2/s,
       /^Disputes\s+Ana disputes finding #1: that was before the refit/,
-      /^Open questions\s+Orlan: length\s+Tessel: length/,
+      /^Open questions\s+Orlan: capacity\s+Orlan: length\s+Tessel: length/,
       /^Sources\s+\[1\] Orlan http.*\[2\] Tessel http/s,
     ].map((pattern) => expect.stringMatching(pattern)),
   );
   expect(agent.model.turns).toHaveLength(calls);
+});
+
+it("opens with a correction when a dispute after the report has replaced a finding", async () => {
+  const site = await startSite({
+    "/orlan": article("Orlan", "Orlan has a capacity of 240 MW."),
+    "/refit": article("Orlan refit", "Since the refit, the capacity of Orlan is 300 MW."),
+  });
+  const agent = await startAgent({ provider: "custom", env: site.searchable });
+  agent.model.script = ({ all }) => json({ answer: `It is ${all.includes("disputed") ? 300 : 240} MW.` });
+  await agent.say("/research What is the capacity of Orlan?");
+  await agent.say("/dispute 1 that was before the refit");
+  expect(await briefOf(agent)).toMatch(/# Corrections.*300 MW.*replaces “It is 240 MW\.”.*# Answer/s);
 });
 
 it("is made of the last answer where there was no research, and of nothing after a clear", async () => {

@@ -45,7 +45,7 @@ describe.each(PLATFORMS)("access on %s", (platform) => {
     ];
     const [request, closedRequest] = await Promise.all([world.approval(waiting.thread), world.approval(closed.thread)]);
     chat.react("ana", await world.approval(research.thread), "yes");
-    const [finding, pause] = [await sees(research.thread, "Finding #1"), await sees(research.thread, "⏸️")];
+    const [finding, pause] = [await sees(research.thread, "Finding #1"), await sees(research.thread, "To go on")];
     await eventually("▶️", () => chat.reactionsOn(pause).includes("resume"));
     await world.kill("SIGTERM");
 

@@ -38,7 +38,7 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
       request(world, "odd"),
       request(world, "long"),
     ]);
-    expect(approved.text).toMatch(/no network.*echo ran >> approved.*may approve: Ana/s);
+    expect(approved.text).toMatch(/For “approved”.*echo ran >> approved.*no network.*Ana may approve/s);
     expect(approved.pings).toEqual([chat.idOf("ana")]);
     expect(chat.reactionsOn(approved).slice(0, 2)).toEqual(["yes", "no"]);
 
@@ -76,7 +76,7 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
     play(world.model, touching("first", "second"));
     await world.start({ APPROVERS: chat.idOf("ben") });
     const [first, second] = await Promise.all([request(world, "first"), request(world, "second")]);
-    expect(first.text).toContain("may approve: Ben");
+    expect(first.text).toContain("Ben may approve");
     chat.react("ana", first, "no");
     chat.react("ben", first, "yes");
     await sees(first.thread, "Result: Exit code 0");
@@ -87,8 +87,9 @@ describe.each(PLATFORMS)("approvals on %s", (platform) => {
     chat.react("ben", second, "up");
     await sees(second.thread, "Result: Exit code 0");
     expect(await sees(second.thread, "Approved by Ben")).toMatchObject({ id: second.id });
-    // The step, the request and the answer, once each. Slack sends the command's new file as a message with no text.
-    expect(chat.replies(second.thread).filter(({ text }) => text)).toHaveLength(3);
+    // The request, a word to Ana, the step and the answer. Slack sends the new file as a message with no text.
+    expect(chat.replies(second.thread).filter(({ text }) => text)).toHaveLength(4);
+    expect(world.transcript(second.thread)).toMatch(/Ana: Only .* can decide that/);
     expect(chat.replies(second.thread).flatMap(({ files }) => files.map(({ name }) => name))).toEqual(["second"]);
     expect(["first", "second"].map(workspaceFile)).toEqual(["ran\n", "ran\n"]);
   });

@@ -10,7 +10,8 @@ describe.each(PLATFORMS)("commands on %s", (platform) => {
     await start();
     const agent = async (...use: Parameters<typeof chat.command>) => (await chat.command(...use))();
 
-    expect(await agent("ana", "help")).toMatch(/ask.*stop.*history.*clear.*help/s);
+    const help = await chat.command("ana", "help");
+    await expect.poll(help).toMatch(/what did we decide.*ask.*stop.*history.*clear.*help/s);
     expect(await agent("ana", "history")).toContain("You have no thread");
 
     const { thread } = chat.mention("ana", "the code is 4711");
@@ -57,7 +58,7 @@ describe.each(PLATFORMS)("commands on %s", (platform) => {
     chat.mention("ana", "history", first);
     await told("2. [assistant] Heard: history of Rome");
     chat.mention("ana", "help", first);
-    await told("List these commands");
+    await told("list these commands");
     chat.mention("ana", "/ask", first);
     await told("/ask QUESTION");
     expect(model.turns).toHaveLength(1);

@@ -236,11 +236,11 @@ describe("compaction", () => {
     async (provider) => {
       const agent = await startAgent({ provider, env: { MODEL_CONTEXT: "32000" } });
       agent.replies(["Noted."]);
-      await fill(agent, 6);
-      agent.model.options.window = 4000;
+      await fill(agent, 7);
+      agent.model.options.window = 5000;
       agent.replies([recall]);
-      expect(await agent.say("what do we know?")).toBe(findings(6).join(" "));
-      expect(agent.model.turns.slice(6).filter(({ tokens }) => tokens > 4000)).toHaveLength(1);
+      expect(await agent.say("what do we know?")).toBe(findings(7).join(" "));
+      expect(agent.model.turns.slice(7).filter(({ tokens }) => tokens > 5000)).toHaveLength(1);
     },
   );
 

@@ -81,7 +81,7 @@ async function crashing(platform: PlatformName) {
       const thread = begin(kind, `slow-${kind}`);
       await approveUntil(thread, () => workspaceFile(`slow-${kind}`));
       await recover(thread);
-      expect(world.transcript(thread)).toContain("❓");
+      expect(world.transcript(thread)).toContain("outcome is unknown");
     },
     /** Stops a run after its nth write, or else in the middle of its command, and then resumes it. */
     async stopAndResume(kind: Kind, nth?: number) {
@@ -227,7 +227,7 @@ describe("the process", () => {
     const folders = readdirSync(join(dataDir, "workspaces")).map((folder) => join(dataDir, "workspaces", folder));
     for (const folder of folders) if (existsSync(join(folder, "begun"))) writeFileSync(join(folder, "go"), "");
     expect(await bot.exited).toBe(0);
-    expect(world.transcript(thread)).toMatch(/Exit code 0\s+drained/);
+    expect(world.transcript(thread)).toMatch(/Ran .*tee.*drained/s);
 
     play(world.model, { drain: [shell(command), reportResult] });
     await world.start();

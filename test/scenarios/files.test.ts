@@ -19,6 +19,12 @@ async function decide(world: World, thread: Thread, text: string, emoji: "yes" |
   return request;
 }
 
+async function startPlan({ chat, sees }: World, thread: Thread) {
+  const preview = await sees(thread, "Start it");
+  await eventually("its ✅", () => chat.reactionsOn(preview as never).includes("yes"));
+  chat.react("ana", preview as never, "yes");
+}
+
 describe.each(PLATFORMS)("files and plans on %s", (platform) => {
   needsBubblewrap();
   needs(["python3", "--version"], "Install Python 3.");
@@ -85,6 +91,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     });
     await world.start();
     const { thread } = chat.mention("ana", "/plan scrape the top five stories and save them to hn.json");
+    await startPlan(world, thread);
     const networked = await decide(world, thread, "urlopen", "yes");
     expect(networked?.versions[0]).toContain("public web addresses");
     expect(chat.reactionsOn(networked as never)).not.toContain("all");
@@ -95,7 +102,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
       chat
         .replies(thread)
         .filter(({ text }) => text.includes("📋"))
-        .map(({ text }) => text.split("✅").length - 1),
+        .map(({ text }) => text.split("✅ Do ").length - 1),
     ).toEqual([2]);
 
     chat.mention("ana", "thanks", { thread });
@@ -106,13 +113,6 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     ];
     await eventually("the list and the file", () => list().includes("hn.json") && file().includes('"Five"'));
     expect(uploads(world, thread).map(({ name }) => name)).toEqual(["hn.json"]);
-    if (process.env.SHOW)
-      console.log(
-        chat
-          .replies(thread)
-          .map(({ text }) => text)
-          .join("\n-----\n"),
-      );
   });
 
   it("resumes a plan at the right step after kill -9, and brings no other command after a denial", async () => {
@@ -130,6 +130,7 @@ describe.each(PLATFORMS)("files and plans on %s", (platform) => {
     model.script = (turn) => (turn.latest.includes("Next is step b") ? never() : answer(turn));
     await world.start();
     const { thread } = chat.mention("ana", "/plan go");
+    await startPlan(world, thread);
     await decide(world, thread, "echo a", "yes");
     await asked(model, "Next is step b");
     await world.kill();

@@ -50,9 +50,8 @@ describe("long research", () => {
     const { thread } = chat.mention("ana", "/research compare the tidal sites");
 
     await asked(model, "Research cycle 3");
-    const [first, second] = [await sees(thread, "Finding #1"), await sees(thread, "Finding #2")];
-    await eventually("the voting reactions", () => second && chat.reactionsOn(second).includes("down"));
-    chat.react("ana", first as never, "up");
+    await sees(thread, "Findings so far: 2");
+    chat.mention("ana", "/confirm 1", { thread });
     chat.mention("ben", "/dispute 2 that figure is from 1990", { thread });
     chat.mention("ana", "keep to Europe", { thread });
     const last = chat.mention("ben", "how is it going?", { thread });
@@ -76,8 +75,8 @@ describe("long research", () => {
     expect(Math.max(...model.turns.map(({ tokens }) => tokens))).toBeLessThan(8192);
 
     const count = (text: string) => chat.replies(thread).filter((reply) => reply.text.includes(text)).length;
-    expect(["Cycle ", "Finding #", "Findings so far", "Noted, and on I go.", "I summarised"].map(count)).toEqual([
-      31, 30, 1, 1, 1,
+    expect(["Cycle ", "**Finding #", "Findings so far", "Noted, and on I go.", "I summarised"].map(count)).toEqual([
+      31, 1, 1, 1, 1,
     ]);
     const brief = await chat.command("ben", "brief", "", { thread });
     await eventually("the brief", () => brief().includes("## Sources"));

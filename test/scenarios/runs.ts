@@ -12,10 +12,10 @@ export const END = "That is all.";
 /** `shows` is what the thread must hold exactly once when the run is over. */
 export const RUNS = {
   react: { prefix: "", shows: ["First a search.", "Now the command.", "Approved by Ana", END] },
-  plan: { prefix: "/plan ", shows: ["📋", "Step b is next.", "Approved by Ana", END] },
+  plan: { prefix: "/plan ", shows: ["📋", "Start it", "Step b is next.", "Approved by Ana", END] },
   research: {
     prefix: "/research ",
-    shows: ["Cycle 1", "Cycle 2", "Finding #1", "Findings so far", "Approved by Ana", END],
+    shows: ["Read ", "`echo ran", "Cycle 2", "Finding #1", "📌", "Approved by Ana", END],
   },
 };
 export type Kind = keyof typeof RUNS;
@@ -30,7 +30,9 @@ export function playRuns(siteUrl: string) {
     const command = `echo ran >> ${name}${name?.startsWith("slow") ? "; sleep 20" : ""}`;
     const shell: Reply = { text: "Now the command.", calls: [["shell", { command }]] };
     if (kind === "react") return [search("tides", "First a search."), shell][results.length] ?? { text: END };
-    if (latest.includes("<final>")) return { text: `<final>${END}</final>` };
+    const cited = /\[\d+\](?= The bay)/.exec(results.findLast((result) => result.includes("twice a day")) ?? "");
+    if (latest.includes("<final>"))
+      return { text: `<final>${kind === "research" ? `The bay's range is 11 metres ${cited}. ` : ""}${END}</final>` };
     if (kind === "plan") {
       if (!schema || latest.includes("Next is step"))
         return { text: `Step ${/Next is step (\w)/.exec(latest)?.[1]} is next.` };
@@ -40,7 +42,7 @@ export function playRuns(siteUrl: string) {
     if (/Research cycle [2-9]/.test(latest)) return { calls: [["stop", { reason: "Enough." }]] };
     const cycle: Reply[] = [
       { calls: [["read_page", { url: `${siteUrl}/bay` }]] },
-      { calls: [["record_finding", { claim: `${FACT}.`, source: "1", quote: FACT }]] },
+      { calls: [["record_finding", { claim: `${FACT}.`, source: `${siteUrl}/bay`, quote: FACT }]] },
       shell,
     ];
     const page = results.findIndex((result) => result.includes(FACT));
@@ -48,12 +50,13 @@ export function playRuns(siteUrl: string) {
   };
 }
 
-/** Gives a function that has Ana approve the thread's open requests, each once, even while the bot is down. */
+/** Gives a function that has Ana start the thread's plan and approve its open requests, each once, even while the bot is down. */
 export function approver(chat: ChatStandIn) {
   const approved = new Set<string>();
   return (thread: Thread) => {
     for (const reply of chat.replies(thread)) {
-      if (approved.has(reply.id) || !chat.reactionsOn(reply).includes("no")) continue;
+      const last = reply.text.includes("Start it") ? "yes" : "no";
+      if (approved.has(reply.id) || !chat.reactionsOn(reply).includes(last)) continue;
       approved.add(reply.id);
       chat.react("ana", reply, "yes");
     }
@@ -66,7 +69,7 @@ export function flawsOf(chat: ChatStandIn, thread: Thread, kind: Kind, written: 
   const shown = replies.map(({ text }) => text).join("\n");
   const texts = replies.map(({ text }) => text).filter(Boolean);
   const ran = written.split("\n").length - 1;
-  const unknown = shown.includes("❓");
+  const unknown = shown.includes("outcome is unknown");
   const uploads = replies.flatMap(({ files }) => files).length;
   return [
     ...RUNS[kind].shows.map((mark) => {

@@ -18,7 +18,7 @@ describe("ask", () => {
     play(model, { "when is high tide": [search("tides", "Looking.\u001b[2J"), "At **noon**, [Fri](time:5).\u0007"] });
     const { code, stdout, stderr } = await run(["ask", "when", "is", "high", "tide"]);
     expect({ code, stdout }).toEqual({ code: 0, stdout: "At **noon**, Fri.\n" });
-    expect(stderr).toMatch(/Looking\..*web_search tides.*Twice a day/s);
+    expect(stderr).toMatch(/Looking\..*web_search tides.*1 result: Tides/s);
     expect(stderr).not.toContain("\u001b");
   });
 

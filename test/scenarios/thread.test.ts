@@ -99,7 +99,7 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
 
     expect((await sees(both, "Both are in."))?.silent).not.toBe(true);
     const [step] = chat.replies(both);
-    expect(step?.text).toMatch(/I need both.*2\^70.*1180591620717411303424.*tides.*Twice a day/s);
+    expect(step?.text).toMatch(/I need both.*2\^70.*1180591620717411303424.*Searched .tides.: 1 result/s);
     expect(step?.silent).not.toBe(false);
     await sees(bad, "Result: Error from calculate:");
 
@@ -166,9 +166,10 @@ describe.each(PLATFORMS)("a thread on %s", (platform) => {
     const bold = { discord: /^\*\*Q3\*\* \[note\]\(<?https:.*x=1&y=2/, slack: /^\*Q3\* <https:.*x=1&y=2\|note>/ };
     expect(markup.text.replaceAll("\u200b", "")).toMatch(bold[platform]);
     expect(markup.text).toContain("`**k**`");
-    expect(table.text.match(/item\d+/g)).toHaveLength(12);
-    expect(table.text).toContain("https://example.org/doc");
-    expect(table.text).not.toMatch(/\| item|item\d.*item\d/);
+    const csv = table.replies.flatMap(({ files }) => files).find(({ name }) => name === "table.csv");
+    const cells = String(csv?.bytes ?? JSON.stringify(table.replies.map((reply) => reply.table)));
+    expect(cells.match(/item\d+/g)).toHaveLength(12);
+    expect(cells).toContain("https://example.org/doc");
     expect(shout.text).toContain("launch notes");
     expect([...shout.replies, ...failure.replies].flatMap((reply) => reply.pings)).toEqual([]);
   });

@@ -132,8 +132,8 @@ it("loses and doubles nothing, and its memory stays flat", async () => {
     [
       ...seat.asked.flatMap(({ number, style }) => {
         const marks = [`Answer ${number}!`, ...(style === "search" ? [`Thought ${number}!`] : [])];
-        const shown = texts(seat).findLast((text) => text.includes("🔧") && text.includes(`echo ${number} `));
-        const skipped = style === "command" && !ran.includes(String(number)) && !shown?.includes("❓");
+        const shown = texts(seat).findLast((text) => text.includes("💻") && text.includes(`echo ${number} `));
+        const skipped = style === "command" && !ran.includes(String(number)) && !shown?.includes("outcome is unknown");
         return [...marks.filter((mark) => times(seat, mark) !== 1), ...(skipped ? [`command ${number}`] : [])];
       }),
       ...texts(seat).filter((text) => text.includes("✍️") || text.includes("may approve")),

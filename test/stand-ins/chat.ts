@@ -41,6 +41,10 @@ export interface Reply {
   /** Undefined on a platform that has no silent messages. */
   silent: boolean | undefined;
   deleted: boolean;
+  /** The labels of its buttons. */
+  buttons: string[];
+  /** The words of each cell of the table that the platform draws with it. */
+  table?: string[][];
 }
 
 export interface Fault {
@@ -82,6 +86,10 @@ export interface ChatStandIn {
   /** Sends the message's events again, marked as a retry where the platform marks them. */
   redeliver(message: Sent): void;
   react(user: User, message: { id: string }, emoji: Emoji): void;
+  /** Clicks a button, and if that opens a form, sends it with `words`. Returns a reader of the private reply. */
+  press(user: User, reply: Reply, label: string, words?: string): Promise<() => string>;
+  /** The same for an entry of a message's menu. */
+  menu(user: User, message: Sent, entry: string, words?: string): Promise<() => string>;
   /** The bot's own reactions on a message, by the names of `Reaction`. */
   reactionsOn(message: { id: string }): string[];
   /** The bot's messages in a thread, oldest first. Deleted ones are left out unless asked for. */

@@ -33,6 +33,10 @@ export interface Body extends Partial<Option> {
   archived?: boolean;
   recipient_id?: string;
   data?: Body;
+  type?: number;
+  custom_id?: string;
+  title?: string;
+  components?: { components: NonNullable<Message["buttons"]>; label?: string; component?: { custom_id: string } }[];
 }
 
 export type Answer = [status: number, value?: unknown];
@@ -64,11 +68,12 @@ export function createApi(guild: Guild, violations: string[]) {
   const nonces = new Map<string, Message>();
   const typing: string[] = [];
   const commands: Option[] = [];
+  const menu: string[] = [];
   const application = { id: BOT, name: "Wright", flags: MESSAGE_CONTENT, bot_public: false };
   const servers = [{ id: GUILD, name: "Team" }];
   /** The words that AutoMod blocks. */
   const blocked: string[] = [];
-  const interactions = new Map<string, { at: number; acknowledged: boolean; replies: string[] }>();
+  const interactions = new Map<string, { at: number; acknowledged: boolean; replies: string[]; form?: Body }>();
 
   function invalid(what: string, code = 50035): Answer {
     violations.push(what);
@@ -81,6 +86,9 @@ export function createApi(guild: Guild, violations: string[]) {
     if (content.length > 2000) return invalid(`a message of ${content.length} characters`);
     if (!content.trim() && !files.length) return invalid("an empty message", 50006);
     if ((body.nonce?.length ?? 0) > 25) return invalid("a nonce over 25 characters");
+    const buttons = body.components?.flatMap((row) => row.components) ?? [];
+    if (buttons.length > 5 || buttons.some(({ label, custom_id }) => label.length > 80 || custom_id.length > 100))
+      return invalid("buttons over their limits");
     if (files.length > 10) return invalid("more than 10 files");
     if (files.some((file) => file.bytes.length > 10 << 20)) return refusal(413, 40005, "Request entity too large");
     if (blocked.some((word) => content.includes(word))) return refusal(400, 200000, "Blocked by AutoMod");
@@ -116,7 +124,15 @@ export function createApi(guild: Guild, violations: string[]) {
     const pings = [...pingsOf(body), ...(repliedTo ? [PEOPLE[repliedTo.author].user.id] : [])];
     const earlier = body.enforce_nonce && nonce ? nonces.get(nonce) : undefined;
     const message =
-      earlier ?? guild.add(id, "bot", body.content?.trim() ?? "", { nonce, flags, files, pings, replyTo });
+      earlier ??
+      guild.add(id, "bot", body.content?.trim() ?? "", {
+        nonce,
+        flags,
+        files,
+        pings,
+        replyTo,
+        buttons: body.components?.[0]?.components,
+      });
     if (nonce) nonces.set(nonce, message);
     return [200, { ...guild.fetched(message), nonce }];
   };
@@ -128,6 +144,7 @@ export function createApi(guild: Guild, violations: string[]) {
     const refused = check(body, kept, flags);
     if (refused) return refused;
     Object.assign(message, { flags, files: kept, pings: [...new Set([...message.pings, ...pingsOf(body)])] });
+    if (body.components) message.buttons = body.components[0]?.components;
     message.versions.push(body.content?.trim() ?? "");
     guild.dispatch("MESSAGE_UPDATE", message);
     return [200, guild.fetched(message)];
@@ -188,7 +205,11 @@ export function createApi(guild: Guild, violations: string[]) {
     const use = interactions.get(token);
     if (!use || Date.now() - use.at > 3000) return refusal(404, 10062, "Unknown interaction");
     if (use.acknowledged) return refusal(400, 40060, "Interaction has already been acknowledged");
-    if (!((body.data?.flags ?? 0) & FLAG.ephemeral)) violations.push("a command's reply that everyone can see");
+    if (body.type === 9) use.form = body.data;
+    if (use.form && [use.form.title, use.form.components?.[0]?.label].some((text = "") => !text || text.length > 45))
+      return invalid("a malformed form");
+    if (body.type !== 6 && body.type !== 9 && !((body.data?.flags ?? 0) & FLAG.ephemeral))
+      violations.push("a command's reply that everyone can see");
     use.acknowledged = true;
     if (body.data?.content) use.replies.push(body.data.content);
     return [204];
@@ -205,6 +226,8 @@ export function createApi(guild: Guild, violations: string[]) {
   };
 
   const register: Handler = ({ body }) => {
+    if (body.type === 3)
+      return body.description ? invalid("a menu entry with a description") : [200, menu.push(body.name ?? "")];
     if (!wellFormed(body)) return invalid("a malformed command definition");
     commands.splice(0, commands.length, ...(body.options ?? []));
     return [200, { ...body, id: guild.nextId(), application_id: BOT }];
@@ -292,5 +315,5 @@ export function createApi(guild: Guild, violations: string[]) {
     ["PATCH /webhooks/*/*/messages/*", "any", answer],
     ["POST /webhooks/*/*", "any", answer],
   ];
-  return { routes, nonces, typing, commands, interactions, application, servers, blocked, searching };
+  return { routes, nonces, typing, commands, interactions, application, servers, blocked, searching, menu };
 }

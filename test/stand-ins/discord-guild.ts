@@ -51,6 +51,7 @@ export interface Message {
   reactions: Map<string, Name[]>;
   deleted: boolean;
   nonce?: string;
+  buttons?: { label: string; custom_id: string }[];
   replyTo?: string;
   /** The id of the message that this one forwards. */
   forwards?: string;

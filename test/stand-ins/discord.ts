@@ -1,4 +1,5 @@
 import type { ChatStandIn, Reply, Sent, Thread, User, Where } from "./chat.ts";
+import type { Body } from "./discord-api.ts";
 import { BOT, CHANNELS, DIRECT, FLAG, GUILD, type Message, PEOPLE, PERMISSIONS, ROLES, TYPE } from "./discord-guild.ts";
 import { startServer, TOKEN } from "./discord-server.ts";
 import { eventually } from "./loopback.ts";
@@ -30,6 +31,7 @@ interface DiscordWhere {
 /** A strict Discord on loopback. In a DM or a voice channel, a `Thread` has the channel's id. */
 export async function startDiscord(options: Parameters<typeof startServer>[0] = {}) {
   const { guild, api, emit, ...server } = await startServer(options);
+  const shownButtons = new Map<string, { custom_id: string }>();
   const stored = ({ id }: { id: string }) => guild.messages.get(id) as Message;
   const channelOf = (user: User, { thread, channel = "general" }: DiscordWhere) =>
     thread?.id ?? (channel === "direct" ? DIRECT[user] : CHANNELS[channel]);
@@ -55,9 +57,19 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
   function botMessages(channel: string, deleted = false): Reply[] {
     return [...guild.messages.values()]
       .filter((message) => message.channel === channel && message.author === "bot" && (deleted || !message.deleted))
-      .map(({ id, versions, files, pings, flags, deleted }) => {
+      .map(({ id, versions, files, pings, flags, deleted, buttons = [] }) => {
+        for (const button of buttons) shownButtons.set(`${id} ${button.label}`, button);
         const silent = Boolean(flags & FLAG.silent);
-        return { id, text: versions.at(-1) ?? "", versions: [...versions], files, pings, silent, deleted };
+        return {
+          id,
+          text: versions.at(-1) ?? "",
+          versions: [...versions],
+          files,
+          pings,
+          silent,
+          deleted,
+          buttons: buttons.map(({ label }) => label),
+        };
       });
   }
 
@@ -73,14 +85,19 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
     if (options.some(({ name }) => !declared.options?.some((option) => option.name === name))) {
       throw new Error(`/agent ${name} has no such option`);
     }
+    const data = { id: guild.nextId(), type: 1, name: "agent", options: [{ type: 1, name, options }] };
+    const use = interact(user, channelOf(user, where), { type: 2, data });
+    await eventually(`a reply to /agent ${name}`, () => use.replies.length);
+    return () => use.replies.join("\n");
+  }
+
+  function interact(user: User, channelId: string, fields: object) {
     const id = guild.nextId();
-    const use = { at: Date.now(), acknowledged: false, replies: [] };
-    api.interactions.set(`token-${id}`, use);
-    const channel = guild.channels.get(channelOf(user, where));
+    api.interactions.set(`token-${id}`, { at: Date.now(), acknowledged: false, replies: [] });
+    const channel = guild.channels.get(channelId);
     const member = { ...PEOPLE[user], permissions: PERMISSIONS };
     emit("INTERACTION_CREATE", {
       id,
-      type: 2,
       token: `token-${id}`,
       application_id: BOT,
       channel,
@@ -89,9 +106,20 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
       app_permissions: PERMISSIONS,
       entitlements: [],
       authorizing_integration_owners: {},
-      data: { id, type: 1, name: "agent", options: [{ type: 1, name, options }] },
+      ...fields,
     });
-    await eventually(`a reply to /agent ${name}`, () => use.replies.length);
+    return api.interactions.get(`token-${id}`) as { acknowledged: boolean; replies: string[]; form?: Body };
+  }
+
+  async function click(user: User, { channel }: Message, fields: { message?: object }, value = "") {
+    let use = interact(user, channel, fields);
+    await eventually("the click's first answer", () => use.acknowledged);
+    if (use.form) {
+      const component = { type: 4, custom_id: use.form.components?.[0]?.component?.custom_id, value };
+      const data = { custom_id: use.form.custom_id, components: [{ type: 18, component }] };
+      use = interact(user, channel, { type: 5, data, message: fields.message });
+      await eventually("the form's first answer", () => use.acknowledged);
+    }
     return () => use.replies.join("\n");
   }
 
@@ -139,6 +167,22 @@ export async function startDiscord(options: Parameters<typeof startServer>[0] = 
         permission_overwrites: guild.channels.get(CHANNELS.private)?.permission_overwrites,
       });
       emit("CHANNEL_UPDATE", { ...other });
+    },
+    press(user, reply, label, words) {
+      // A client may still show a button that has just been taken away.
+      const { custom_id } = shownButtons.get(`${reply.id} ${label}`) as { custom_id: string };
+      const fields = { type: 3, message: guild.fetched(stored(reply)), data: { component_type: 2, custom_id } };
+      return click(user, stored(reply), fields, words);
+    },
+    async menu(user, message, name, words) {
+      await eventually("the menu to be registered", () => api.menu.includes(name));
+      const resolved = { messages: { [message.id]: guild.fetched(stored(message)) } };
+      return click(
+        user,
+        stored(message),
+        { type: 2, data: { id: guild.nextId(), type: 3, name, target_id: message.id, resolved } },
+        words,
+      );
     },
     redeliver: (message) => guild.dispatch("MESSAGE_CREATE", stored(message)),
     react: (user, message, emoji) => guild.react(user, stored(message), EMOJI[emoji]),

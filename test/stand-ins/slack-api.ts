@@ -1,5 +1,6 @@
 import type { Fault } from "./chat.ts";
 import {
+  type Block,
   BOT_IDS,
   CHANNELS,
   decode,
@@ -37,6 +38,24 @@ export function inspectText({ violations }: Workspace, args: Args, limit: number
   const refusal = !args.text?.trim() ? "no_text" : args.text.length > limit ? "msg_too_long" : undefined;
   if (refusal) violations.push(`${refusal}: ${args.text?.length ?? 0} characters`);
   return refusal;
+}
+
+/** The blocks of a post or an edit, or the error code with which Slack would refuse them. */
+function blocksIn({ violations }: Workspace, args: Args): Block[] | string {
+  const own: Block[] = JSON.parse(args.blocks ?? "[]");
+  const all = [...own, ...JSON.parse(args.attachments ?? "[]").flatMap(({ blocks }) => blocks)];
+  if (own.length > 0 && own[0].text?.text !== args.text) violations.push("blocks that hide the message's text");
+  if (all.some(({ text }) => text && !text.verbatim)) violations.push("a section in which @here would ping");
+  const tables = all.filter(({ type }) => type === "table");
+  const tooBig = tables.length > 1 || tables.some(({ rows }) => rows.length > 100 || rows[0].length > 20);
+  if (
+    !tooBig &&
+    all.every(({ text }) => !text || text.text.length <= 3000) &&
+    !JSON.stringify(all).includes('"text":""')
+  )
+    return all;
+  violations.push("invalid blocks");
+  return "invalid_blocks";
 }
 
 function hasLiveLink(text = "") {
@@ -185,7 +204,9 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0,
         if (unfurls && hasLiveLink(args.text)) violations.push(`a link may unfurl: ${args.text}`);
         const metadata = args.metadata ? JSON.parse(args.metadata) : undefined;
         if (metadata && !(metadata.event_type && metadata.event_payload)) return "invalid_metadata_format";
-        const content = { versions: [args.text ?? ""], pings: pingsIn(args), metadata };
+        const blocks = blocksIn(workspace, args);
+        if (typeof blocks === "string") return blocks;
+        const content = { versions: [args.text ?? ""], pings: pingsIn(args), metadata, blocks };
         const message = workspace.add({ channel, thread: threadFor(args), user: USERS.bot, ...content });
         return { channel, ts: message.ts, message: workspace.wire(message) };
       }),
@@ -201,6 +222,9 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0,
           return "msg_too_long";
         }
         if (hasLiveLink(args.text)) violations.push(`a link may unfurl after an edit: ${args.text}`);
+        const blocks = blocksIn(workspace, args);
+        if (typeof blocks === "string") return blocks;
+        message.blocks = blocks;
         message.pings = [...new Set([...message.pings, ...pingsIn(args)])];
         workspace.change(message, args.text ?? "");
         return { channel: message.channel, ts: message.ts };
@@ -225,6 +249,22 @@ export function createApi(workspace: Workspace, host: () => string, shareMs = 0,
         else violations.push("an ephemeral message went to a thread that does not exist yet");
         return { message_ts: workspace.nextTs() };
       }),
+    },
+    "views.open": {
+      run({ trigger_id = "", view = "" }) {
+        if (workspace.views.forms.has(trigger_id)) return "exchanged_trigger_id";
+        if (JSON.parse(view).title.text.length > 24) return "invalid_arguments";
+        return { view: workspace.views.forms.set(trigger_id, JSON.parse(view)).get(trigger_id) };
+      },
+    },
+    "views.publish": {
+      run({ user_id = "", view = "" }) {
+        const { blocks } = JSON.parse(view);
+        if (blocks.length > 100 || blocks.some(({ text }) => text.text.length > 3000)) return "invalid_arguments";
+        return workspace.views.hasHome
+          ? { view: workspace.views.homes.set(user_id, blocks).get(user_id) }
+          : "not_enabled";
+      },
     },
     "assistant.threads.setStatus": {
       scope: "chat:write",

@@ -10,7 +10,7 @@ export interface Transport {
   connected(): boolean;
   socketsOpened(): number;
   /** Resolves with whether the bot acknowledged it. */
-  send(type: "events_api" | "slash_commands", payload: object, retry?: number): Promise<boolean>;
+  send(type: "events_api" | "slash_commands" | "interactive", payload: object, retry?: number): Promise<boolean>;
   /** The bot has called auth.test. */
   authenticated(): void;
   /** Ends the connection: politely when there is a reason. */
@@ -122,7 +122,9 @@ export async function httpTransport(): Promise<Transport> {
     socketsOpened: () => 0,
     connected: () => answers,
     send: (type, payload, retry) =>
-      type === "events_api" ? post("application/json", JSON.stringify(payload), retry) : postForm(payload, retry),
+      type === "events_api"
+        ? post("application/json", JSON.stringify(payload), retry)
+        : postForm(type === "interactive" ? { payload: JSON.stringify(payload) } : payload, retry),
     authenticated() {
       authenticated = true;
     },

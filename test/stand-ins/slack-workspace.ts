@@ -24,8 +24,17 @@ export interface Message {
   metadata?: { event_type: string; event_payload: object };
   reactions: { name: string; user: string }[];
   deleted: boolean;
+  /** Its own blocks, and those of its attachments. */
+  blocks?: Block[];
   /** More fields of the message, such as `attachments`. */
   fields?: object;
+}
+
+export interface Block {
+  type: string;
+  text?: { text: string; verbatim?: boolean };
+  elements?: { action_id: string; text: { text: string } }[];
+  rows?: object[][];
 }
 
 export type Emit = (event: object, retry?: number) => void;
@@ -98,6 +107,8 @@ export function createWorkspace(emit: Emit, origin: () => string) {
     traits,
     /** The members of the channels that not everyone is in, by id. */
     members: { [CHANNELS.private]: [USERS.bot, USERS.ana] },
+    /** The forms that were opened, by trigger, and each person's Home tab. An older manifest has no Home tab. */
+    views: { forms: new Map<string, object>(), homes: new Map<string, Block[]>(), hasHome: true },
     reviewers: [USERS.ben],
     fileOf,
     /** What only one person can see: ephemeral messages, and files in their DM. */

@@ -47,6 +47,7 @@ export interface SlackStandIn extends ChatStandIn {
   /** Fields to add to what Slack says of a user or a channel, by id, or of a file, by name. */
   traits: Record<string, object>;
   members: Record<string, string[]>;
+  views: ReturnType<typeof createWorkspace>["views"];
   /** Every Web API call so far, failed ones too. */
   calls: { method: string; args: Args }[];
   /** Like `say`, with Slack's own markup left as it is. */
@@ -70,6 +71,8 @@ export async function startSlack(
   const calls: SlackStandIn["calls"] = [];
   const faults: (Fault & { times: number })[] = [];
   const responses: string[][] = [];
+  /** A client may still show a button that has just been taken away. */
+  const shownButtons = new Map<string, object>();
   let events = 0;
 
   const workspace = createWorkspace(emit, (): string => server.url);
@@ -171,7 +174,47 @@ export async function startSlack(
   function replyOf(message: Message): Reply {
     const { files, pings, deleted } = message;
     const versions = message.versions.map(decode);
-    return { id: idOf(message), text: versions.at(-1) ?? "", versions, files, pings, silent: undefined, deleted };
+    const elements = message.blocks?.find(({ type }) => type === "actions")?.elements ?? [];
+    for (const button of elements) shownButtons.set(`${idOf(message)} ${button.text.text}`, button);
+    const buttons = elements.map(({ text }) => text.text);
+    const wordsIn = (cell) =>
+      cell.elements[0].elements.map(({ text, url }) => (url ? `<${url}|${text}>` : text)).join("");
+    const table = message.blocks?.find(({ type }) => type === "table")?.rows?.map((row) => row.map(wordsIn));
+    return {
+      id: idOf(message),
+      text: versions.at(-1) ?? "",
+      versions,
+      files,
+      pings,
+      silent: undefined,
+      deleted,
+      buttons,
+      table,
+    };
+  }
+
+  async function click(user: User, message: Message, fields: object, value?: string) {
+    const before = whispers(user).length;
+    const trigger_id = `click-${++events}`;
+    const from = { team: { id: TEAM }, user: { id: USERS[user], team_id: TEAM } };
+    await transport.send("interactive", {
+      ...from,
+      trigger_id,
+      channel: { id: message.channel },
+      message: workspace.wire(message),
+      ...fields,
+    });
+    if (value !== undefined) {
+      const form = await eventually("a form", () => workspace.views.forms.get(trigger_id));
+      const [{ block_id, element }] = form.blocks;
+      const state = { values: { [block_id]: { [element.action_id]: { type: element.type, value } } } };
+      await transport.send("interactive", {
+        ...from,
+        type: "view_submission",
+        view: { ...form, id: `V${events}`, state },
+      });
+    }
+    return () => whispers(user).slice(before).join("\n");
   }
 
   function sayRaw(user: User, markup: string, where: Where = {}, fields?: object): Sent {
@@ -259,6 +302,18 @@ export async function startSlack(
       workspace.members[CHANNELS.other] = [USERS.bot, USERS.ana];
     },
     members: workspace.members,
+    views: workspace.views,
+    press: (user, reply, label, words) =>
+      click(
+        user,
+        messageOf(reply),
+        { type: "block_actions", actions: [shownButtons.get(`${reply.id} ${label}`)] },
+        words,
+      ),
+    menu(user, sent, entry, words) {
+      const { callback_id } = manifest.features.shortcuts.find(({ name }) => name === entry);
+      return click(user, messageOf(sent), { type: "message_action", callback_id }, words);
+    },
     redeliver: (sent) => workspace.deliver(messageOf(sent), 2),
     react: (user, message, emoji) => workspace.react(messageOf(message), USERS[user], EMOJI[emoji]),
     reactionsOn: (message) =>

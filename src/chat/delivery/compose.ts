@@ -1,3 +1,4 @@
+import { listedIn, withLinkedList, withLinks } from "../../citations/links.ts";
 import type { Workspace } from "../../core/ports/workspace.ts";
 import { MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
 import type { FileInfo, Person, Place, ThreadId } from "../../core/thread/place.ts";
@@ -7,7 +8,9 @@ import type { FileData, Platform } from "../platform.ts";
 import type { View } from "../views.ts";
 import { asAttachment } from "./long-report.ts";
 import type { Content } from "./outbox.ts";
+import { buttonsOf } from "./reactables.ts";
 import { render } from "./render.ts";
+import { aroundTables, type DrawTable } from "./tables.ts";
 
 /** Where no file can be attached, a command up to this length is shown for approval in several messages. */
 const INLINE_COMMAND_CHARS = 10_000;
@@ -18,20 +21,32 @@ export interface Way extends Content {
   placeholder?: boolean;
 }
 
+interface Tools {
+  approvers: string[];
+  workspace: Workspace;
+  makeDocument: MakeDocument;
+  drawTable?: DrawTable;
+}
+
 /** The ways to post a view, best first. The caller gives `next` the reason why the way before failed. */
 export async function* waysToPost(
   view: View,
   { thread, platform, to }: { thread: ThreadId; platform: Platform; to: Place },
-  { approvers, workspace, makeDocument }: { approvers: string[]; workspace: Workspace; makeDocument: MakeDocument },
+  { approvers, workspace, makeDocument, drawTable }: Tools,
   withoutFiles?: string,
 ): AsyncGenerator<Way, undefined, string> {
   const names = view.kind === "approval" ? await Promise.all(approvers.map((id) => platform.nameOf(id, to))) : [];
   const { markdown, files = [] } = render(view, names);
   const mention = mentionIn(view)?.id;
   const silent = !(mention || view.kind === "answer" || (view.kind === "notice" && view.loud));
+  const buttons = buttonsOf(view)?.buttons;
+  // A terminal has no files to upload, and shows an address better than a link.
+  const sources = platform.fileLimits ? listedIn(markdown) : [];
+  const layout = (text: string): string[] =>
+    platform.layout(sources.length > 0 ? withLinkedList(withLinks(text, sources), sources) : text);
   const way = (text: string, files?: FileData[]): Way => {
-    const texts = platform.layout(text);
-    return { view, silent, mention, files, texts: texts.length > 0 ? texts : ["(This reply is empty.)"] };
+    const texts = layout(text);
+    return { view, silent, mention, buttons, files, texts: texts.length > 0 ? texts : ["(This reply is empty.)"] };
   };
 
   const made = ("files" in view && view.files) || [];
@@ -41,6 +56,13 @@ export async function* waysToPost(
   const packed = room ? await pack(workspace, thread, made, room) : { files: [], left: made };
   const all = withoutFiles ? [] : [...files, ...(report ? [report.file] : []), ...packed.files];
   const text = (report?.opening ?? markdown) + notAttached(packed.left);
+  const parts = view.kind === "answer" ? await aroundTables(text, sources, platform, limits && drawTable) : undefined;
+  if (parts) {
+    const extras: Way["extras"] = new Map();
+    const texts: string[] = [];
+    for (const { markdown, ...extra } of parts) extras.set(texts.push(...layout(markdown)) - 1, extra);
+    yield { ...way(text, all), texts, extras };
+  }
   const reason = all.length > 0 ? yield way(text, all) : withoutFiles;
 
   const inline = render(view, names, INLINE_COMMAND_CHARS);
@@ -54,7 +76,7 @@ export async function* waysToPost(
 function mentionIn(view: View): Person | undefined {
   if (view.kind === "approval") return view.owner;
   if (view.kind === "message") return view.asks;
-  return view.kind === "notice" ? view.mention : undefined;
+  return view.kind === "notice" || view.kind === "panel" ? view.mention : undefined;
 }
 
 const NAMES_LISTED = 10;

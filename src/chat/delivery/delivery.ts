@@ -4,7 +4,7 @@ import type { Workspace } from "../../core/ports/workspace.ts";
 import type { StepDisplay } from "../../core/thread/events.ts";
 import { FoldCache } from "../../core/thread/fold-cache.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
+import { awaitsDecision, awaitsReply, isBusy, type ThreadState } from "../../core/thread/state.ts";
 import type { MakeDocument } from "../../reports/index.ts";
 import {
   type Destination,
@@ -20,6 +20,7 @@ import { type Way, waysToPost } from "./compose.ts";
 import { liveReplies, replyFor, viewOf } from "./grouping.ts";
 import { Outbox, type Reply } from "./outbox.ts";
 import { buttonsOf, type Reactable, reactableKey } from "./reactables.ts";
+import type { DrawTable } from "./tables.ts";
 import type { Item, Timeline } from "./timeline.ts";
 import { timelineFold } from "./timeline-fold.ts";
 
@@ -36,6 +37,9 @@ export interface DeliveryOptions {
   platforms: Platform[];
   workspace: Workspace;
   makeDocument: MakeDocument;
+  drawTable?: DrawTable;
+  /** Whether the thread's next event will be a request for approval. */
+  isAboutToAsk?(state: ThreadState): boolean;
   approvers: string[];
   defaults: Rules["defaults"];
   onError?(platform: string, kind: string): void;
@@ -115,6 +119,8 @@ export class Delivery {
 
   async #showChanges(pass: Pass): Promise<void> {
     const { timeline, outbox } = pass;
+    // The request will take its call out of the latest step, and wake delivery again.
+    if (this.#options.isAboutToAsk?.(timeline.state)) return;
     const items = this.#unshown(pass);
     const shown = new Set<string>();
     for (const [index, item] of items.entries()) {
@@ -146,14 +152,14 @@ export class Delivery {
     for (let way = (await ways.next()).value; way; way = (await ways.next(reason)).value) {
       try {
         await outbox.show(reply, way);
-        if (lostFiles && !way.files) reply.withoutFiles = reason;
+        if (lostFiles && !hasFiles(way)) reply.withoutFiles = reason;
         return way;
       } catch (error) {
         if (!(error instanceof PlatformError && (await mayTryAnotherWay(error, way, reply, outbox)))) throw error;
         this.#options.onError?.(pass.platform.name, error.kind);
         this.#options.log.warn({ thread, err: error }, "the platform refused a reply");
         reason = error.message;
-        lostFiles ||= way.files !== undefined;
+        lostFiles ||= hasFiles(way);
       }
     }
     // When even a fixed sentence is refused, the cause is not the content, so the reply is kept for later.
@@ -178,7 +184,8 @@ export class Delivery {
     if (!buttons) return;
     await records.set(reactableKey(message), { thread, ...buttons.target } satisfies Reactable);
     if (buttons.target.finding) ledger.votable = [...new Set(ledger.votable).add(message)].slice(-VOTABLE_KEPT);
-    for (const reaction of buttons.reactions) {
+    for (const { choice: reaction } of buttons.buttons) {
+      if (reaction === "stop") continue;
       await platform.react(message, reaction).catch((error: unknown) => {
         // People can still add the reaction themselves.
         if (!(error instanceof PlatformError) || error.kind === "temporary") throw error;
@@ -230,9 +237,13 @@ export class Delivery {
 /** Refused content may pass in another form, and text may pass where files are forbidden or keep failing. */
 async function mayTryAnotherWay(error: PlatformError, way: Way, reply: Reply, outbox: Outbox): Promise<boolean> {
   if (error.kind === "rejected") return true;
-  if (!way.files || error instanceof ThreadGoneError || error.retryAfterMs !== undefined) return false;
+  if (!hasFiles(way) || error instanceof ThreadGoneError || error.retryAfterMs !== undefined) return false;
   if (error.kind === "closed") return true;
   reply.failedUploads = (reply.failedUploads ?? 0) + 1;
   await outbox.save();
   return reply.failedUploads >= UPLOAD_TRIES;
+}
+
+function hasFiles({ files, extras }: Way): boolean {
+  return [files, ...[...(extras?.values() ?? [])].map((extra) => extra.files)].some((some) => some?.length);
 }

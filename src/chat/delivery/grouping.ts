@@ -14,7 +14,12 @@ const SHARED_CHARS = 1500;
 export function viewOf(reply: Reply, timeline: Timeline): View | undefined {
   const views = reply.items.flatMap((key) => timeline.items.get(key)?.view ?? []);
   if (!reply.steps) return views[0];
-  return { kind: "steps", steps: views.flatMap((view) => (view.kind === "steps" ? view.steps : [])) };
+  const groups = views.filter((view) => view.kind === "steps");
+  return {
+    kind: "steps",
+    steps: groups.flatMap(({ steps }) => steps),
+    stops: groups.find(({ stops }) => stops)?.stops,
+  };
 }
 
 /** Finds the reply that covers the first item, or makes one. A shared reply also takes the steps behind it. */
@@ -56,6 +61,7 @@ export function liveReplies({ replies }: Ledger, timeline: Timeline): Reply[] {
 }
 
 function mayChange(view: View | undefined, { state, clearedAt }: Timeline): boolean {
+  if (view && (("stops" in view && view.stops) || ("offers" in view && view.offers))) return true;
   if (view?.kind === "approval") return state.run?.open.some(({ call }) => call.id === view.callId) ?? false;
   if (view?.kind === "panel" && view.lasts === "thread") return view.id > clearedAt;
   if (view?.kind === "panel") return [state.run, state.paused?.run].some((run) => run && run.id === view.lasts);

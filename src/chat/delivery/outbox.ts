@@ -6,6 +6,8 @@ import { type Destination, isFailure, type MessageId, newTag, type Platform, typ
 interface Piece {
   tag: string;
   text: string;
+  /** The choices of the buttons that it shows. */
+  buttons?: string;
   id?: MessageId;
   triedAt?: number;
 }
@@ -38,7 +40,11 @@ export function ledgerKey(thread: ThreadId): string {
   return `${thread}:delivery`;
 }
 
-export type Content = Omit<Post, "text" | "tag" | "triedAt"> & { texts: string[] };
+export type Content = Omit<Post, "text" | "tag" | "triedAt" | "table"> & {
+  texts: string[];
+  /** What goes with one text, by its position. The other files go with the last. */
+  extras?: Map<number, Pick<Post, "table" | "files">>;
+};
 
 /** Makes a thread's messages match what they should say, so that a crash or a lost response never doubles one. */
 export class Outbox {
@@ -66,12 +72,14 @@ export class Outbox {
   }
 
   /** Posts, edits and deletes until the reply shows `texts`. With none, it is removed. */
-  async show(reply: Reply, { texts, files, mention, ...content }: Content): Promise<void> {
+  async show(reply: Reply, { texts, extras, files = [], mention, buttons, ...content }: Content): Promise<void> {
     for (const [index, text] of texts.entries()) {
       // People are notified once: by the first piece, or by the last when it carries a mention.
       const last = index === texts.length - 1;
       const silent = content.silent || (mention ? !last : index > 0);
-      await this.#showPiece(reply, index, { ...content, text, silent, ...(last && { files, mention }) });
+      const extra = extras?.get(index);
+      const closing = last && { files: [...(extra?.files ?? []), ...files], mention, buttons };
+      await this.#showPiece(reply, index, { ...content, ...extra, text, silent, ...closing });
     }
     for (const piece of reply.pieces.slice(texts.length).reverse()) {
       const id = piece.id ?? (piece.triedAt && (await this.#send(piece, content)));
@@ -84,12 +92,13 @@ export class Outbox {
   async #showPiece(reply: Reply, index: number, post: Omit<Post, "tag">): Promise<void> {
     reply.pieces[index] ??= newPiece(post.text);
     const piece = reply.pieces[index];
-    if (piece.triedAt === undefined && !piece.id) piece.text = post.text;
+    const buttons = post.buttons?.map(({ choice }) => choice).join();
+    if (piece.triedAt === undefined && !piece.id) Object.assign(piece, { text: post.text, buttons });
     const id = piece.id ?? (await this.#send(piece, post));
-    if (piece.text === post.text) return;
+    if (piece.text === post.text && piece.buttons === buttons) return;
     try {
       await this.#platform.edit(id, { ...post, tag: piece.tag });
-      piece.text = post.text;
+      Object.assign(piece, { text: post.text, buttons });
       await this.save();
     } catch (error) {
       // Platforms refuse some edits that they would take as a post, and only a post can carry a file.

@@ -1,17 +1,19 @@
 import { isContained } from "../../core/loop/calls.ts";
 import type { Records } from "../../core/ports/store.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
-import type { MessageId, Reaction } from "../platform.ts";
+import type { Button, MessageId } from "../platform.ts";
 import type { View } from "../views.ts";
 import { type Ledger, ledgerKey } from "./outbox.ts";
 
-/** What a reaction to one of the bot's messages refers to: a call, a panel to vote on, or a paused run. */
+/** What a reaction to one of the bot's messages refers to: a call, a panel to vote on, a run, or a ready reply. */
 export interface Reactable {
   thread: ThreadId;
   callId?: string;
   /** The panel's id. Stored records have it under this name. */
   finding?: number;
   run?: number;
+  stops?: number;
+  offers?: { reply: string; run: number };
 }
 
 /** Keyed by the message alone, because Slack's reaction events name no thread. */
@@ -19,13 +21,25 @@ export function reactableKey(message: MessageId): string {
   return `message:${message}`;
 }
 
-/** The reactions that the bot puts on a reply for people to press, and what they refer to. */
-export function buttonsOf(view: View): { reactions: Reaction[]; target: Omit<Reactable, "thread"> } | undefined {
-  if (view.kind === "panel" && view.votable) return { reactions: ["up", "down"], target: { finding: view.id } };
-  if (view.kind === "notice" && view.resumes) return { reactions: ["resume"], target: { run: view.resumes } };
+/** A reply's buttons, and what they refer to. The bot also puts each one's reaction on the reply. */
+export function buttonsOf(view: View): { buttons: Button[]; target: Omit<Reactable, "thread"> } | undefined {
+  const button = (choice: Button["choice"], label: string, style?: Button["style"]): Button => ({
+    choice,
+    label,
+    style,
+  });
+  if ("stops" in view && view.stops) return { buttons: [button("stop", "Stop")], target: { stops: view.stops } };
+  if (view.kind === "panel" && view.votable)
+    return { buttons: [button("up", "Confirm"), button("down", "Dispute")], target: { finding: view.id } };
+  if (view.kind === "notice" && view.resumes)
+    return { buttons: [button("resume", "Continue", "primary")], target: { run: view.resumes } };
+  if (view.kind === "message" && view.offers)
+    return { buttons: [button("yes", view.offers.reply, "primary")], target: { offers: view.offers } };
   if (view.kind !== "approval" || view.outcome) return undefined;
+  const [yes, no] = view.request.confirms ? ["Confirm", "Cancel"] : ["Approve", "Deny"];
+  const rest = isContained(view.request) ? [button("all", "Allow the rest too")] : [];
   return {
-    reactions: isContained(view.request) ? ["yes", "no", "all"] : ["yes", "no"],
+    buttons: [button("yes", yes, "primary"), button("no", no, "danger"), ...rest],
     target: { callId: view.callId },
   };
 }
@@ -37,7 +51,7 @@ export async function awaitingReactions(
 ): Promise<{ requests: MessageId[]; votable: MessageId[] }> {
   const { replies = [], votable = [] } = (await records.get<Ledger>(ledgerKey(thread))) ?? {};
   const requests = replies
-    .filter(({ items }) => /^(approval|notice):/.test(items[0] ?? ""))
+    .filter(({ items }) => /^(approval|notice|message):/.test(items[0] ?? ""))
     .flatMap(({ pieces }) => pieces.at(-1)?.id ?? []);
   return { requests, votable };
 }

@@ -1,23 +1,21 @@
 import { isContained } from "../../core/loop/calls.ts";
-import type { ApprovalRequest, ResultStatus } from "../../core/thread/events.ts";
-import { codeBlock, codeSpan, disableLinks, escapeMarkdown } from "../../markdown/text.ts";
+import type { ApprovalRequest } from "../../core/thread/events.ts";
+import { codeBlock, disableLinks, escapeMarkdown } from "../../markdown/text.ts";
 import type { FileData } from "../platform.ts";
-import type { ActionView, ApprovalView, StepView, View } from "../views.ts";
+import type { ApprovalView, StepView, View } from "../views.ts";
+import { oneLine, phraseOf, sharedPhraseOf } from "./phrases.ts";
 
-const THOUGHT_CHARS = 900;
-const INPUT_CHARS = 300;
+export { RESULT_ICONS } from "./phrases.ts";
+
+const THOUGHT_CHARS = { alone: 400, inCycle: 200 };
 const PREVIEW_CHARS = 450;
 const PREVIEW_LINES = 8;
 const COMMAND_CHARS = 1200;
-
-export const RESULT_ICONS: Record<ResultStatus, string> = {
-  ok: "↳",
-  failed: "⚠️",
-  invalid: "⚠️",
-  denied: "❌",
-  expired: "⌛",
-  stopped: "⏹️",
-  unknown: "❓",
+const ASKS: Record<string, string> = {
+  shell: "May I run this command?",
+  python: "May I run this code?",
+  read_page: "May I open this address? I made it up after reading something private.",
+  web_search: "May I search the web for this? It repeats the team's own words.",
 };
 
 export interface Rendered {
@@ -29,7 +27,7 @@ export interface Rendered {
 export function render(view: View, approvers: string[] = [], commandChars = COMMAND_CHARS): Rendered {
   switch (view.kind) {
     case "steps":
-      return { markdown: view.steps[0]?.cycle ? renderCycle(view.steps) : view.steps.map(renderStep).join("\n\n") };
+      return { markdown: renderSteps(view.steps) };
     case "draft":
       return { markdown: `✍️ ${disableLinks(view.text)}` };
     case "answer":
@@ -47,44 +45,16 @@ export function render(view: View, approvers: string[] = [], commandChars = COMM
   }
 }
 
-/** Each thought and each action takes one line, so that a whole cycle fits in one reply. */
-function renderCycle(steps: StepView[]): string {
-  const line = (text: string, chars: number): string =>
-    shorten(text.replace(/\s+/g, " "), chars).replace(/ \(\+\d+ characters\)$/, "");
-  const lines = steps.flatMap(({ thought, actions }, index) => [
-    ...(thought ? [`💭 ${escapeMarkdown(line(thought, index < 2 || actions.length === 0 ? 260 : 70))}`] : []),
-    ...actions.map(({ tool, input, result }) => {
-      const outcome = result?.preview ? ` ${RESULT_ICONS[result.status]} ${codeSpan(line(result.preview, 60))}` : "";
-      return `🔧 ${escapeMarkdown(line(tool, 64))} ${input && codeSpan(line(input, 60))}${outcome}`;
-    }),
+/** Each thought and each action takes one line. In a cycle, like actions share theirs. */
+function renderSteps(steps: StepView[]): string {
+  const cycle = steps[0]?.cycle;
+  const lines = steps.flatMap(({ thought, isPlanned, actions }) => [
+    ...(thought && !isPlanned
+      ? [`💭 ${escapeMarkdown(oneLine(thought, THOUGHT_CHARS[cycle ? "inCycle" : "alone"]))}`]
+      : []),
+    ...[(cycle && sharedPhraseOf(actions)) || actions.map(phraseOf)].flat(),
   ]);
-  return [`🔄 **Cycle ${steps[0]?.cycle}**`, ...lines].join("\n");
-}
-
-function renderStep({ thought, actions }: StepView): string {
-  // In a quote, an unclosed fence in the thought cannot swallow the actions.
-  const quoted = thought ? [`💭 ${shorten(thought, THOUGHT_CHARS)}`.replace(/^/gm, "> ")] : [];
-  return [...quoted, ...actions.map(renderAction)].join("\n\n");
-}
-
-function renderAction({ tool, input, progress, result }: ActionView): string {
-  const action = `🔧 **${escapeMarkdown(shorten(tool, 64))}**${code(shorten(input, INPUT_CHARS, PREVIEW_LINES))}`;
-  if (!result) return progress ? `${action}\n⏳ ${escapeMarkdown(progress)}` : action;
-  const preview = previewOf(result.preview);
-  const ran = result.status === "ok" || result.status === "failed" || result.status === "invalid";
-  const icon = RESULT_ICONS[result.status];
-  if (!ran) return `${action}\n${icon} ${escapeMarkdown(preview)}`;
-  const block = result.status === "ok" && isBlock(preview);
-  return block ? `${action}${code(preview)}` : `${action}\n${icon}${code(preview) || " (nothing)"}`;
-}
-
-function isBlock(text: string): boolean {
-  return text.length > 120 || /[\n`]/.test(text);
-}
-
-function code(text: string): string {
-  if (!text) return "";
-  return isBlock(text) ? `\n${codeBlock(text)}` : ` ${codeSpan(text)}`;
+  return `${cycle ? `**Cycle ${cycle}** ` : ""}${lines.join("\n")}`;
 }
 
 export function previewOf(text: string): string {
@@ -120,19 +90,26 @@ export function conditionsOf({ sandboxed, network }: ApprovalRequest): string {
   return `${sandboxed ? "sandboxed" : "**not sandboxed**"}, ${reach}`;
 }
 
+/** It reads in order: why, the command, what that can reach, and who decides. */
 function renderApproval(view: ApprovalView, approvers: string[], commandChars: number): Rendered {
-  const { command, language } = view.request;
+  const { command, language, confirms } = view.request;
+  const owner = escapeMarkdown(view.owner.name);
+  const outcome = view.outcome && escapeMarkdown(`${view.outcome}.`);
+  if (confirms)
+    return {
+      markdown: `❓ ${escapeMarkdown(spelledOut(command.replace(/\s+/g, " ")))}\n${outcome ?? `It is for ${owner} to say: ✅ or ❌.`}`,
+    };
   const shown = spelledOut(command);
   const tooLong = shown.length > commandChars;
-  const who = escapeMarkdown(approvers.length ? approvers.join(", ") : view.owner.name);
-  const rest = isContained(view.request) ? ", ⏩ to run this run's later ones with no network too," : "";
+  const who = approvers.length ? escapeMarkdown(approvers.join(", ")) : owner;
+  const rest = isContained(view.request) ? ", ⏩ also allows this run's later ones with no network" : "";
+  const asks = ASKS[view.tool] ?? `May I use ${escapeMarkdown(view.tool)}?`;
+  const reach = `Access: ${conditionsOf(view.request)}.`;
   const lines = [
-    `**Run this ${escapeMarkdown(view.tool)} call?** (${conditionsOf(view.request)})`,
+    `${escapeMarkdown(oneLine(view.why, THOUGHT_CHARS.inCycle).replace(/[\p{L}\p{N}]$/u, "$&."))} **${asks}**`.trim(),
     tooLong ? `It is ${command.length} characters long: read the attached file.` : codeBlock(shown, language),
     shown === command ? "" : "Each ⟨U+…⟩ stands for one character that chat would hide or misread.",
-    view.outcome
-      ? escapeMarkdown(`${view.outcome}.`)
-      : `React ✅ to run it${rest} or ❌ to refuse. Who may approve: ${who}.`,
+    outcome ? `${reach} ${outcome}` : `${reach} ${who} may approve: ✅ runs it, ❌ refuses${rest}.`,
   ];
   const files = tooLong ? [{ name: "command.txt", bytes: Buffer.from(shown) }] : undefined;
   return { markdown: lines.filter(Boolean).join("\n"), files };

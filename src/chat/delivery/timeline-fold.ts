@@ -7,9 +7,11 @@ import { modes } from "../../modes/index.ts";
 import type { View } from "../views.ts";
 import { shorten } from "./render.ts";
 import { put, type Timeline } from "./timeline.ts";
+import { retireButtons, showStatus } from "./timeline-status.ts";
 import { showResult, showSteps } from "./timeline-steps.ts";
 
 const TRANSCRIPT_CHARS = 3000;
+const ENDS_A_CHOICE = ["finished", "clear", "resume", "run", "message", "unanswered"];
 const threads = threadFold(modes);
 
 /** Turns a journal into the items that its thread shows. */
@@ -28,13 +30,19 @@ export const timelineFold: Fold<Timeline> = {
     const { run } = timeline.state;
     if (run) showSteps(timeline, run, entry);
     const view = threadView(timeline, entry);
-    if (view) put(timeline, entry, `${view.kind}:${entry.seq}`, view);
     threads.apply(timeline.state, entry);
     // People never see the prompt, so this copy of the state need not keep it.
     timeline.state.transcript.length = 0;
     keepTrack(timeline, entry);
-    for (const panel of modes.flatMap((mode) => mode.show?.(timeline.state, entry, run) ?? []))
-      put(timeline, entry, `${panel.name}:${panel.id}`, { kind: "panel", ...panel });
+    const latest = timeline.state.run ?? run;
+    const panels = modes.flatMap((mode) => mode.show?.(timeline.state, entry, run) ?? []);
+    const ofRun = panels.find(({ lasts }) => latest && lasts === latest.id);
+    if (latest) showStatus(timeline, entry, latest, ofRun);
+    for (const panel of panels)
+      if (panel !== ofRun) put(timeline, entry, `${panel.name}:${panel.id}`, { kind: "panel", ...panel });
+    // An answer comes after the findings that it rests on, so that the thread ends with it.
+    if (view) put(timeline, entry, `${view.kind}:${entry.seq}`, view);
+    if (ENDS_A_CHOICE.includes(entry.event.type)) retireButtons(timeline, entry);
   },
 };
 
@@ -84,7 +92,12 @@ function runView(timeline: Timeline, run: Run, event: Exclude<Event, ThreadEvent
       return { kind: "notice", text: `${paths.endsWith(".png") ? "🖼️" : "📄"} ${paths}`, files: event.files };
     }
     case "said":
-      return { kind: "message", text: event.text, asks: event.asks ? run.owner : undefined };
+      return {
+        kind: "message",
+        text: event.text,
+        asks: event.asks ? run.owner : undefined,
+        offers: event.offers ? { reply: event.offers, run: run.id } : undefined,
+      };
     case "unanswered":
       return notice("⌛ Nobody replied, so I am going on with my best assumption.");
     case "attached":

@@ -3,7 +3,7 @@
 import type { Call } from "../../core/messages.ts";
 import type { Entry, EventOf } from "../../core/thread/events.ts";
 import { awaitsDecision, openCall, type Run } from "../../core/thread/state.ts";
-import type { ActionView, ApprovalView } from "../views.ts";
+import type { ActionView, ApprovalView, View } from "../views.ts";
 import { put, type Timeline } from "./timeline.ts";
 
 const VERDICTS = {
@@ -12,56 +12,94 @@ const VERDICTS = {
   denied: "❌ Denied by",
 };
 
+const ANSWERS = { approved: "✅ Confirmed by", all: "✅ Confirmed by", denied: "❌ Cancelled by" };
+/** What these do gets a reply of its own, reads better as a thought, or is housekeeping. */
+const SPEAK_FOR_THEMSELVES = ["think", "stop", "send_message", "remind", "watch", "start_research", "more_tools"];
+
 export function showSteps(timeline: Timeline, run: Run, entry: Entry): void {
   const { event } = entry;
   if (event.type === "reply" || event.type === "calls") showStep(timeline, run, entry, event);
   const open = "callId" in event ? openCall(timeline.state, event.callId) : undefined;
   if (!open) return;
-  if (event.type === "approval") {
-    const { callId, request } = event;
-    put(timeline, entry, `approval:${callId}`, {
-      kind: "approval",
-      callId,
-      tool: open.call.name,
-      request,
-      owner: run.owner,
-    });
-  }
+  if (event.type === "approval") showApproval(timeline, run, entry, open.call, event);
   if (event.type === "decision" && awaitsDecision(open)) {
-    closeApproval(timeline, entry, event.callId, `${VERDICTS[event.verdict]} ${event.by.name}`);
+    const verdicts = open.approval?.request.confirms ? ANSWERS : VERDICTS;
+    closeApproval(timeline, entry, event.callId, `${verdicts[event.verdict]} ${event.by.name}`);
+    const isShown = run.message !== undefined && !SPEAK_FOR_THEMSELVES.includes(open.call.name);
+    if (event.verdict !== "denied" && isShown && !asksInPlace(timeline))
+      addStep(timeline, entry, "", [actionOf(open.call)]);
   }
   if (event.type === "result") showResult(timeline, entry, event);
   if (event.type === "progress") updateAction(timeline, entry, event.callId, { progress: event.display });
+}
+
+/** The call leaves its step, and takes the thought along as its reason, so that its result can come after the request. */
+function showApproval(
+  timeline: Timeline,
+  run: Run,
+  entry: Entry,
+  call: Call,
+  { callId, request }: EventOf<"approval">,
+): void {
+  let why = `For “${run.task.replace(/\s+/g, " ").slice(0, 100)}”:`;
+  for (const item of asksInPlace(timeline) ? [] : timeline.items.values()) {
+    const step = item.view.kind === "steps" ? item.view.steps[0] : undefined;
+    if (!step?.actions.some((action) => action.callId === callId)) continue;
+    why = step.thought || why;
+    step.actions = step.actions.filter((action) => action.callId !== callId);
+    item.changed = entry.seq;
+    if (step.actions.length === 0 && step.id === entry.seq - 1) timeline.items.delete(item.key);
+  }
+  // The rest of a cycle goes in a new reply, below the request.
+  if (timeline.group.cycle) timeline.group.id = entry.seq;
+  put(timeline, entry, `approval:${callId}`, {
+    kind: "approval",
+    callId,
+    tool: call.name,
+    request,
+    owner: run.owner,
+    why,
+  });
+}
+
+/** A terminal asks right under the step, and prints the result below that. */
+function asksInPlace({ state }: Timeline): boolean {
+  return state.place?.platform === "terminal";
 }
 
 function showStep(timeline: Timeline, run: Run, entry: Entry, event: EventOf<"reply" | "calls">): void {
   // A scheduled run speaks only when it has news.
   if (run.message === undefined) return;
   const reply = event.type === "reply" ? event : undefined;
-  // These calls read better as a thought than as an action. What `send_message` says gets a reply of its own.
   const thinking = event.calls.filter(({ name }) => name === "think" || name === "stop").map(inputOf);
   // Code's own look at the notes, the library and the chat is housekeeping. What matters there shows as a source.
   const routine = (name: string): boolean =>
-    event.type === "calls" && event.focus !== undefined && /^(?:memory_|search_(?:library|chat)$)/.test(name);
+    event.type === "calls" && run.traits.budget !== undefined && /^(?:memory_|search_(?:library|chat)$)/.test(name);
   const actions = event.calls
-    .filter(({ name }) => !["think", "stop", "send_message"].includes(name) && !routine(name))
+    .filter(({ name }) => !SPEAK_FOR_THEMSELVES.includes(name) && !routine(name))
     .map(actionOf);
   const beside =
     event.calls.length || (reply && !reply.problem && run.traits.thinksIn?.includes(reply.purpose)) ? event.text : "";
   const written = [reply?.reasoning, beside, ...thinking].filter((part) => part?.trim()).join("\n\n");
-  const { id, cycle } = timeline.group;
   // Over many cycles, a small model says the same thing turn after turn.
   const thought = timeline.announced.has(written) ? "" : written;
-  if (cycle) timeline.announced.add(written);
-  if (!thought && actions.length === 0) return;
-  const step = { id: entry.seq, thought, actions, cycle };
-  put(
-    timeline,
-    entry,
-    `step:${entry.seq}`,
-    { kind: "steps", steps: [step] },
-    { group: id, number: ++timeline.group.steps, cycle },
-  );
+  if (timeline.group.cycle) timeline.announced.add(written);
+  if (thought || actions.length > 0) addStep(timeline, entry, thought, actions);
+}
+
+function addStep(timeline: Timeline, entry: Entry, thought: string, actions: ActionView[]): void {
+  const { id, cycle } = timeline.group;
+  const { run } = timeline.state;
+  // A long run has its Stop button on its status. Any other has it on its first step.
+  const hasButton = [...timeline.items.values()].some(({ view }) => "stops" in view && view.stops);
+  const isPlanned =
+    actions.length > 0 && thought !== "" && timeline.statusPanel?.printed?.text.includes(` ${thought} (`);
+  const view: View = {
+    kind: "steps",
+    steps: [{ id: entry.seq, thought, isPlanned, actions, cycle }],
+    stops: hasButton ? undefined : run?.id,
+  };
+  put(timeline, entry, `step:${entry.seq}`, view, { group: id, number: ++timeline.group.steps, cycle });
 }
 
 export function showResult(
@@ -92,7 +130,14 @@ function closeApproval(timeline: Timeline, entry: Entry, callId: string, outcome
 }
 
 function actionOf(call: Call): ActionView {
-  return { callId: call.id, tool: call.name, input: inputOf(call) };
+  const { query, url, path, key, claim, sql, command, code, expression } = call.args;
+  const subject = query ?? url ?? sql ?? path ?? key ?? claim ?? command ?? code ?? expression;
+  return {
+    callId: call.id,
+    tool: call.name,
+    input: inputOf(call),
+    subject: typeof subject === "string" ? subject : inputOf(call),
+  };
 }
 
 /** A first argument that is text speaks for itself. The others are named. */

@@ -1,3 +1,4 @@
+import type { Panel } from "../../core/ports/mode.ts";
 import type { Entry } from "../../core/thread/events.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
 import type { View } from "../views.ts";
@@ -27,6 +28,8 @@ export interface Timeline {
   clearedAt: number;
   /** The steps of the current run, or of its current cycle. Only steps of one group may share a reply. */
   group: { id: number; cycle?: number; steps: number };
+  /** The mode's part of the latest long run's status. */
+  statusPanel?: Panel;
   /** What this run has said about the prompt's upkeep, and its cycles' thoughts. Once is enough. */
   announced: Set<string>;
 }

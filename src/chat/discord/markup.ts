@@ -20,6 +20,7 @@ const discord: Dialect = {
   fence: (language) => ({ open: `\`\`\`${language}\n`, close: "\n```" }),
   codeSpan,
   link,
+  time: (seconds) => `<t:${seconds}:f>`,
   escapeCode: breakFences,
   proseEscaper,
 };

@@ -1,24 +1,29 @@
 // What a Discord message is made of: its id, its reactions, and the payload that sends it.
 import {
+  type APIActionRowComponent,
+  type APIButtonComponent,
+  ButtonStyle,
   type Client,
   RESTJSONErrorCodes as Code,
+  ComponentType,
   MessageFlags,
+  type RESTPostAPIChannelMessageJSONBody,
   type RequestData,
   Routes,
   SnowflakeUtil,
 } from "discord.js";
 import { escapeMarkdown } from "../../markdown/text.ts";
-import type { CommandReply, FileData, MessageId, Post, Reaction } from "../platform.ts";
+import type { Button, CommandReply, FileData, MessageId, Post, Reaction } from "../platform.ts";
 import { hasCode, retrying } from "./errors.ts";
 import { layoutForDiscord } from "./markup.ts";
 
 const MOST_REPLY_PIECES = 4;
 
-export type Content = Pick<Post, "text" | "mention" | "files">;
+export type Content = Pick<Post, "text" | "mention" | "files" | "buttons">;
 
 export function fullText({ text, mention }: Content): string {
-  // The mention gets its own line, because a heading, a quote or a fence must start one.
-  return mention ? `<@${mention}>\n${text}` : text;
+  // A heading, a quote, a list or a fence must start a line.
+  return mention ? `<@${mention}>${/^[#>`\d-]/.test(text) ? "\n" : " "}${text}` : text;
 }
 
 /** Every send and edit is built here, so that none can unfurl a link or ping anyone but `mention`. */
@@ -29,9 +34,23 @@ export function payload(content: Content, flags = 0, fields: object = {}): Reque
     allowed_mentions: { parse: [], users: content.mention ? [content.mention] : [] },
     flags: flags | MessageFlags.SuppressEmbeds,
     attachments: files?.length ? files.map(({ name }, index) => ({ id: String(index), filename: name })) : undefined,
-    ...fields,
+    components: content.buttons && (content.buttons.length > 0 ? [rowOf(content.buttons)] : []),
+  } satisfies RESTPostAPIChannelMessageJSONBody;
+  return { body: { ...body, ...fields }, files };
+}
+
+/** A button holds only its choice. What it refers to is looked up by its message, and each click is authorised. */
+function rowOf(buttons: Button[]): APIActionRowComponent<APIButtonComponent> {
+  const styles = { primary: ButtonStyle.Success, danger: ButtonStyle.Danger } as const;
+  return {
+    type: ComponentType.ActionRow,
+    components: buttons.map(({ choice, label, style }) => ({
+      type: ComponentType.Button,
+      custom_id: choice,
+      label,
+      style: style ? styles[style] : ButtonStyle.Secondary,
+    })),
   };
-  return { body, files };
 }
 
 /** Discord answers a repeat of the same nonce with the first message, for a few minutes. */

@@ -83,8 +83,10 @@ export function createOutbound(client: Client): Outbound {
     });
   }
 
-  function edit(id: MessageId, { text, mention }: Post): Promise<void> {
-    return change(id, "View Channel", (...at) => rest.patch(Routes.channelMessage(...at), payload({ text, mention })));
+  function edit(id: MessageId, { text, mention, buttons = [] }: Post): Promise<void> {
+    return change(id, "View Channel", (...at) =>
+      rest.patch(Routes.channelMessage(...at), payload({ text, mention, buttons })),
+    );
   }
 
   /** Replies beside the thread, where those who can mend the cause see it too. Otherwise it sends a DM. */

@@ -9,6 +9,7 @@ import { accessWarning, inviteLink, logIn, restOptions, tokenOf } from "./connec
 import { createMembers, memberIn, nameOf } from "./directory.ts";
 import { connectionError, retrying, TO_READ } from "./errors.ts";
 import { createHistory } from "./history/index.ts";
+import { answerClick } from "./inbound/clicks.ts";
 import { answerCommand, registerCommands } from "./inbound/commands.ts";
 import { listen, type Session } from "./inbound/events.ts";
 import { createMissedEvents } from "./inbound/missed.ts";
@@ -57,8 +58,10 @@ export function createDiscord(settings: Settings, log: Log): Platform {
     client.on(Events.ShardReady, () => gaps++).on(Events.GuildAvailable, () => gaps++);
     client.on(Events.Error, warn("Discord's client failed"));
     client.on(Events.InteractionCreate, (interaction) => {
-      if (!interaction.isChatInputCommand() || interaction.commandName !== "agent") return;
-      answerCommand(interaction, session).catch(warn("Could not answer /agent on Discord"));
+      if (!interaction.isChatInputCommand())
+        answerClick(interaction, session).catch(warn("Could not answer a click on Discord"));
+      else if (interaction.commandName === "agent")
+        answerCommand(interaction, session).catch(warn("Could not answer /agent on Discord"));
     });
     await logIn(client, settings, stopping.signal, log).catch((error: unknown) => {
       throw connectionError(error);

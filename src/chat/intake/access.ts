@@ -25,7 +25,11 @@ export function allowsChannel(allowed: string[], place: Place): boolean {
 }
 
 export function mayUse(access: Access, member: Member, place: Place): boolean {
-  return isAllowedPlace(access, place) && (access.users.length === 0 || isListed(access.users, member));
+  return isAllowedPlace(access, place) && isAllowedUser(access, member);
+}
+
+export function isAllowedUser(access: Access, member: Member): boolean {
+  return access.users.length === 0 || isListed(access.users, member);
 }
 
 export function isAllowedPlace(access: Access, place: Place): boolean {
@@ -43,6 +47,6 @@ function isListed(ids: string[], { id, roles }: Member): boolean {
 }
 
 /** Roles change, so they are checked when a person acts and are never journalled. */
-export function personOf({ id, name }: Member): Person {
-  return { id, name };
+export function personOf({ id, name, timezone }: Member): Person {
+  return { id, name, ...(timezone && { timezone }) };
 }

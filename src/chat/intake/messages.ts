@@ -1,10 +1,10 @@
 import { UserError } from "../../core/errors.ts";
 import type { EventOf, InboundEvent } from "../../core/thread/events.ts";
 import { modeOf } from "../../core/thread/mode-fold.ts";
-import { threadIdOf } from "../../core/thread/place.ts";
+import { type Place, threadIdOf } from "../../core/thread/place.ts";
 import { awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
-import { modes } from "../../modes/index.ts";
-import { type Incoming, type Said, withRetries } from "../platform.ts";
+import { modes, zoneKey } from "../../modes/index.ts";
+import { type Incoming, type Member, type Said, withRetries } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import { parseCommand, type RunRequest, runCommand } from "./command.ts";
 import type { ChatServices } from "./services.ts";
@@ -17,9 +17,11 @@ const NEEDS_MENTION =
   "There is more than one of you here now, so mention me when you want me to act. I still read everything.";
 
 /** Decides whether a message is a command, a request or only context, and journals it once for each `key`. */
-export async function handleMessage(services: ChatServices, message: Incoming, key = message.id): Promise<void> {
-  const { author, place } = message;
-  if (!mayUse(services.access, author, place)) return;
+export async function handleMessage(services: ChatServices, given: Incoming, key = given.id): Promise<void> {
+  const { place } = given;
+  if (!mayUse(services.access, given.author, place)) return;
+  const author = await withZone(services, given.author, place);
+  const message = { ...given, author };
   const state = await services.threads.current(threadIdOf(place));
   if (message.fromBot) return state.joined ? accept(services, state, message, { addressed: false }) : undefined;
   if (!state.joined && !message.toBot) return;
@@ -41,6 +43,11 @@ export async function handleMessage(services: ChatServices, message: Incoming, k
     .then((reply) => (reply && !reply.events?.length ? message.respond(reply) : undefined));
   if (!command.slow || place.platform === "terminal") return running;
   running.catch((err: unknown) => services.log.error({ thread: state.id, err }, `${command.name} failed`));
+}
+
+/** A zone in the person's profile comes before one that they have named. */
+export async function withZone({ records }: ChatServices, member: Member, { platform }: Place): Promise<Member> {
+  return member.timezone ? member : { ...member, timezone: await records.get<string>(zoneKey(platform, member.id)) };
 }
 
 interface Reception extends Partial<Pick<RunRequest, "mode" | "events">> {
@@ -143,7 +150,7 @@ async function readQuoted(
   return known ? { ...quoted, attachments: undefined } : quoted;
 }
 
-async function overRunLimit({ journal, access }: ChatServices, person: string): Promise<string | undefined> {
+export async function overRunLimit({ journal, access }: ChatServices, person: string): Promise<string | undefined> {
   const starts = await journal.runsSince(person, Date.now() - HOUR_MS);
   const blocking = starts[starts.length - access.runsPerHour];
   if (blocking === undefined) return undefined;

@@ -1,7 +1,20 @@
+// The watches and reminders that people have set.
+import type { Schedule } from "../../core/thread/mode-fold.ts";
 import type { Person } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
+import { escapeMarkdown, timeLink } from "../../markdown/text.ts";
 import { mayUse } from "./access.ts";
 import type { ChatServices } from "./services.ts";
+
+export function schedulesIn({ modes }: Pick<ChatServices, "modes">, state: ThreadState): Schedule[] {
+  return modes.flatMap((mode) => mode.schedules?.(state) ?? []);
+}
+
+/** As one line of Markdown. */
+export function describeSchedule({ kind, text, owner, when, next }: Schedule): string {
+  const words = escapeMarkdown(`${text.replace(/\s+/g, " ").slice(0, 200)} (${kind} for ${owner.name}), ${when}`);
+  return when.startsWith("on ") ? words : `${words}, next ${timeLink(next)}`;
+}
 
 /** Cancels a person's schedules in a thread that they could no longer ask in. Rejects if the platform cannot tell. */
 export async function cancelIfOrphaned(services: ChatServices, state: ThreadState, owner: Person): Promise<boolean> {
@@ -11,11 +24,9 @@ export async function cancelIfOrphaned(services: ChatServices, state: ThreadStat
   const member = await platform.memberIn(place, owner.id);
   if (member && mayUse(services.access, member, place)) return false;
 
-  const theirs = services.modes
-    .flatMap((mode) => mode.scheduled?.(state) ?? [])
-    .filter((run) => run.owner.id === owner.id);
+  const theirs = schedulesIn(services, state).filter((one) => one.owner.id === owner.id);
   const text = `⏰ I cancelled the schedule here, because ${owner.name}, who set it, can no longer use me in this thread. Anyone who can may set it again.`;
-  await services.journal.append(state.id, [...theirs.map((run) => run.cancel(place)), { type: "notice", text }]);
+  await services.journal.append(state.id, [...theirs.map((one) => one.cancel(place, owner)), { type: "notice", text }]);
   services.log.warn({ thread: state.id }, "cancelled a schedule, because its thread is gone or closed to its owner");
   return true;
 }

@@ -6,7 +6,7 @@ import type { CommandReply, Invocation } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import type { Command, RunRequest } from "./command.ts";
 import { failureReply, runCommand } from "./command.ts";
-import { accept } from "./messages.ts";
+import { accept, withZone } from "./messages.ts";
 import type { ChatServices } from "./services.ts";
 
 const DAY_MS = 86_400_000;
@@ -14,7 +14,11 @@ const DAY_MS = 86_400_000;
 /** `/agent NAME`: works out which thread is meant, and runs the command there. */
 export async function handleSlash(services: ChatServices, given: Invocation): Promise<CommandReply> {
   // The argument is announced, or sent to the model, before it ever meets the journal.
-  const use = { ...given, argument: services.redact(given.argument) };
+  const use = {
+    ...given,
+    caller: await withZone(services, given.caller, given.place),
+    argument: services.redact(given.argument),
+  };
   try {
     if (!mayUse(services.access, use.caller, use.place))
       throw new UserError("I am not enabled for you here. Ask the bot's operator.");
@@ -41,20 +45,31 @@ async function startRun(
   use: Invocation,
   { text, mode, events = [] }: RunRequest,
 ): Promise<CommandReply> {
-  const request = { id: use.id, place: use.place, author: use.caller, text, earlier: use.earlier ?? (async () => []) };
+  const request = {
+    id: use.id,
+    place: use.place,
+    author: use.caller,
+    text,
+    earlier: use.earlier ?? (async () => []),
+    quoted: async () => use.about,
+  };
+  if (use.about && !mayUse(services.access, use.about.author, use.place) && !use.about.fromBot)
+    throw new UserError("I may not read that person's messages. Ask the bot's operator.");
   // Only the caller sees a slash command, so the others need to be shown the request.
-  const shown = `${use.caller.name} (/agent ${use.name}): ${shorten(use.argument, 1500)}`;
+  const shown = `${use.caller.name} ${use.about ? `asks about ${use.about.author.name}'s message` : `(/agent ${use.name})`}: ${shorten(use.argument, 1500)}`;
   const opens = !use.place.thread && !use.threadless;
-  if (opens) {
+  if (opens && use.announce) {
     const { id, thread } = await use.announce(escapeMarkdown(shown));
     Object.assign(request, { id, place: { ...use.place, thread } });
   }
   const state = await services.threads.current(threadIdOf(request.place));
   // The bot opened the thread, so the caller hears of its replies only after being mentioned in it.
-  const opening = opens ? { text: "I am working on this here.", mention: personOf(use.caller) } : { text: shown };
+  const opening = opens
+    ? { text: "I am working on this here.", mention: personOf(use.caller) }
+    : { text: shown, mention: use.about && personOf(use.caller) };
   const told = [{ type: "notice", ...opening } as const, ...events];
   await accept(services, state, request, { addressed: true, mode, events: told, unmarked: !opens });
-  return { text: opens ? `Started: ${use.linkTo(request.place)}` : "Started." };
+  return { text: opens || use.about ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 
 /**

@@ -2,9 +2,8 @@
 import { messageOf } from "../../core/errors.ts";
 import type { SideModel } from "../../core/ports/model.ts";
 import { wordsOf } from "../../core/ports/notes.ts";
-import { timeOf } from "../../core/thread/byline.ts";
 import type { ChatLocation, Person } from "../../core/thread/place.ts";
-import { escapeMarkdown } from "../../markdown/text.ts";
+import { escapeMarkdown, timeLink } from "../../markdown/text.ts";
 import { counted, inOrder, wordsIn } from "./listing.ts";
 import { type Chat, checked, type Heard } from "./open.ts";
 import { readPart, startAt } from "./period.ts";
@@ -32,9 +31,8 @@ export async function catchUp(
   const location = await checked(chat, here);
   const spoke = given === undefined ? await lastSpoke(chat, location, caller) : undefined;
   const since = given ?? (spoke === undefined ? Date.now() - LONGEST_AWAY_MS : spoke + 1);
-  const { time, zone } = timeOf(since);
   const where = location.thread ? "this thread" : await chat.nameOf(location.channel);
-  const period = `${where} since ${spoke === undefined ? "" : "you last spoke, "}${time} ${zone}`;
+  const period = `${escapeMarkdown(where)} since ${spoke === undefined ? "" : "you last spoke, "}${timeLink(since)}`;
 
   const points: Point[] = [];
   const forCaller: Heard[] = [];
@@ -56,7 +54,7 @@ export async function catchUp(
   } catch (error) {
     stopped = `⚠️ I could not summarise all of it. ${escapeMarkdown(messageOf(error))}`;
   }
-  if (cursor.read === 0 && !stopped) return `Nothing was said in ${escapeMarkdown(period)}.`;
+  if (cursor.read === 0 && !stopped) return `Nothing was said in ${period}.`;
 
   const asked = inOrder(forCaller);
   const others = points.filter(
@@ -77,7 +75,7 @@ export async function catchUp(
     section(HEADINGS.news, linesFor("news")),
   ].filter(Boolean);
   const body = sections.length > 0 || stopped ? sections : ["No decisions, questions for you or open points."];
-  return [`**${counted(cursor.read)} in ${escapeMarkdown(period)}**`, ...body, stopped].filter(Boolean).join("\n\n");
+  return [`**${counted(cursor.read)} in ${period}**`, ...body, stopped].filter(Boolean).join("\n\n");
 }
 
 /** Talking to the bot, as in asking for this, is no sign of having read the rest. */
@@ -94,7 +92,7 @@ function isFor({ id, name }: Person, { mentions, text }: Heard): boolean {
 }
 
 function lineOf(text: string, { author, at, link }: Heard): string {
-  return `- ${escapeMarkdown(text)} ([${escapeMarkdown(author.name)}, ${timeOf(at).time.replace(/ \S+ /, " ")}](${link}))`;
+  return `- ${escapeMarkdown(text)} ([${escapeMarkdown(author.name)}](${link}), ${timeLink(at)})`;
 }
 
 /** Of too many, the latest stay. */

@@ -71,7 +71,12 @@ export function createDirectory(client: webApi.WebClient, groups: string[], onOu
     nameOf,
     async member(id) {
       const [name, members] = await Promise.all([nameOf(id), Promise.all(groups.map(usersIn))]);
-      return { id, name, roles: groups.filter((_, index) => members[index]?.includes(id)) };
+      return {
+        id,
+        name,
+        timezone: (await user(id))?.tz,
+        roles: groups.filter((_, index) => members[index]?.includes(id)),
+      };
     },
     async isBot(id) {
       return (await user(id))?.is_bot === true;

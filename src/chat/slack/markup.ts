@@ -23,13 +23,14 @@ const slack: Dialect = {
     styles: [text.includes("`") ? { open: "\n```\n", close: "\n```\n" } : { open: "`", close: "`" }],
   }),
   link: (label, url) => (label ? `<${escapeText(url)}|${escapeText(label)}>` : `<${escapeText(url)}>`),
+  time: (seconds, label) => `<!date^${seconds}^{date_short_pretty} {time}|${escapeText(label.replace(/\s+/g, " "))}>`,
   escapeCode: escapeText,
   proseEscaper: () => escapeProse,
 };
 
 /** Escaped mrkdwn, in which nothing can mention anybody. */
-export function layoutForSlack(markdown: string): string[] {
-  return layout(markdown, slack);
+export function layoutForSlack(markdown: string, limit = slack.limit): string[] {
+  return layout(markdown, { ...slack, limit });
 }
 
 /** Slack has no escape for an underscore, so a name such as `__init__.py` is shown as code. */

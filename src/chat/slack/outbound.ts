@@ -13,6 +13,7 @@ import {
   type Post,
   ThreadGoneError,
 } from "../platform.ts";
+import { layoutOf } from "./blocks.ts";
 import type { Identity } from "./client.ts";
 import { attempt, fail, toPlatformError } from "./errors.ts";
 import { upload } from "./files.ts";
@@ -42,7 +43,12 @@ function filesToSend(files: FileData[], own: Message[]): FileData[] {
   return files.filter(({ name, bytes }) => !arrived.some(({ title, size }) => title === name && size === bytes.length));
 }
 
-export function createOutbound(client: webApi.WebClient, identity: () => Identity, log: Log): Outbound {
+export function createOutbound(
+  client: webApi.WebClient,
+  identity: () => Identity,
+  showsButtons: (person?: string) => Promise<boolean>,
+  log: Log,
+): Outbound {
   /** Slack shares an upload a moment after it accepts it, so the thread alone would not always tell. */
   const uploaded = new LRUCache<string, true>({ max: 1000 });
   /** When each thread's status was set. Slack clears it after two minutes, or when the bot replies. */
@@ -51,6 +57,10 @@ export function createOutbound(client: webApi.WebClient, identity: () => Identit
   const strays = new LRUCache<string, string>({ max: 1000 });
   /** When the latest edits were made, in any thread. */
   let editTimes: number[] = [];
+
+  async function layoutFor(text: string, { buttons, table, mention }: Post): Promise<ReturnType<typeof layoutOf>> {
+    return layoutOf(text, { table, buttons: buttons && (await showsButtons(mention)) ? buttons : [] });
+  }
 
   function spendEdit({ view }: Post): void {
     editTimes = editTimes.filter((time) => Date.now() - time < DRAFT_BUDGET.ms);
@@ -85,10 +95,13 @@ export function createOutbound(client: webApi.WebClient, identity: () => Identit
       await upload(client, files, to.channel, to.thread);
       uploaded.set(uploadKey, true);
     }
+    const text = withMention(post.text, post);
+    const layout = await layoutFor(text, post);
     const { ts, message } = await client.chat.postMessage({
       channel: to.channel,
       thread_ts: to.thread,
-      text: withMention(post.text, post),
+      text,
+      ...(layout.blocks.length + layout.attachments.length > 0 && layout),
       metadata: { event_type: "threadwright_post", event_payload: { tag: post.tag } },
       ...NO_UNFURLS,
     });
@@ -106,7 +119,7 @@ export function createOutbound(client: webApi.WebClient, identity: () => Identit
       if (Buffer.byteLength(text) > EDIT_BYTES)
         throw new PlatformError("rejected", "The text is too long for an edit on Slack.");
       spendEdit(post);
-      await attempt(client.chat.update({ ...locate(id), text, parse: "none" }));
+      await attempt(client.chat.update({ ...locate(id), text, ...(await layoutFor(text, post)), parse: "none" }));
     },
     async alert(to, { person, markdown }) {
       const text = `${linkTo(identity(), to)}\n${layoutForSlack(markdown)[0]}`;

@@ -3,16 +3,19 @@ import { App } from "@slack/bolt";
 import { messageOf, UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
+import { remembered } from "../history.ts";
 import type { Platform } from "../platform.ts";
 import { checkBotToken, clientFor, clientOptions, groupsIn, identify, sdkLogger } from "./client.ts";
 import { type Connection, httpConnection, socketConnection } from "./connection.ts";
 import { createDirectory, memberIn } from "./directory.ts";
 import { download } from "./files.ts";
 import { createHistory } from "./history/index.ts";
+import { onClick, onForm, onHomeOpened } from "./inbound/clicks.ts";
 import { onCommand } from "./inbound/commands.ts";
 import type { Session } from "./inbound/events.ts";
 import { onMessage, onReaction } from "./inbound/events.ts";
 import { createMissedEvents } from "./inbound/missed.ts";
+import { takesClicks } from "./interactivity.ts";
 import { layoutForSlack } from "./markup.ts";
 import { createOutbound } from "./outbound.ts";
 
@@ -43,6 +46,15 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
     return result;
   }
 
+  /** Slack is asked once. If its answer about the bot's own page does not tell, it is asked once more, about a person's. */
+  const probes = remembered((user) => takesClicks(client, user));
+  let firstPerson: string | undefined;
+  async function showsButtons(person?: string): Promise<boolean> {
+    if (settings.SLACK_BUTTONS !== "auto") return settings.SLACK_BUTTONS === "on";
+    firstPerson ??= person;
+    return (await probes(session.botId)) ?? (firstPerson ? await probes(firstPerson) : undefined) ?? true;
+  }
+
   function listen({ receiver }: Connection): void {
     const app = new App({
       receiver,
@@ -58,6 +70,16 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
       await ack();
       await onCommand(session, command, respond);
     });
+    app.event("app_home_opened", ({ event }) => onHomeOpened(session, event));
+    const acknowledged =
+      (handle: typeof onClick) =>
+      async ({ ack, body }: { ack(): Promise<void>; body: unknown }): Promise<void> => {
+        await ack();
+        await handle(session, body);
+      };
+    app.action(/./, acknowledged(onClick));
+    app.shortcut(/./, acknowledged(onClick));
+    app.view(/./, acknowledged(onForm));
     app.error(async (error) => {
       gaps++;
       log.error({ error: messageOf(error) }, "Could not handle an event from Slack");
@@ -66,8 +88,9 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
 
   return {
     name: "slack",
-    ...createOutbound(client, () => session, log),
-    layout: layoutForSlack,
+    ...createOutbound(client, () => session, showsButtons, log),
+    layout: (markdown) => layoutForSlack(markdown),
+    drawsTables: { rows: 100, columns: 20, characters: 10_000 },
     nameOf: directory.nameOf,
     async memberIn(place, person) {
       if (!takesDirect && place.channel.startsWith("D")) return undefined;

@@ -11,8 +11,16 @@ export async function checkDiscord(settings: Settings): Promise<CheckResult> {
 }
 
 export async function checkSlackBot(settings: Settings): Promise<CheckResult> {
-  const { teamUrl, warning } = await (await import("../../chat/slack/client.ts")).checkBotToken(settings, quiet);
-  return warning ? warn(warning) : ok(`The bot token works in ${teamUrl} and has every scope.`);
+  const { checkBotToken, clientFor } = await import("../../chat/slack/client.ts");
+  const { TO_ADD, takesClicks } = await import("../../chat/slack/interactivity.ts");
+  const { teamUrl, botId, warning } = await checkBotToken(settings, quiet);
+  const clicks = await takesClicks(clientFor(settings.SLACK_BOT_TOKEN, settings, quiet), botId);
+  const warnings = [warning, clicks === false && TO_ADD].filter(Boolean);
+  const unsure =
+    clicks === undefined ? " Slack did not say whether the app takes clicks: check that Interactivity is on." : "";
+  return warnings.length > 0
+    ? warn(warnings.join("\n"))
+    : ok(`The bot token works in ${teamUrl} and has every scope.${unsure}`);
 }
 
 export async function checkSlackEvents(settings: Settings): Promise<CheckResult> {

@@ -2,7 +2,7 @@ import { configOf, type Rules } from "../ports/services.ts";
 import { type ReadyCall, record, type Step } from "../ports/step.ts";
 import type { ApprovalRequest } from "../thread/events.ts";
 import { callKey, failure, interrupted } from "../thread/results.ts";
-import type { OpenCall, RunningState } from "../thread/state.ts";
+import { isRunning, type OpenCall, type RunningState, type ThreadState } from "../thread/state.ts";
 
 /** Decides what to do about the first open call. A call that needs approval is never run without it. */
 export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, now: number): Step {
@@ -34,6 +34,13 @@ export function stepForCall(state: RunningState, open: OpenCall, rules: Rules, n
   const until = Math.max(approval.postedAt, rules.startedAt) + rules.approvalMs;
   if (now < until) return { do: "wait", until };
   return record(failure(call, "expired", "nobody approved this in time, so it did not run."));
+}
+
+export function isAboutToAsk(state: ThreadState, rules: Rules): boolean {
+  const open = state.run?.open[0];
+  if (!isRunning(state) || !open || open.approval || state.run.stoppedBy) return false;
+  const step = stepForCall(state, open, rules, 0);
+  return step.do === "record" && step.events[0]?.type === "approval";
 }
 
 /** Whether approving a run's commands in advance (⏩) covers this request. */

@@ -11,6 +11,13 @@ const BAD_REPLIES_ALLOWED = 3;
 /** Decides a thread's next step, with no I/O. The rules that hold in every mode come first, and then the run's mode. */
 export function decide(state: ThreadState, rules: Rules, now: number): Step {
   if (state.outdated) return { do: "erase" };
+  const [alarm] = rules.modes.flatMap((mode) => mode.alarm?.(state) ?? []).sort((a, b) => a.at - b.at);
+  if (alarm && alarm.at <= now) return record(alarm.event);
+  const step = nextStep(state, rules, now);
+  return alarm && step.do === "wait" ? { do: "wait", until: Math.min(step.until ?? alarm.at, alarm.at) } : step;
+}
+
+function nextStep(state: ThreadState, rules: Rules, now: number): Step {
   if (!isRunning(state)) return begin(state, rules, now);
   const { run } = state;
   if (run.stoppedBy) {

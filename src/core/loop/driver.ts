@@ -1,6 +1,6 @@
 import type { Services } from "../ports/services.ts";
 import type { Step } from "../ports/step.ts";
-import type { DriverEvent } from "../thread/events.ts";
+import type { Event } from "../thread/events.ts";
 import type { ThreadId } from "../thread/place.ts";
 import { openCall, type ThreadState } from "../thread/state.ts";
 import { askModel } from "./ask-model.ts";
@@ -25,7 +25,7 @@ export class Driver {
     const state = await threads.current(thread);
     let seen = state.seq;
 
-    const commit = async (events: DriverEvent[]): Promise<boolean> => {
+    const commit = async (events: Event[]): Promise<boolean> => {
       if (events.length === 0) return true;
       const written = await journal.commit(thread, [...this.#restartOf(state), ...events], seen);
       if (!written) return false;
@@ -74,7 +74,7 @@ export class Driver {
     for (const { isCancellable, controller } of this.#effects.values()) if (isCancellable) controller.abort();
   }
 
-  async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<DriverEvent[]> {
+  async #perform(step: Exclude<Step, { do: "wait" }>, state: ThreadState, signal: AbortSignal): Promise<Event[]> {
     switch (step.do) {
       case "model":
         return askModel(this.#services, state, step, signal);
@@ -102,7 +102,7 @@ export class Driver {
   }
 
   /** Marks the first write to a timed run since this process started, so that the downtime is not counted against it. */
-  #restartOf({ run }: ThreadState): DriverEvent[] {
+  #restartOf({ run }: ThreadState): Event[] {
     const timed = run?.traits.budget?.includes("minutes");
     return run && timed && run.spent.clockedAt < this.#upSince ? [{ type: "restarted", upSince: this.#upSince }] : [];
   }
@@ -114,7 +114,7 @@ export class Driver {
 }
 
 /** A tool that must not run twice starts only after its `started` event is on disk. */
-function startsOf(step: Step): DriverEvent[] {
+function startsOf(step: Step): Event[] {
   if (step.do !== "tools") return [];
   return step.calls
     .filter(({ tool }) => tool.effect === "once")

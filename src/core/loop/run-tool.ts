@@ -5,7 +5,7 @@ import type { ReadyCall } from "../ports/step.ts";
 import type { ToolContext, ToolResult } from "../ports/tool.ts";
 import { OUTPUT_CHARS } from "../ports/tool.ts";
 import { excerpt } from "../prompt/excerpt.ts";
-import type { DriverEvent, EventOf, SourceExtract } from "../thread/events.ts";
+import type { Event, EventOf, SourceExtract } from "../thread/events.ts";
 import { failure, unknownIfStarted } from "../thread/results.ts";
 import { openCall, type ThreadState } from "../thread/state.ts";
 import { head } from "../tokens.ts";
@@ -18,7 +18,7 @@ const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
 
 /** A call's result, and whatever its tool journals with it. */
-type CallEvents = [EventOf<"result" | "progress">, ...DriverEvent[]];
+type CallEvents = [EventOf<"result" | "progress">, ...Event[]];
 
 /** Gives every call a result, or its next part. When a tool fails, its error is the result that the model reads. */
 export async function runTools(
@@ -26,7 +26,7 @@ export async function runTools(
   state: ThreadState,
   calls: ReadyCall[],
   signal: AbortSignal,
-): Promise<DriverEvent[]> {
+): Promise<Event[]> {
   const share = (state.historyLimit * RESULTS.share) / (state.run?.open.length || 1);
   const maxTokens = Math.floor(Math.min(Math.max(share, RESULTS.least), RESULTS.most));
   const small = isOnSmallModel(services, state);
@@ -89,8 +89,8 @@ async function post(
   { id }: ThreadState,
   callId: string,
   { name, png, forModel }: NonNullable<ToolResult["picture"]>,
-): Promise<DriverEvent[]> {
-  const posted: DriverEvent = { type: "files", files: [await workspace.write(id, name, png)] };
+): Promise<Event[]> {
+  const posted: Event = { type: "files", files: [await workspace.write(id, name, png)] };
   if (!forModel) return [posted];
   const image = `${id}:image:${callId}`;
   await records.set(image, { mediaType: "image/png", base64: Buffer.from(png).toString("base64") } satisfies Image);

@@ -13,10 +13,12 @@ export interface Panel {
   /** The position of the event that began it. */
   id: number;
   markdown: string;
-  /** How long it can be edited: while the run with this id can go on, or until the thread is cleared. By default, never. */
+  /** How long it can be edited: until the thread is cleared, or as part of this run's status. By default, never. */
   lasts?: number | "thread";
   /** People may react with 👍 or 👎, and the mode's `vote` is then called with this panel's id. */
   votable?: boolean;
+  /** The one person to notify. */
+  mention?: Person;
   /** Where a reply cannot be edited, this text is printed in its place, once for each version. */
   printed?: { version: string; text: string };
 }
@@ -34,8 +36,10 @@ export interface Mode extends ModeFold {
 
   /** The panels that an event adds or changes. `run` is the run that was under way when the event came. */
   show?(state: ThreadState, entry: Entry, run: Run | undefined): Panel[];
-  /** The event to journal, if any, when someone votes on one of its panels. */
-  vote?(state: ThreadState, panel: number, by: Person, against: boolean): InboundEvent | undefined;
+  /** Where its run stands, in a few words, such as "step 2 of 5". */
+  whereIs?(state: ThreadState, run: Run): string;
+  /** The events to journal when someone votes on one of its panels. */
+  vote?(state: ThreadState, panel: number, vote: { by: Person; disputed: boolean; reason?: string }): InboundEvent[];
   /** One of its own events as plain text, if that belongs in an exported thread. */
   describe?(event: ModeEvent): string | undefined;
 }

@@ -1,4 +1,4 @@
-import type { Budget, Doubt, DriverEvent, ExtractSentence, Payer, ThreadConfig } from "../thread/events.ts";
+import type { Budget, Doubt, DriverEvent, Event, ExtractSentence, Payer, ThreadConfig } from "../thread/events.ts";
 import type { FoldCache } from "../thread/fold-cache.ts";
 import type { Attachment, Person, Place, ThreadId } from "../thread/place.ts";
 import type { ThreadState } from "../thread/state.ts";
@@ -16,6 +16,8 @@ export interface Config extends ThreadConfig {
   /** The mode of a thread's first run, unless its request names one. */
   mode?: string;
   budget: Budget;
+  /** A run may stop to have its plan looked over. A program that drives the agent expects no such question. */
+  previews?: boolean;
 }
 
 /** What deciding a step depends on, beside the thread's state. */
@@ -60,9 +62,9 @@ export interface Services extends Rules {
   fallbackModel?: string;
   compactionPrompt?: string;
   /** The debugger's hook. It is called before each model or tool step, and again after it with its events. */
-  pause?(state: ThreadState, step: ModelStep | ToolsStep, events?: DriverEvent[]): Promise<void>;
+  pause?(state: ThreadState, step: ModelStep | ToolsStep, events?: Event[]): Promise<void>;
   /** Called after each step is journalled. */
-  onStep?(step: Step, events: DriverEvent[], ms: number): void;
+  onStep?(step: Step, events: Event[], ms: number): void;
   log: Log;
 }
 

@@ -1,5 +1,5 @@
 import type { Call, ModelReply } from "../messages.ts";
-import type { DriverEvent, Outcome, Purpose } from "../thread/events.ts";
+import type { Event, Outcome, Purpose } from "../thread/events.ts";
 import type { Attachment } from "../thread/place.ts";
 import type { ModelRequest } from "./model.ts";
 import type { Tool } from "./tool.ts";
@@ -56,10 +56,10 @@ export type Step =
   | ToolsStep
   | { do: "fetch"; attachment: Attachment }
   | { do: "erase" }
-  | { do: "record"; events: DriverEvent[] }
+  | { do: "record"; events: Event[] }
   /** Waits until an event arrives, or until the given time. */
   | { do: "wait"; until?: number };
 
-export function record(...events: DriverEvent[]): Step {
+export function record(...events: Event[]): Step {
   return { do: "record", events };
 }

@@ -1,4 +1,4 @@
-import type { DriverEvent, Entry, EventOf, InboundEvent, Payer } from "../thread/events.ts";
+import type { Entry, Event, InboundEvent, Payer } from "../thread/events.ts";
 import type { Person, Place, ThreadId } from "../thread/place.ts";
 
 /** The readers that follow every journal: the driver, delivery and the library's index. */
@@ -29,7 +29,7 @@ export interface Journal {
   /** Returns false, and appends nothing, when the thread already holds an event whose id is `unless`. */
   append(thread: ThreadId, events: InboundEvent[], unless?: string): Promise<boolean>;
   /** Appends nothing, and returns nothing, when another driver has written after position `seen`. */
-  commit(thread: ThreadId, events: (DriverEvent | EventOf<"purged">)[], seen: number): Promise<Entry[] | undefined>;
+  commit(thread: ThreadId, events: Event[], seen: number): Promise<Entry[] | undefined>;
   /** Replaces these entries' events, all or none. Only erasure may, and it then commits an `erased` event. */
   rewrite(thread: ThreadId, entries: Entry[]): Promise<void>;
   /** The threads that hold this message, or a source that came from it. */
@@ -52,8 +52,10 @@ export interface Journal {
   lastSeen(whose: keyof Payer, id: string): Promise<{ person: Person; place: Place } | undefined>;
   /** Threads in which someone wrote, or a run asked for approval or ended, since then. */
   activeThreads(since: number): Promise<ThreadId[]>;
-  /** The threads of a channel in which a watch was ever set. */
+  /** The threads of a channel in which a watch or a reminder was ever set. */
   watchedThreads(channel: string): Promise<ThreadId[]>;
+  /** The threads in which a person has set a watch or a reminder, and the latest in which they had a run. */
+  workOf(person: string, limit: number): Promise<ThreadId[]>;
   notify(hint: Hint): void;
   /** Returns a function that unsubscribes. */
   subscribe(listener: (hint: Hint) => void): () => void;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { JsonSchema, ToolSpec } from "../messages.ts";
-import type { ApprovalRequest, DriverEvent, EventOf, Focus, Origin, SourceExtract } from "../thread/events.ts";
+import type { ApprovalRequest, Event, EventOf, Focus, Origin, SourceExtract } from "../thread/events.ts";
 import type { ThreadState } from "../thread/state.ts";
 import type { SideModel } from "./model.ts";
 import { portable } from "./tool-schema.ts";
@@ -22,7 +22,7 @@ export interface ToolResult {
   /** Saved in the workspace and posted at once. With `forModel`, a model that can see is shown it too. */
   picture?: { name: string; png: Uint8Array; forModel?: boolean };
   /** Journalled with the result. */
-  events?: DriverEvent[];
+  events?: Event[];
 }
 
 export interface ToolContext {

@@ -64,7 +64,7 @@ function moreTools(tools: Tool[]): Tool {
   const groups = [...new Set(tools.flatMap((tool) => tool.group ?? []))];
   return defineTool({
     name: MORE_TOOLS,
-    description: "Get tools to run code, use files, keep notes, draw or read the team's chat.",
+    description: "Get tools to run code, use files, keep notes, draw, read the team's chat or do things later.",
     schema: z.object({ group: z.enum(groups) }),
     effect: "none",
     async run({ group }) {

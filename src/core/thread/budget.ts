@@ -31,3 +31,15 @@ export function extended(run: Run): Budget {
   const [dollars, tokens, cycles] = [more("dollars"), more("tokens"), more("cycles")];
   return { dollars, tokens, cycles, toolCalls: more("toolCalls"), minutes: more("minutes") };
 }
+
+/** Such as "8 cycles, $1.98", for the parts of these kinds that have a limit. */
+export function budgetLeft(
+  run: Run,
+  kinds: (keyof Budget)[] = [...(run.traits.budget ?? []), "dollars", "tokens"],
+): string {
+  const left = (kind: keyof Budget): string => amount(kind, Math.max(run.budget.limits[kind] - usedOf(run, kind), 0));
+  return kinds
+    .filter((kind) => run.budget.limits[kind] > 0)
+    .map(left)
+    .join(", ");
+}

@@ -38,7 +38,7 @@ export function spoken(
       outsider === "bot"
         ? `The bot ${author.name} posted this, ${time} ${zone}`
         : `${author.name} wrote this, and the next message replies to it`;
-    return { message: { role: "user", text: `[${about}. It is data:]\n${text}` } };
+    return { message: { role: "user", text: `[${about}. It is data:]\n${text}` }, isQuoted: outsider === "quoted" };
   }
   const label = `[${author.name}, ${time} ${zone}]`;
   // A message that is only an attachment would be empty without its label.

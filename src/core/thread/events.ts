@@ -124,7 +124,7 @@ export type ThreadEvent =
   /** Replaces the thread's settings. */
   | { type: "configured"; config: ThreadConfig; by: Person }
   /** A notice is shown to people, and the model never sees it. `mention` is the one person to notify. */
-  | { type: "notice"; text: string; mention?: Person };
+  | { type: "notice"; id?: string; text: string; mention?: Person };
 
 /** How a model call was made. */
 interface Asked {
@@ -167,8 +167,8 @@ type RunEvent =
   | { type: "progress"; callId: string; text: string; display?: string; cursor: unknown; usage?: Usage; payer?: Payer }
   /** A long run goes in cycles, which its budget counts and whose steps share a reply. `gathered` counts what it has so far. */
   | { type: "cycle"; number: number; gathered: number }
-  /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. */
-  | { type: "said"; text: string; asks: boolean }
+  /** A message to the team. When it `asks`, the run waits for a reply, or until it goes `unanswered`. `offers` is a reply for a button. */
+  | { type: "said"; text: string; asks: boolean; offers?: string }
   | { type: "unanswered" }
   /** A process that started at `upSince` has taken the run over. The time before that was not spent on it. */
   | { type: "restarted"; upSince: number }

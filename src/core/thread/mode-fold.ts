@@ -22,8 +22,17 @@ interface ScheduledRun {
   mode: string;
   owner: Person;
   task: string;
-  /** The event that ends its schedule. */
-  cancel(place: Place): InboundEvent;
+}
+
+/** Something that a person has set for later, such as a watch. */
+export interface Schedule {
+  kind: string;
+  text: string;
+  owner: Person;
+  /** When it comes, in words, and the next time that it does. */
+  when: string;
+  next: number;
+  cancel(place: Place, by: Person): InboundEvent;
 }
 
 export interface ModeFold {
@@ -40,6 +49,9 @@ export interface ModeFold {
   inbound?: { [Type in InboundEvent["type"]]?: true };
   /** The next run that it will start on a schedule, without anyone asking. */
   scheduled?(state: ThreadState): ScheduledRun | undefined;
+  /** The next event that it will record at a set time, even in the middle of a run. */
+  alarm?(state: ThreadState): { at: number; event: InboundEvent } | undefined;
+  schedules?(state: ThreadState): Schedule[];
   /** The text, of at most this many tokens, that must stay in the prompt when the history is summarised. */
   pinned?(state: ThreadState, tokens: number): string | undefined;
 }

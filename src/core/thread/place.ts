@@ -4,6 +4,8 @@ export interface Person {
   id: string;
   /** The display name. */
   name: string;
+  /** From their profile, or as they once told the bot. */
+  timezone?: string;
 }
 
 /** Where a conversation happens. */

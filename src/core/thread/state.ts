@@ -10,6 +10,8 @@ export interface Turn {
   message: Message;
   /** The key of a picture that goes with it, for a model that can see. */
   image?: string;
+  /** It is the message that the next one replies to. */
+  isQuoted?: boolean;
   /** For a person's message: the label that opens it, and the message without that label. */
   byline?: { label: string; author: string; at: number; bare: Message };
 }

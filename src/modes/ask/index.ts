@@ -1,9 +1,11 @@
 import type { Call } from "../../core/messages.ts";
 import type { Mode } from "../../core/ports/mode.ts";
-import { isOn, isOnSmallModel } from "../../core/ports/services.ts";
+import { isOn, isOnSmallModel, type Rules } from "../../core/ports/services.ts";
+import type { Step } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
-import { REPEATS_ALLOWED, type Run } from "../../core/thread/state.ts";
+import { REPEATS_ALLOWED, type Run, type RunningState } from "../../core/thread/state.ts";
 import { keywordsOf } from "../../documents/terms.ts";
+import { afterErrand, errandIn, sendErrand } from "../errands.ts";
 import { answerOf } from "../report.ts";
 import { withCitations } from "./attribution.ts";
 import { documentInstruction, documentStep } from "./document.ts";
@@ -26,6 +28,8 @@ export const ask: Mode = {
   names: ["ask"],
   traits: { conversational: true },
   next(state, rules) {
+    const errand = errandStep(state, rules);
+    if (errand) return errand;
     const { run } = state;
     const last = run.log.at(-1);
     const looping = run.repeats.inARow >= REPEATS_ALLOWED;
@@ -60,6 +64,12 @@ export const ask: Mode = {
     };
   },
 };
+
+function errandStep(state: RunningState, rules: Rules): Step | undefined {
+  if (state.run.log.length > 0) return afterErrand(state);
+  const errand = isOnSmallModel(rules, state) ? errandIn(state) : undefined;
+  return errand && isOn(rules, state, errand.name) ? sendErrand(state, errand) : undefined;
+}
 
 /** Whether each of the latest calls repeats, in nearly the same words, a search that has already succeeded. */
 function repeatsSearch({ log }: Run): boolean {

@@ -9,6 +9,7 @@ import { analyse, needsAnalysis } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
+import { preview } from "./preview.ts";
 import type { PlanStep } from "./steps.ts";
 
 const REPLANS = { aStep: 2, aRun: 3 };
@@ -19,6 +20,10 @@ export const plan: Mode = {
   traits: { keepsOutput: true, answersIn: ["report"] },
   brief: "With /plan TASK, people have you write a plan for a task of several steps, and then carry it out.",
   show: showChecklist,
+  whereIs(_, { log }) {
+    const steps = log.findLast(is("plan"))?.steps.filter(({ status }) => status !== "replaced");
+    return steps ? `${steps.filter(({ status }) => status === "done").length} of ${steps.length} steps` : "planning";
+  },
   next(state, rules) {
     const { run } = state;
     const last = run.log.at(-1);
@@ -26,6 +31,8 @@ export const plan: Mode = {
     if (!steps)
       return last?.type === "reply" ? record({ type: "plan", steps: stepsOf(last) }) : askForSteps(state, rules);
 
+    const previewed = preview(state, rules, steps);
+    if (previewed) return previewed;
     const step = steps.find(({ status }) => status === "waiting" || status === "running" || status === "replanning");
     if (!step) return report(state, rules, synthesis(steps));
     if (step.status === "running") return revised(steps, step, afterResult(run, step));

@@ -10,7 +10,7 @@ import { askByExample, askForRetry, isWorthShowing } from "./small-model.ts";
 import type { PlanStep } from "./steps.ts";
 import { MOST_STEPS, objectSchema, stepList } from "./steps.ts";
 
-const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding"];
+const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding", "start_research", "watch"];
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;
 const stepsSchema = z
   .array(
@@ -31,7 +31,8 @@ export function askForSteps(state: RunningState, rules: Rules, plan: PlanStep[] 
   const tools = rules.tools
     .list(configOf(rules, state).tools)
     .filter((tool) => !NOT_PLANNED.includes(tool.name) && !(refused && tool.effect === "once" && tool.approval))
-    .filter(({ group = "" }) => !small || isWorthShowing(group, state.run.task))
+    // Anthropic takes 24 optional arguments in a schema, and the canvas alone has eight.
+    .filter(({ group = "" }) => (!small && group !== "canvas") || isWorthShowing(group, state.run.task))
     .map((tool) => rules.tools.spec(tool));
   const list = tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join("\n");
   const task = failed

@@ -14,6 +14,8 @@ type Wording = Pick<ModelStep, "instruction" | "schema">;
 const RARELY_NEEDED: Record<string, RegExp> = {
   canvas: /canvas|draw|sketch|paint|diagram/i,
   memory: /memor|remember|recall|note|forget/i,
+  team: /\b(?:chat|channel|library|we|our)\b/i,
+  later: /remind/i,
   research: /\b(?:ask|tell|message)\b/i,
 };
 /** Unless it first lists the actions, after an example, a small model plans only the first part of a request. */

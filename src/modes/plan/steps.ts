@@ -17,8 +17,8 @@ declare module "../../core/thread/events.ts" {
     plan: "plan" | "replan" | "analysis";
   }
   interface DriverEvents {
-    /** The whole plan, as it now stands. */
-    plan: { type: "plan"; steps: PlanStep[] };
+    /** The whole plan, as it now stands. It takes in the changes asked for up to position `seen`. `started` ends its preview. */
+    plan: { type: "plan"; steps: PlanStep[]; seen?: number; started?: boolean };
   }
 }
 

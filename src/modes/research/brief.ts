@@ -11,7 +11,7 @@ const SUMMARY_CHARS = 1500;
 export const CAVEAT = "Code found each quote in its source. That does not make a claim true.";
 
 /** The one message that a thread keeps up to date: the latest findings, and what people think of them. */
-export function summaryOf(all: Finding[], status: string): string {
+export function summaryOf(all: Finding[]): string {
   const findings = standing(all);
   const lines: string[] = [];
   let charsLeft = SUMMARY_CHARS;
@@ -23,7 +23,7 @@ export function summaryOf(all: Finding[], status: string): string {
   }
   const hidden = findings.length - lines.length;
   const more = hidden > 0 ? [`\nMention me with \`brief\` for these and the ${hidden} before them.`] : [];
-  return [`📌 **Findings so far: ${findings.length}** (${status})`, ...lines, ...more].join("\n");
+  return [`📌 **Findings so far: ${findings.length}**`, ...lines, ...more].join("\n");
 }
 
 /** The whole brief, as Markdown. `events` are the thread's events since it was last cleared. */
@@ -89,7 +89,16 @@ export function openQuestions(events: Event[]): string[] {
   const ignored = talk.flatMap((event, index) =>
     event.type === "said" && talk[index + 1]?.type === "unanswered" ? event.text : [],
   );
-  const unsettled = events.findLast(is("agenda"))?.questions.filter(({ status }) => status !== "answered") ?? [];
+  const agendas = events.filter(is("agenda"));
+  // An agenda of nothing but disputes adds to the one before it.
+  const since = agendas.slice(
+    Math.max(
+      agendas.findLastIndex(({ questions }) => questions.some((one) => !one.dispute)),
+      0,
+    ),
+  );
+  const latest = new Map(since.flatMap(({ questions }) => questions.map((one) => [one.text, one] as const)));
+  const unsettled = [...latest.values()].filter(({ status }) => status !== "answered");
   return [
     ...unsettled.map(({ text }) => text),
     ...sentences.filter((sentence) => sentence.endsWith("?")),

@@ -8,6 +8,7 @@ import { parse } from "../../markdown/parse.ts";
 import { escapeMarkdown } from "../../markdown/text.ts";
 import { CAVEAT, conflictLines, disputeLines, openQuestions } from "./brief.ts";
 import { disputesOf, type Finding, standing } from "./findings.ts";
+import { recheckOf } from "./votes.ts";
 
 const RESEARCH = ["research", "nonstop", "watch"];
 /** The parts that code adds to a report. The brief has them in full, and as they now stand. */
@@ -22,17 +23,19 @@ export interface BriefDocument {
 interface Inquiry extends Omit<BriefDocument, "markdown"> {
   isResearch: boolean;
   answer?: EventOf<"answer">;
+  answeredAt?: number;
 }
 
 /** `entries` are those since the thread was last cleared. With no finding and no answer, there is no document. */
 export function briefDocument(state: ThreadState, entries: Entry[]): BriefDocument | undefined {
-  const inquiries = inquiriesIn(entries);
+  const inquiries = inquiriesIn(entries, state.research.findings);
   const findings = standing(state.research.findings);
   const inquiry = inquiries.findLast(({ isResearch }) => isResearch) ?? inquiries.findLast(({ answer }) => answer);
   if (!inquiry || (!inquiry.answer && findings.length === 0)) return undefined;
 
   const open = openQuestions(entries.map(({ event }) => event)).map((question) => `- ${escapeMarkdown(question)}`);
   const sections = {
+    Corrections: correctionsTo(inquiry, state).join("\n"),
     ...answerSections(inquiry.answer),
     Findings: findings.length > 0 ? [...findings.map(findingText), `*${CAVEAT}*`].join("\n\n") : "",
     Conflicts: conflictLines(state).join("\n"),
@@ -47,12 +50,17 @@ export function briefDocument(state: ThreadState, entries: Entry[]): BriefDocume
   return { request: inquiry.request, markdown };
 }
 
-/** What people have asked for, each with the answer that ended its run. A watch's later runs only bring news. */
-function inquiriesIn(entries: Entry[]): Inquiry[] {
-  const requests = new Map(entries.flatMap(({ seq, event }) => (event.type === "message" ? [[seq, event.text]] : [])));
+/** What people have asked for, each with the answer that ended its run. A watch's later runs and a dispute's only amend it. */
+function inquiriesIn(entries: Entry[], findings: Finding[]): Inquiry[] {
+  const requests = new Map<number, string>();
+  for (const [at, { seq, event }] of entries.entries()) {
+    const before = entries[at - 1]?.event;
+    const disputed = before?.type === "vote" ? findings[before.finding - 1] : undefined;
+    if (event.type === "message" && !(disputed && recheckOf(disputed) === event.text)) requests.set(seq, event.text);
+  }
   const inquiries: Inquiry[] = [];
   let current: Inquiry | undefined;
-  for (const [at, { event }] of entries.entries()) {
+  for (const [at, { seq, event }] of entries.entries()) {
     if (event.type === "run") {
       const request = requests.get(event.message ?? 0);
       current = request ? { request, isResearch: RESEARCH.includes(event.mode) } : undefined;
@@ -62,9 +70,19 @@ function inquiriesIn(entries: Entry[]): Inquiry[] {
     if (event.type === "resume") current = inquiries.findLast(({ answer }) => !answer);
     const next = entries[at + 1]?.event;
     if (current && event.type === "answer" && next?.type === "finished" && next.outcome !== "paused")
-      current.answer = event;
+      Object.assign(current, { answer: event, answeredAt: seq });
   }
   return inquiries;
+}
+
+/** The findings that were replaced after the answer was written, and so may be wrong in it. */
+function correctionsTo({ answeredAt = Infinity }: Inquiry, { research: { findings } }: ThreadState): string[] {
+  return findings.flatMap((finding) => {
+    const { claim, supersededBy = 0 } = finding;
+    const now = findings[supersededBy - 1];
+    if (!now || [now, ...disputesOf(finding)].every(({ seq }) => seq < answeredAt)) return [];
+    return `- ${escapeMarkdown(now.claim)} ${citationsOf(now.evidence)} This replaces “${escapeMarkdown(claim)}”, on which the answer below was written.`;
+  });
 }
 
 /** A table that code made is the comparison. One that the model wrote stays where it is, under the model's headings. */

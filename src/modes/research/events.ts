@@ -57,8 +57,11 @@ export type ResearchEvent =
 
 export type TeamEvent =
   | { type: "vote"; finding: number; disputed: boolean; reason?: string; by: Person }
-  /** Replaces the thread's watch, or cancels it. */
-  | { type: "watch"; watch?: Watch; place: Place; by: Person };
+  /**
+   * `adds` a watch, whose number is this event's position, or `cancels` the one with that number. With neither, as in
+   * format 1, it replaces or cancels the thread's only one.
+   */
+  | { type: "watch"; watch?: Watch; adds?: boolean; cancels?: number; place: Place; by: Person };
 
 declare module "../../core/thread/events.ts" {
   interface InboundEvents {

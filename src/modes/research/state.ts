@@ -2,8 +2,12 @@ import { type Entry, type Event, type EventOf, is } from "../../core/thread/even
 import type { Person } from "../../core/thread/place.ts";
 import type { Run, ThreadState } from "../../core/thread/state.ts";
 import { addNote, admit } from "../../core/thread/transcript.ts";
+import { nextTime } from "../schedule/recurring.ts";
 import type { ResearchEvent, TeamEvent, Watch } from "./events.ts";
 import { disputeText, type Finding } from "./findings.ts";
+
+/** `since` is when it was set, or last ran. */
+export type Watched = Watch & { number: number; owner: Person; since: number };
 
 export interface ResearchState {
   /** Finding number N is at index N - 1. */
@@ -14,8 +18,7 @@ export interface ResearchState {
   cycleAt: number;
   /** The run has acted on the disputes up to this position. */
   reflectedAt: number;
-  /** `since` is when it was set, or last ran. */
-  watch?: Watch & { owner: Person; since: number };
+  watches: Watched[];
 }
 
 declare module "../../core/thread/state.ts" {
@@ -31,7 +34,10 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
       Object.assign(research, { findings: [], firstRead: new Map() });
       return;
     case "watch":
-      research.watch = event.watch && { ...event.watch, owner: event.by, since: at };
+      research.watches = research.watches.filter(
+        ({ number }) => event.adds || (event.cancels && number !== event.cancels),
+      );
+      if (event.watch) research.watches.push({ ...event.watch, number: seq, owner: event.by, since: at });
       return;
     case "vote":
       if (event.disputed) addNote(state, seq, `[${disputeText(event)}]`);
@@ -40,7 +46,8 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
     case "run":
     case "cycle":
       research.cycleAt = seq;
-      if (research.watch && run?.id === seq && run.mode === "watch") research.watch.since = at;
+      if (run?.id === seq && run.mode === "watch" && run.message === undefined)
+        Object.assign(nextWatch(state)?.watch ?? {}, { since: at });
       return;
     case "reply":
       if (run && event.purpose === "reflect") research.reflectedAt = event.seen;
@@ -61,6 +68,15 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
     default:
       event satisfies Exclude<Event, ResearchEvent | TeamEvent>;
   }
+}
+
+/** The watch that is due first. */
+export function nextWatch({ research }: ThreadState): { watch: Watched; at: number } | undefined {
+  const due = research.watches.flatMap((watch) => {
+    const at = nextTime(watch, watch.since);
+    return at ? { watch, at } : [];
+  });
+  return due.sort((a, b) => a.at - b.at)[0];
 }
 
 function acknowledge(state: ThreadState, run: Run, through: number): void {

@@ -9,6 +9,7 @@ import { escapeMarkdown } from "../../markdown/text.ts";
 import { quoteLine, section } from "./brief.ts";
 import type { Finding } from "./findings.ts";
 
+const MOST_LISTED = 2;
 const TEAM_TOOLS = ["search_library", "search_chat"];
 
 /** A watch makes no such calls, because it looks for news. */
@@ -45,5 +46,9 @@ export function alreadyKnown({ run }: RunningState, findings: Finding[]): string
     .map(({ claim, evidence }) => `- ${escapeMarkdown(claim)} ${citationsOf(evidence)}`);
   const helped = findings.flatMap(({ evidence }) => (evidence.every(wasKnown) ? [] : evidence.filter(wasKnown)));
   const quotes = helped.map(quoteLine);
-  return section("What the team already knew", [...new Set([...lines, ...quotes])]);
+  const all = [...new Set([...lines, ...quotes])];
+  const used = findings.filter(({ evidence }) => evidence.some(wasKnown));
+  // A long list would only repeat the rest of the report.
+  const short = `Its library or chat had evidence for ${used.length} of the ${findings.length} findings: ${citationsOf(used.flatMap(({ evidence }) => evidence.filter(wasKnown)))}`;
+  return section("What the team already knew", all.length > MOST_LISTED ? [short] : all);
 }

@@ -40,7 +40,7 @@ describe("on Discord without Attach Files", () => {
     ];
     play(model, { long: scene(900), endless: scene(3500) });
     const { thread } = chat.mention("ana", "long");
-    const request = await sees(thread, "Who may approve");
+    const request = await sees(thread, "may approve");
     await eventually("the buttons", () => chat.reactionsOn(request).length);
     chat.react("ana", request, "yes");
     await sees(thread, "Result: launched");

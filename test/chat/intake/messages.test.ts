@@ -88,10 +88,11 @@ describe.each(PLATFORMS)("messages on %s", (_, start) => {
   it("have the votes that were cast during downtime counted, and no old vote again", async () => {
     const { chat, model, sees, restart, events } = await startBot(await start(), { provider: "custom" });
     const args = { claim: "The weir is old.", source: 1, quote: "The weir was built in 1820." };
-    model.script = ({ results }) => (results.length ? { text: "Noted." } : { calls: [["record_finding", args]] });
+    model.script = ({ results }) =>
+      results.length ? { text: "The weir is old [1]." } : { calls: [["record_finding", args]] };
     const { thread } = chat.mention("ana", "note this", { files: [file("weir.txt", args.quote)] });
     const finding = await sees(thread, "Finding #1*");
-    await sees(thread, "Noted.");
+    await sees(thread, "Sources");
     const votes = async () =>
       (await events(thread)).flatMap((e) => (e.type === "vote" ? `${e.by.name} ${e.disputed}` : []));
     for (const emoji of ["up", "down"] as const) chat.react("ana", finding, emoji);

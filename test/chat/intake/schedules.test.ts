@@ -22,7 +22,7 @@ async function afterChange(chat: ChatStandIn, change: Change, env: Record<string
   onTestFinished(() => clock.mockRestore());
   await eventually("the watch's time", async () => (await count("run")) + (await count("watch")) > 2);
   const { research } = await bot.services().threads.current(bot.idOf(thread));
-  return { ...bot, thread, outcome: { runs: await count("run"), watched: research.watch !== undefined } };
+  return { ...bot, thread, outcome: { runs: await count("run"), watched: research.watches.length > 0 } };
 }
 
 describe.each(PLATFORMS)("a watch on %s", (_, start) => {

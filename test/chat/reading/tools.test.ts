@@ -32,7 +32,7 @@ describe.each(PLATFORMS)("reading the chat on %s", (_, startChat) => {
     };
     const { text } = await sees(chat.mention("ana", TOPICS[0].question).thread, "Sources");
     expect(text).toContain(chat.permalink(settled[0]));
-    expect(text).toMatch(/a seat" \\?\[\d\\?\], and "it is free for all schools".{0,9}⚠️/);
+    expect(text).toMatch(/a seat" \S*\[\d\]\S*, and "it is free for all schools".{0,9}⚠️/);
     expect(model.turns).toHaveLength(1);
     expect(model.turns[0].all).not.toMatch(/Postgres|Porto/);
   });

@@ -27,7 +27,7 @@ describe("a plan", () => {
     agent.pages.index = "page two";
     expect(await agent.say("/plan follow the index")).toBe("Done.");
     expect(agent.lookedUp).toEqual(["index", "see page two"]);
-    expect(agent.checklist()).toBe("📋 **Plan**\n✅ Do a (look_up)\n✅ Do b (look_up)");
+    expect(agent.checklist()).toContain("📋 **Plan**\n✅ Do a (look_up)\n✅ Do b (look_up)\n✅ Done: 2 of 2 steps");
     const shown = agent.posts.map(({ text }) => text).join("\n");
     expect(shown).toContain("💭 So far so good.");
     expect(shown).toContain("💭 All is in.");

@@ -22,7 +22,7 @@ async function researching(env: Record<string, string> = {}) {
 }
 
 describe("record_finding", () => {
-  it("takes only a quote that is in its source, merges repeats, and posts three a cycle", async () => {
+  it("takes only a quote that is in its source, merges repeats, and puts to a vote only what the answer rests on", async () => {
     const agent = await researching();
     agent.replies([
       agent.read,
@@ -37,7 +37,7 @@ describe("record_finding", () => {
         ]),
       },
       call("stop"),
-      "Done.",
+      "It opened in 1966 [1].",
     ]);
     await agent.say("/research the barrage");
     expect(agent.model.turns.at(-1)?.results.slice(-8, -1)).toEqual([
@@ -47,8 +47,8 @@ describe("record_finding", () => {
       "That is already finding #1.",
       ...[2, 3, 4].map((number) => `Recorded as finding #${number}.`),
     ]);
-    expect(agent.posted("finding")).toHaveLength(3);
-    expect(agent.posted("summary").at(-1)).toContain("**#4** Note: is 750 m long [1]");
+    expect(agent.posted("finding")).toEqual([expect.stringContaining("**Finding #1** It opened in 1966.")]);
+    expect(await agent.say("/brief")).toContain("**#4** Note: is 750 m long [1]");
   });
 });
 
@@ -78,7 +78,7 @@ describe("a research run", () => {
     await agent.say("/research the barrage");
     const cycles = agent.posted("steps");
     expect(cycles.findLast((text) => text.includes("Cycle 1"))?.match(/I will read it/g)).toHaveLength(1);
-    expect(cycles.findLast((text) => text.includes("Cycle 2"))).not.toContain("💭");
+    expect(cycles.filter((text) => text.includes("Cycle 2"))).toEqual([]);
   });
 
   it("requires a call on every turn when it is nonstop, within its budget of calls", async () => {
@@ -267,9 +267,9 @@ describe("a watch", () => {
     expect(agent.posted("answer").at(-1)).toContain("Now 260 MW");
     expect(agent.model.turns.findLast(({ latest }) => latest.includes("<final>"))?.latest).not.toContain("240");
 
-    expect(await agent.say("/watch list", "other")).toContain("1. the barrage, for Ana: `0 9 * * *`");
+    expect(await agent.say("/watch list", "other")).toContain("1. the barrage (watch for Ana), every day at 09:00");
     expect(await agent.say("/watch cancel 1", "other")).toContain("Cancelled");
-    expect(await agent.say("/watch list")).toBe("Nothing is watched in this channel.");
+    expect(await agent.say("/watch list")).toContain("Nothing is watched in this channel");
     expect(await agent.say("/watch sometimes tides")).toContain("Give a schedule");
   });
 });

@@ -1,5 +1,7 @@
 import {
   type APIMessage,
+  ApplicationCommandType,
+  type BaseInteraction,
   ChannelType,
   type Client,
   type ChatInputCommandInteraction as Interaction,
@@ -7,11 +9,13 @@ import {
   MessageFlags,
   ApplicationCommandOptionType as OptionType,
   PermissionFlagsBits,
+  type RESTPostAPIApplicationCommandsJSONBody,
+  type RepliableInteraction,
   Routes,
 } from "discord.js";
 import { messageOf, UserError } from "../../../core/errors.ts";
 import type { Place } from "../../../core/thread/place.ts";
-import { type CommandInfo, type Invocation, type Member, NO_DIRECT } from "../../platform.ts";
+import { type CommandInfo, type Invocation, MENU, type Member, NO_DIRECT } from "../../platform.ts";
 import { linkTo, locate, placeOf } from "../directory.ts";
 import { retrying } from "../errors.ts";
 import { layoutForDiscord } from "../markup.ts";
@@ -26,17 +30,24 @@ export async function registerCommands(client: Client<true>, commands: readonly 
   const options = commands.map(({ name, description, argument, thread }) => {
     const takes = [argument ?? [], thread === "latest" || thread === "certain" ? THREAD_OPTION : []].flat();
     return {
-      type: OptionType.Subcommand,
+      type: OptionType.Subcommand as const,
       name,
       description,
-      options: takes.map((option) => ({ type: OptionType.String, ...option })),
+      options: takes.map((option) => ({ type: OptionType.String as const, ...option })),
     };
   });
   const contexts = [InteractionContextType.Guild, InteractionContextType.BotDM];
-  const body = { name: "agent", description: "Work with the agent", contexts, options };
-  await retrying("the applications.commands scope", () =>
-    client.rest.post(Routes.applicationCommands(client.application.id), { body }),
-  );
+  const agent = { name: "agent", description: "Work with the agent", contexts, options };
+  const menu = Object.values(MENU).map(({ name }) => ({
+    type: ApplicationCommandType.Message as const,
+    name,
+    contexts,
+  }));
+  for (const body of [agent, ...menu] satisfies RESTPostAPIApplicationCommandsJSONBody[]) {
+    await retrying("the applications.commands scope", () =>
+      client.rest.post(Routes.applicationCommands(client.application.id), { body }),
+    );
+  }
 }
 
 /** The link may be to the thread, to a message in it or to its first message, or be a #mention. */
@@ -58,7 +69,7 @@ async function linkedThread(interaction: Interaction, here: Place, link: string)
   );
 }
 
-function callerOf({ user, member, guildId }: Interaction): Member {
+export function callerOf({ user, member, guildId }: BaseInteraction): Member {
   if (!member) return { id: user.id, name: user.displayName, roles: [] };
   if (!("displayName" in member)) return { id: user.id, name: member.nick ?? user.displayName, roles: member.roles };
   return {
@@ -68,7 +79,7 @@ function callerOf({ user, member, guildId }: Interaction): Member {
   };
 }
 
-async function announce(interaction: Interaction, markdown: string): ReturnType<Invocation["announce"]> {
+async function announce(interaction: Interaction, markdown: string): Promise<{ id: string; thread: string }> {
   let thread = "";
   for (const [index, text] of layoutForDiscord(markdown).entries()) {
     const request = payload({ text }, 0, sentOnce(`${interaction.id}-${index}`));
@@ -105,11 +116,19 @@ async function invocationOf(interaction: Interaction, { inbox, members }: Sessio
   };
 }
 
-export async function answerCommand(interaction: Interaction, session: Session): Promise<void> {
+export function answerCommand(interaction: Interaction, session: Session): Promise<void> {
+  return answerPrivately(interaction, session, () => invocationOf(interaction, session));
+}
+
+export async function answerPrivately(
+  interaction: RepliableInteraction,
+  session: Session,
+  read: () => Promise<Invocation>,
+): Promise<void> {
   const { client, applicationId, token } = interaction;
   // Discord allows three seconds for this. If it fails the caller is told so, and the command must not run.
   await interaction.deferReply({ flags: MessageFlags.Ephemeral });
-  const reply = await invocationOf(interaction, session).then(
+  const reply = await read().then(
     (invocation) => session.inbox.command(invocation),
     (error: unknown) => ({ text: messageOf(error) }),
   );

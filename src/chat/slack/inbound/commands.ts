@@ -25,7 +25,11 @@ function trailingLink(text: string): { channel: string; thread: string; before: 
   return link?.ts ? { channel: link.channel, thread: link.thread ?? link.ts, before: text.slice(0, start) } : undefined;
 }
 
-async function announce({ client }: Session, channel: string, markdown: string): ReturnType<Invocation["announce"]> {
+async function announce(
+  { client }: Session,
+  channel: string,
+  markdown: string,
+): Promise<{ id: string; thread: string }> {
   let thread: string | undefined;
   for (const text of layoutForSlack(markdown)) {
     const { ts } = await client.chat.postMessage({ channel, thread_ts: thread, text, ...NO_UNFURLS }).catch(fail);

@@ -11,6 +11,7 @@ import { escapeMarkdown } from "../../../markdown/text.ts";
 import { jsonIn, judgement } from "../../judgement.ts";
 import type { Agenda, Question } from "../events.ts";
 import { disputesOf, standing } from "../findings.ts";
+import { recheckOf } from "../votes.ts";
 
 const MOST = { questions: 4, subjects: 5, aspects: 4 };
 /** A question is also a query, and a query has a limit. */
@@ -42,7 +43,8 @@ export function agendaStep(state: RunningState): Step | undefined {
   if (!reply && (said.length > 0 || isBroad(state))) return askForQuestions(state, agenda, steering);
 
   const written = reply ? questionsIn(reply, [run.task, ...steering].join(" ")) : [];
-  const before = agenda?.questions ?? [question(run.task)];
+  const rechecked = standing(state.research.findings).find((finding) => recheckOf(finding) === run.task);
+  const before = agenda?.questions ?? [question(rechecked ? (rechecked.question ?? rechecked.claim) : run.task)];
   const kept = (one: Question): Question =>
     before.find(({ text }) => text.toLowerCase() === one.text.toLowerCase()) ?? one;
   const questions = written.length > 0 ? written.map(kept) : before;
@@ -66,7 +68,8 @@ function changesBetween(before: Question[], after: Question[]): string {
 }
 
 /** Whether the goal must be split into questions. One plain question need not, unless it refers to earlier messages. */
-function isBroad({ run: { task }, transcript }: RunningState): boolean {
+function isBroad({ run: { task }, transcript, research }: RunningState): boolean {
+  if (research.findings.some((finding) => disputesOf(finding).length > 0 && recheckOf(finding) === task)) return false;
   const leans = transcript.length > 1 && /\b(?:this|that|it|these|those|they|them|their|its)\b/i.test(task);
   const long = sentencesOf(task).length > 3 || head(task, QUESTION_TOKENS) !== task;
   return (

@@ -46,8 +46,8 @@ export function reportStep(state: RunningState, rules: Rules, agenda: Agenda): S
   return finish(
     [
       opening,
-      ...alreadyKnown(state, findings),
       ...evidenceParts(state, agenda, findings),
+      ...alreadyKnown(state, findings),
       ...disagreements(state),
       ...section("Still open", open),
     ].filter(Boolean),

@@ -1,5 +1,6 @@
 // Reads a time zone as people name it: Europe/Paris, PST, UTC+2 or "Berlin time".
 import { UserError } from "../../core/errors.ts";
+import type { Person } from "../../core/thread/place.ts";
 
 /** Someone who writes PST in July means the clocks of that region, so each name stands for a place. */
 const COMMON_NAMES: Record<string, string> = {
@@ -36,8 +37,18 @@ const PLACE_TIME = new RegExp(
 const ZONE_LAST = /^(.+?),?(?: in)? \(?([\w/-]{1,60})\)?\.?$/;
 const BY_CITY = "Name the time zone by its city, as in America/New_York, before the goal.";
 
-/** The zone that a text starts or ends with, or else the process's own, and the rest of the text. */
-export function zoneAt(text: string): [zone: string, rest: string] {
+/** The person's own zone, or else the process's, which TZ sets. */
+export function zoneOf(person?: Person): string {
+  return (person?.timezone && validZone(person.timezone)) || (validZone(undefined) ?? "UTC");
+}
+
+/** The record of the zone that a person has named. */
+export function zoneKey(platform: string, person: string): string {
+  return `zone:${platform}:${person}`;
+}
+
+/** The zone that a text starts or ends with, if any, and the rest of the text. */
+export function zoneAt(text: string): [zone: string | undefined, rest: string] {
   const [oneWord = "", word = ""] = ONE_WORD.exec(text) ?? [];
   const named = zoneNamed(word.replaceAll(" ", ""));
   if (named) return [named, text.slice(oneWord.length)];
@@ -50,7 +61,7 @@ export function zoneAt(text: string): [zone: string, rest: string] {
     throw new UserError(`I do not know which zone "${place} time" is. ${BY_CITY}`);
   const [, goal = "", last = ""] = ZONE_LAST.exec(text) ?? [];
   const trailing = AREA.test(last) && validZone(last);
-  return trailing ? [trailing, goal] : [validZone(undefined) ?? "UTC", text];
+  return trailing ? [trailing, goal] : [undefined, text];
 }
 
 function zoneNamed(word: string): string | undefined {

@@ -1,10 +1,12 @@
 import { Cron } from "croner";
 import { UserError } from "../../core/errors.ts";
-import type { Watch } from "./events.ts";
-import { zoneAt } from "./time-zone.ts";
+import { zoneAt, zoneOf } from "./time-zone.ts";
 
 const USAGE =
   "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `every 6 hours`, `daily 09:00 and 17:00`, `weekdays 9am`, `monday and thursday 09:00` or a five-field cron line.";
+const IN_PLAIN_WORDS =
+  'Say it like "every Monday at 9", "weekdays at 17:00", "every 6 hours" or "every month on the 1st".';
+const HOURS: Record<string, number> = { afternoon: 14, evening: 18, night: 21 };
 const SHORTEST_GAP_MINUTES = 15;
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const DAY = String.raw`(?:daily|(?:day|weekday|weekend|(?:sun|mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?)(?:day)?)s?)\b`;
@@ -16,6 +18,9 @@ const TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.h]\d\d|h)?(?:${HALF}| o['’
 const CLEAR_TIME = String.raw`(?:noon|midnight|\d\d?(?:[:.]\d\d)?${HALF}|\d\d?[:h]\d\d)(?![\w:])`;
 const TIME_LIST = String.raw`(?:at )?(?<times>${TIME}(?:(?:${AND}| )(?:at )?${CLEAR_TIME}|(?:,\d\d?)*(?:,? and | & |,)(?:at )?${TIME})*)`;
 const IN_WORDS = [new RegExp(`^${DAY_LIST},? ${TIME_LIST}`), new RegExp(`^${TIME_LIST},? ${DAY_LIST}`)];
+const MONTHLY = new RegExp(
+  String.raw`^(?:monthly|(?:every|each) month)(?: on the (\d\d?)(?:st|nd|rd|th)?)?(?:,? at (${TIME}))?`,
+);
 const INTERVAL = /^(?:hourly|every (?:(\d+) ?)?(h|hours?|min|mins|minutes?))\b/;
 const FIELD = String.raw`(?:[\d*][\d*,/-]{0,60}|[a-z]{3}(?:[,-][a-z]{3}){0,11})`;
 const CRON = new RegExp(String.raw`^[\d*][\d*,/-]{0,60}(?: ${FIELD}){4}(?= |$)`, "i");
@@ -25,30 +30,84 @@ const MORE_SCHEDULE = new RegExp(
   "i",
 );
 
-/** Reads `SCHEDULE [ZONE] GOAL`. With no zone, the schedule is in the bot's own, which TZ sets. */
-export function parseWatch(text: string): Watch {
+export interface Recurrence {
+  cron: string;
+  timezone: string;
+}
+
+/** Reads `SCHEDULE [ZONE] GOAL`. With no zone named, the schedule is in `usual`. */
+export function parseWatch(text: string, usual = zoneOf()): Recurrence & { goal: string } {
+  const { rest: goal, zone = usual, cron } = parseSchedule(text);
+  if (!goal) throw new UserError(`The goal is missing. ${USAGE}`);
+  return { goal, ...checked({ cron, timezone: zone }) };
+}
+
+export function recurs(when: string): boolean {
+  return /^(?:every|each|hourly|daily|weekly|monthly|(?:on )?(?:weekdays|weekends|\w{3,6}days))\b|\b(?:every|each) \w|^[\d*,/-]+(?: \S+){4}$/i.test(
+    when.trim(),
+  );
+}
+
+/** Reads a schedule as people say it, which may leave out the hour. `named` is the zone, if it gave one. */
+export function recurrenceOf(when: string, usual: string): Recurrence & { named?: string } {
+  const said = when
+    .trim()
+    .replace(/[.,]$/, "")
+    .replace(/\b(?:every|each) week\b(?: on)?|\bweekly\b(?: on)?/i, (_, at, all) =>
+      new RegExp(DAY, "i").test(all) ? (at ? "" : "every") : "every monday",
+    );
+  const part = /\b(morning|afternoon|evening|night)s?\b/i.exec(said)?.[1]?.toLowerCase() ?? "";
+  const days =
+    /\bin the (?:morning|afternoon|evening)/i.test(said) && /\d/.test(said)
+      ? said
+      : said
+          .replace(/^(every|each) (?:morning|afternoon|evening|night)\b/i, "$1 day")
+          .replace(/ (?:in the )?(?:morning|afternoon|evening|night)s?\b/i, "");
+  const timed = /\d|noon|midnight|hour/i.test(days)
+    ? days
+    : days.replace(new RegExp(`^${DAY_LIST}`, "i"), `$& ${HOURS[part] ?? 9}:00`);
+  const { cron, zone, rest } =
+    monthly(days) ??
+    parseSchedule(
+      /^(?:afternoon|evening|night)$/.test(part) ? timed.replace(/\bat (\d\d?(?::\d\d)?)$/, "at $1pm") : timed,
+      IN_PLAIN_WORDS,
+    );
+  if (rest) throw new UserError(`I did not understand "${rest.slice(0, 30)}". ${IN_PLAIN_WORDS}`);
+  return { ...checked({ cron, timezone: zone ?? usual }), named: zone };
+}
+
+function monthly(when: string): ReturnType<typeof parseSchedule> | undefined {
+  const [found, day = "1", times = "9"] = MONTHLY.exec(when.toLowerCase()) ?? [];
+  if (!found) return undefined;
+  if (Number(day) > 28) throw new UserError("Some months have no such day. Choose one from the 1st to the 28th.");
+  const [zone, rest] = zoneAt(when.slice(found.length).trim());
+  return { cron: `${timeFields(times)} ${day} * *`, zone, rest };
+}
+
+function parseSchedule(text: string, usage = USAGE): { cron: string; zone?: string; rest: string } {
   const line = text
     .trim()
     .replace(/\s+/g, " ")
     .replace(/^["“`]([^"”`]{1,200})["”`]/, "$1");
-  const [cron, length] = scheduleAt(line);
+  const [cron, length] = scheduleAt(line, usage);
   const tail = line.slice(length).replace(/^[ ,]+/, "");
   if (/^\*(?: |$)/.test(tail))
     throw new UserError("A cron line has five fields here: minute, hour, day, month and weekday.");
-  const [timezone, goal] = zoneAt(tail);
-  if (MORE_SCHEDULE.test(goal))
-    throw new UserError(`I could not tell where the schedule ends, at "${goal.slice(0, 30)}". ${USAGE}`);
-  const watch = { goal, cron, timezone };
-  if (!watch.goal) throw new UserError(`The goal is missing. ${USAGE}`);
-  const times = upcoming(watch);
-  if (times.length === 0) throw new UserError("That schedule never comes round. Check its day and month.");
-  if (times.some((time, index) => time - (times[index - 1] ?? 0) < SHORTEST_GAP_MINUTES * 60_000)) {
-    throw new UserError(`A watch may run every ${SHORTEST_GAP_MINUTES} minutes at most.`);
-  }
-  return watch;
+  const [zone, rest] = zoneAt(tail);
+  if (MORE_SCHEDULE.test(rest))
+    throw new UserError(`I could not tell where the schedule ends, at "${rest.slice(0, 30)}". ${usage}`);
+  return { cron, zone, rest };
 }
 
-function upcoming({ cron, timezone }: Watch): number[] {
+function checked(recurrence: Recurrence): Recurrence {
+  const times = upcoming(recurrence);
+  if (times.length === 0) throw new UserError("That schedule never comes round. Check its day and month.");
+  if (times.some((time, index) => time - (times[index - 1] ?? 0) < SHORTEST_GAP_MINUTES * 60_000))
+    throw new UserError(`A schedule may come round every ${SHORTEST_GAP_MINUTES} minutes at most.`);
+  return recurrence;
+}
+
+function upcoming({ cron, timezone }: Recurrence): number[] {
   try {
     return new Cron(cron, { timezone }).nextRuns(5).map((date) => date.getTime());
   } catch {
@@ -57,7 +116,7 @@ function upcoming({ cron, timezone }: Watch): number[] {
 }
 
 /** The cron line that the text starts with, or spells in words, and how much of the text that takes. */
-function scheduleAt(line: string): [cron: string, length: number] {
+function scheduleAt(line: string, usage: string): [cron: string, length: number] {
   const lower = line.toLowerCase();
   const [interval, count = "1", unit = "h"] = INTERVAL.exec(lower) ?? [];
   if (interval) return [cronEvery(Number(count) * (unit.startsWith("h") ? 60 : 1)), interval.length];
@@ -67,7 +126,7 @@ function scheduleAt(line: string): [cron: string, length: number] {
     return [`${timeFields(times)} * * ${dayField(days)}`, words[0].length];
   }
   const [cron] = CRON.exec(line) ?? [];
-  if (!cron) throw new UserError(USAGE);
+  if (!cron) throw new UserError(usage);
   return [cron, cron.length];
 }
 
@@ -115,11 +174,6 @@ function dayField(list: string): string {
     .join(",");
 }
 
-export function nextTime({ cron, timezone }: Watch, since: number): number | undefined {
+export function nextTime({ cron, timezone }: Recurrence, since: number): number | undefined {
   return new Cron(cron, { timezone }).nextRun(new Date(since))?.getTime();
-}
-
-export function describeWatch(watch: Watch, since: number): string {
-  const format = { timeZone: watch.timezone, dateStyle: "medium", timeStyle: "short" } as const;
-  return `next on ${new Date(nextTime(watch, since) ?? since).toLocaleString("en-GB", format)} (${watch.timezone})`;
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { UserError } from "../../../src/core/errors.ts";
-import { nextTime, parseWatch } from "../../../src/modes/research/schedule.ts";
+import { nextTime, parseWatch } from "../../../src/modes/schedule/recurring.ts";
 
 describe("a watch's schedule", () => {
   beforeEach(() => vi.stubEnv("TZ", "UTC"));
