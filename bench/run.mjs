@@ -16,6 +16,15 @@ const ROWS = {
   stored: "process",
   tables: "files",
   documents: "files",
+  attachment: "growth-inputs",
+  limits: "growth-inputs",
+  reread: "growth-inputs",
+  pages: "growth-inputs",
+  crowded: "growth-inputs",
+  findings: "growth-threads",
+  notes: "growth-threads",
+  chatter: "growth-threads",
+  mentions: "growth-threads",
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ROWS);

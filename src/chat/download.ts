@@ -1,3 +1,4 @@
+import { joinBytes } from "../core/pace.ts";
 import { type FetchOptions, httpClient, type ProxySettings, reasonOf } from "../http/index.ts";
 import { PlatformError } from "./platform.ts";
 
@@ -34,7 +35,7 @@ export async function downloadFile(
         throw new PlatformError("rejected", `The file is over the limit of ${LARGEST_MB} MB.`);
       chunks.push(chunk);
     }
-    return Buffer.concat(chunks);
+    return await joinBytes(chunks);
   } catch (error) {
     throw error instanceof PlatformError || signal.aborted ? error : notNow(reasonOf(error));
   } finally {

@@ -1,6 +1,3 @@
-import type { Records } from "../core/ports/store.ts";
-import type { Source } from "../core/thread/gathered.ts";
-
 /** Takes away what a faithful quote may differ in: spacing, case, typography, a serial comma, and a page's markup and footnote marks. */
 export function plain(text: string): string {
   return text
@@ -15,11 +12,6 @@ export function plain(text: string): string {
     .replace(/\s+/g, " ")
     .replace(/ ?([^\p{L}\p{N} ]) ?/gu, "$1")
     .trim();
-}
-
-/** Everything that was read at a source. */
-export async function textOfSource(records: Records, { keys }: Source): Promise<string> {
-  return (await Promise.all(keys.map((key) => records.get<string>(key)))).join("\n\n");
 }
 
 /** The most that an ellipsis, or an editor's [words], may stand for. */

@@ -1,10 +1,13 @@
+import { giveWay } from "../core/pace.ts";
+import { lengthOf } from "../core/parts.ts";
 import type { Records } from "../core/ports/store.ts";
 import type { Source } from "../core/thread/gathered.ts";
 import { type Evidence, evidenceOf, extend } from "./claims/evidence.ts";
-import { occursIn, plain, textOfSource } from "./quotes.ts";
+import { piecesFor, piecesOf } from "./pieces.ts";
+import { occursIn, plain } from "./quotes.ts";
 
-/** Other threads get a turn after this many characters. */
-const PART = 50_000;
+/** Any page is indexed whole. Of a longer file, only the pieces that bear on a claim are. */
+const MOST_INDEXED = 1_100_000;
 
 /** A page may say when it was published. */
 export type DatedSource = Source & { date?: string };
@@ -12,35 +15,56 @@ export type DatedSource = Source & { date?: string };
 /** Reads each source at most once for one review, and only as far as a check needs it. */
 export interface Reader {
   isQuoted(quote: string, sources: Source[]): Promise<boolean>;
-  evidenceIn(sources: DatedSource[]): Promise<Evidence[]>;
+  evidenceIn(sources: DatedSource[], claim: string): Promise<Evidence[]>;
 }
 
 export function readerOf(records: Records): Reader {
-  const textOf = once((source) => textOfSource(records, source));
+  const textOf = once((source) => piecesOf(records, source));
+  const plainOf = once((): string[] => []);
+  const wholeIndexOf = once(async (source) => indexOf(source, await textOf(source)));
 
-  const plainOf = once(async (source) => {
-    const pieces: string[] = [];
-    for await (const part of partsOf(`${source.title}. ${await textOf(source)}`)) pieces.push(plain(part));
-    return pieces.join(" ");
-  });
+  async function has(source: Source, quote: string): Promise<boolean> {
+    const [pieces, known] = [await textOf(source), plainOf(source)];
+    const plainAt = (at: number): string =>
+      (known[at] ??= plain(at === 0 ? `${source.title}. ${pieces[0]}` : (pieces[at] ?? "")));
+    // A quote may run on into the next piece.
+    const startsIn = (at: number): boolean =>
+      occursIn(at + 1 < pieces.length ? `${plainAt(at)} ${plainAt(at + 1)}` : plainAt(at), quote);
+    // Most quotes are exact, so the pieces that have theirs to the letter are tried first.
+    const exact = quote.slice(1, -2);
+    for (const isFirstRound of [true, false]) {
+      for (const [at, piece] of pieces.entries()) {
+        await giveWay();
+        if (piece.includes(exact) === isFirstRound && startsIn(at)) return true;
+      }
+    }
+    return false;
+  }
 
-  const indexOf = once(async (source) => {
-    let evidence: Evidence | undefined;
-    for await (const part of partsOf(await textOf(source)))
-      evidence = evidence ? extend(evidence, part) : evidenceOf(part);
-    // A claim may name the publisher, or the day of publication. The numbers of an address mean nothing.
-    const host = URL.parse(source.address)?.hostname.replace(/\d/g, "") ?? source.address;
-    const title = source.title === source.address ? "" : source.title;
-    return extend(evidence ?? evidenceOf(""), [title, host, source.date ?? ""].join("\n"));
-  });
+  async function evidenceFor(claim: string, source: DatedSource): Promise<Evidence> {
+    const pieces = await textOf(source);
+    return lengthOf(pieces) > MOST_INDEXED ? indexOf(source, await piecesFor(claim, pieces)) : wholeIndexOf(source);
+  }
 
   return {
     async isQuoted(quote, sources) {
-      for (const source of sources) if (occursIn(await plainOf(source), quote)) return true;
+      for (const source of sources) if (await has(source, quote)) return true;
       return false;
     },
-    evidenceIn: (sources) => Promise.all(sources.map(indexOf)),
+    evidenceIn: (sources, claim) => Promise.all(sources.map((source) => evidenceFor(claim, source))),
   };
+}
+
+async function indexOf(source: DatedSource, pieces: string[]): Promise<Evidence> {
+  let evidence: Evidence | undefined;
+  for (const piece of pieces) {
+    await giveWay();
+    evidence = evidence ? extend(evidence, piece) : evidenceOf(piece);
+  }
+  // A claim may name the publisher, or the day of publication. The numbers of an address mean nothing.
+  const host = URL.parse(source.address)?.hostname.replace(/\d/g, "") ?? source.address;
+  const title = source.title === source.address ? "" : source.title;
+  return extend(evidence ?? evidenceOf(""), [title, host, source.date ?? ""].join("\n"));
 }
 
 function once<Value>(make: (source: DatedSource) => Value): (source: DatedSource) => Value {
@@ -50,15 +74,4 @@ function once<Value>(make: (source: DatedSource) => Value): (source: DatedSource
     made.set(source, value);
     return value;
   };
-}
-
-/** Cut at a space between two words, which `plain` would keep. */
-async function* partsOf(text: string): AsyncGenerator<string> {
-  for (let at = 0; at < text.length; ) {
-    const tail = text.slice(at + PART, at + 2 * PART);
-    const end = at + PART + Math.max(tail.search(/(?<=\p{Ll}{2})\s(?=\p{Ll})|(?<=[\p{L}\d])\n(?=[\p{L}\d])/u), 0);
-    yield text.slice(at, end);
-    at = end;
-    if (at < text.length) await new Promise(setImmediate);
-  }
 }

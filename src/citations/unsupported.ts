@@ -1,4 +1,5 @@
 // Quotations and claims that their sources do not bear out.
+import { giveWay } from "../core/pace.ts";
 import type { Doubt } from "../core/thread/events.ts";
 import type { Source } from "../core/thread/gathered.ts";
 import { missingDetails } from "./claims/details.ts";
@@ -51,7 +52,7 @@ export async function badQuotes({ answer, prose, sources, reader }: Checking, gi
     // A title is a name, and is held to what a name is.
     const title =
       isTitle(quote) &&
-      missingDetails(`in ${quote}`, [...(await reader.evidenceIn(beside)), evidenceOf(given)], "").length === 0;
+      missingDetails(`in ${quote}`, [...(await reader.evidenceIn(beside, quote)), evidenceOf(given)], "").length === 0;
     if (title) continue;
     const problem = `${quote.slice(0, 200)} does not occur in [${beside[0]?.number}].`;
     flaws.push({ at: span.end, mark: "quote not found", problem });
@@ -74,9 +75,13 @@ export async function badClaims(
     if (cited.length === 0 || earlier.some((flaw) => flaw.at > start && flaw.at <= end)) continue;
     // "It says" before a verbatim passage is not worth indexing a source for.
     if (termsIn(text).length === 0 && !/\d/.test(text)) continue;
-    await new Promise(setImmediate);
     const others = numbered(beside).filter((source) => !cited.includes(source));
-    const grounds = { ...common, cited: await reader.evidenceIn(cited), beside: await reader.evidenceIn(others) };
+    const grounds = {
+      ...common,
+      cited: await reader.evidenceIn(cited, text),
+      beside: await reader.evidenceIn(others, text),
+    };
+    await giveWay();
     const { flaw, doubt, passages } = judge(text, grounds, fragment);
     const reason = flaw ?? (rejected.includes(text) ? "does not say it" : undefined);
     if (reason) {

@@ -3,6 +3,8 @@ import type { Message, ToolSpec } from "./messages.ts";
 const PER_MESSAGE = 10;
 const PER_CALL = 25;
 const PER_IMAGE = 1000;
+/** No character weighs less than a quarter of a token. */
+export const MOST_CHARS_A_TOKEN = 4;
 
 /** The estimate errs on the high side, because local models spend a token on nearly every digit. */
 function weightOf(code: number): number {

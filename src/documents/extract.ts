@@ -1,3 +1,4 @@
+import { giveWay } from "../core/pace.ts";
 import type { ExtractSentence } from "../core/thread/events.ts";
 import { sentencesOf } from "../markdown/sentences.ts";
 import { split } from "./passages.ts";
@@ -12,19 +13,23 @@ const LINK = /\[([^[\]\n]{1,200})\]\(((?:[^()\s]|\([^()\s]{0,200}\)){1,2000})\)/
 const NO_PROSE = /^ {0,3}```[\s\S]*?^ {0,3}```|^[ |:-]{3,}$|^Published: .{1,30}$|^\[\^\d+\]:.*/gm;
 
 /** The sentences of a text that bear most on a question, and its opening one, in order and without markup. */
-export function extractFrom(text: string, question: string): ExtractSentence[] {
+export async function extractFrom(text: string, question: string): Promise<ExtractSentence[]> {
   let heading = "";
-  const sentences = sentencesOf(text.slice(0, CHARACTERS_READ).replace(NO_PROSE, "")).flatMap(({ text: marked }) => {
+  const sentences: (Required<ExtractSentence> & { terms: Set<string> })[] = [];
+  await giveWay();
+  for (const { text: marked } of sentencesOf(text.slice(0, CHARACTERS_READ).replace(NO_PROSE, ""))) {
+    await giveWay();
     if (/^#{1,6} /.test(marked)) heading = marked;
     const links = [...marked.matchAll(LINK)].map(([, label = "", url = ""]) => ({ label, url }));
     const plain = withoutMarkup(marked);
-    if (heading === marked || plain.length < 12) return [];
-    return split(plain, SENTENCE_TOKENS).map((piece) => ({
+    if (heading === marked || plain.length < 12) continue;
+    const pieces = split(plain, SENTENCE_TOKENS).map((piece) => ({
       text: piece.trim(),
       links: links.filter(({ label, url }) => /^https?:/.test(url) && piece.includes(withoutMarkup(label))),
       terms: termsOf(`${heading.replace(LINK, "$1")} ${piece}`),
     }));
-  });
+    sentences.push(...pieces);
+  }
   const coverage = coverageOf(
     question,
     sentences.map(({ terms }) => terms),

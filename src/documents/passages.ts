@@ -1,44 +1,75 @@
 // Every piece is an unchanged slice of the text, because quotes are checked against the text.
-import { head, tokensIn } from "../core/tokens.ts";
-import { coverageOf, keywordsOf, phraseOf, termsOf } from "./terms.ts";
+import { giveWay } from "../core/pace.ts";
+import { lengthOf, sliceOf } from "../core/parts.ts";
+import { folded } from "../core/ports/notes.ts";
+import { head, MOST_CHARS_A_TOKEN, tokensIn } from "../core/tokens.ts";
+import { coverageOf, phraseOf, termsOf } from "./terms.ts";
 
 const PASSAGE_TOKENS = 160;
 const MOST_PASSAGES = 8;
+/** A passage scores the share of the query that it holds, and this much more for the whole phrase. */
+const WHOLE_PHRASE = 0.5;
 const BREAKS = ["\n\n", "\n", ". ", "。", " "];
 export const GAP = "\n[…]\n";
 
 /** Pieces that each fit in `tokens` and together are the text, cut at the strongest break in their last part. */
 export function split(text: string, tokens: number, leastFull = 0.7): string[] {
-  const pieces: string[] = [];
+  return [...piecesOf(text, tokens, leastFull)];
+}
+
+export function* piecesOf(text: string, tokens: number, leastFull: number): Generator<string> {
   for (let at = 0; at < text.length; ) {
-    let piece = head(text.slice(at), Math.max(tokens, 2)) || text.slice(at, at + 1);
-    if (at + piece.length < text.length) {
-      const mark = BREAKS.find((each) => piece.lastIndexOf(each) > piece.length * leastFull);
-      if (mark) piece = piece.slice(0, piece.lastIndexOf(mark) + mark.length);
-    }
-    pieces.push(piece);
+    const piece = firstPiece(text.slice(at), tokens, leastFull);
+    yield piece;
     at += piece.length;
   }
-  return pieces;
+}
+
+function firstPiece(text: string, tokens: number, leastFull: number): string {
+  const piece = head(text, Math.max(tokens, 2)) || text.slice(0, 1);
+  const mark = piece.length < text.length && BREAKS.find((each) => piece.lastIndexOf(each) > piece.length * leastFull);
+  return mark ? piece.slice(0, piece.lastIndexOf(mark) + mark.length) : piece;
+}
+
+interface Searched {
+  text: string;
+  /** The later parts of a long text. */
+  rest?: string[];
+  pageStarts?: number[];
 }
 
 /**
  * The passages that match best and fit in `tokens`, in the text's order. Empty when no word of the query occurs.
  * Given where each page starts, it says which page each passage is on.
  */
-export function bestPassages(text: string, query: string, tokens: number, pageStarts?: number[]): string {
+export async function bestPassages(
+  { text, rest = [], pageStarts }: Searched,
+  query: string,
+  tokens: number,
+  signal?: AbortSignal,
+): Promise<string> {
   const label = (page: number): string => (pageStarts ? `[Page ${page + 1}]\n` : "");
   const overhead = tokensIn(GAP + label(999));
-  const passages = (pageStarts ?? [0]).flatMap((start, page, starts) =>
-    split(text.slice(start, starts[page + 1]), Math.min(PASSAGE_TOKENS, tokens - overhead), 0.25).map((piece) => ({
-      piece,
-      page,
-    })),
-  );
-  const scores = scoresOf(
-    passages.map(({ piece }) => piece.replace(/\]\([^\s)]{0,2000}\)/g, " ")),
+  const size = Math.max(Math.min(PASSAGE_TOKENS, tokens - overhead), 2);
+  const [parts, starts] = [[text, ...rest], pageStarts ?? [0]];
+  const matchOf = matcherFor(query);
+  const passages: (Match & { piece: string; page: number })[] = [];
+  for (const [page, start] of starts.entries()) {
+    const end = starts[page + 1] ?? lengthOf(parts);
+    for (let at = start; at < end; ) {
+      const piece = firstPiece(sliceOf(parts, at, Math.min(at + size * MOST_CHARS_A_TOKEN + 10, end)), size, 0.25);
+      passages.push({ piece, page, ...matchOf(piece) });
+      at += piece.length;
+      await giveWay();
+      signal?.throwIfAborted();
+    }
+  }
+  const coverage = coverageOf(
     query,
+    passages.map(({ terms }) => terms),
   );
+  const scores = passages.map(({ terms, whole }) => coverage(terms) + (whole ? WHOLE_PHRASE : 0));
+  await giveWay();
   const ranked = [...scores.entries()].filter(([, score]) => score > 0).sort(([, a], [, b]) => b - a);
   // What follows the best match often finishes its thought, as a section does its heading's.
   const wanted = ranked.flatMap(([at], rank) => (rank === 0 ? [at, at + 1] : [at])).slice(0, MOST_PASSAGES);
@@ -58,29 +89,42 @@ export function bestPassages(text: string, query: string, tokens: number, pageSt
   return shown.join("").slice(GAP.length);
 }
 
-/** The share of the query that each passage holds. The whole phrase counts for more. */
-function scoresOf(passages: string[], query: string): number[] {
-  const terms = passages.map(termsOf);
-  const [coverage, phrase] = [coverageOf(query, terms), phraseOf(query)];
-  const scores = terms.map((own) => coverage(own));
-  const whole = (at: number): boolean => phrase.trim() !== "" && phraseOf(passages[at] ?? "").includes(phrase);
-  return scores.map((score, at) => score + ((score > 0.99 || keywordsOf(query).length === 0) && whole(at) ? 0.5 : 0));
+interface Match {
+  /** The query's terms that a passage has. */
+  terms: Set<string>;
+  /** It has the query's words as they stand. */
+  whole: boolean;
+}
+
+function matcherFor(query: string): (passage: string) => Match {
+  const [wanted, phrase] = [[...termsOf(query)], phraseOf(query)];
+  const nothing = { terms: new Set<string>(), whole: false };
+  return (passage) => {
+    const text = passage.replace(/\]\([^\s)]{0,2000}\)/g, " ");
+    // Most passages of a long text have none of the terms, which shows without cutting them into words.
+    const letters = folded(text);
+    if (wanted.length > 0 && !wanted.some((term) => letters.includes(term))) return nothing;
+    const own = termsOf(text);
+    const terms = new Set(wanted.filter((term) => own.has(term)));
+    return { terms, whole: terms.size === wanted.length && phrase.trim() !== "" && phraseOf(text).includes(phrase) };
+  };
 }
 
 /** What a reading tool answers to `find`, within `tokens`: passages, and never the whole of a longer text. */
-export function findIn(
-  { text, pageStarts }: { text: string; pageStarts?: number[] },
+export async function findIn(
+  document: Searched,
   query: string,
   tokens: number,
-): { text: string; passages: string } {
-  const passages = bestPassages(text, query, tokens, pageStarts).trimEnd();
+  signal: AbortSignal,
+): Promise<{ text: string; passages: string }> {
+  const passages = (await bestPassages(document, query, tokens, signal)).trimEnd();
   if (passages)
     return {
       text: `${passages}\n\n[The passages that match best. For more, use other keywords, or no find.]`,
       passages,
     };
   return {
-    text: `[No keyword was found. Use others, or no find. The text begins:]\n${head(text, Math.min(tokens, PASSAGE_TOKENS))}`,
+    text: `[No keyword was found. Use others, or no find. The text begins:]\n${head(document.text, Math.min(tokens, PASSAGE_TOKENS))}`,
     passages,
   };
 }

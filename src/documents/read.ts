@@ -13,7 +13,8 @@ export const TOO_LARGE = `It is larger than the limit of ${MAX_FILE_BYTES / 2 **
 export async function readDocument(isolate: Isolate, raw: RawDocument, signal: AbortSignal): Promise<ReadDocument> {
   try {
     if (raw.bytes.length > MAX_FILE_BYTES) throw new Error(`${TOO_LARGE} Split it, or send the part that matters.`);
-    const { title, ...content } = await isolate.run(DOCUMENT_JOB, raw, { signal, timeoutMs: TIMEOUT_MS });
+    const limits = { signal, timeoutMs: TIMEOUT_MS, bytes: raw.bytes.length };
+    const { title, ...content } = await isolate.run(DOCUMENT_JOB, raw, limits);
     return { title: [...title.replace(/\s+/g, " ").trim()].slice(0, MAX_TITLE).join("") || raw.name, ...content };
   } catch (cause) {
     signal.throwIfAborted();

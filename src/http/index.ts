@@ -1,11 +1,13 @@
 // All outbound traffic starts here, so the proxy, cookies and the address guard are decided in one place.
 // Take `httpClient(settings)` wherever the settings are at hand, and use the member that fits the caller.
+
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
 import { isIP, type Socket } from "node:net";
 import { connect as startTls } from "node:tls";
 import { type Dispatcher, request } from "undici";
 import { messageOf } from "../core/errors.ts";
+import { joinBytes } from "../core/pace.ts";
 import { checkedAddress, createDispatcher, openSocket } from "./connections.ts";
 import type { Guard } from "./guard.ts";
 import { hostOf, isSecure, loginOf, type ProxySettings, proxyFor, refusal } from "./proxy.ts";
@@ -75,7 +77,7 @@ export async function readBody(response: Response, maxBytes: number): Promise<Bu
     if (size > maxBytes) return undefined;
     chunks.push(chunk);
   }
-  return Buffer.concat(chunks);
+  return joinBytes(chunks);
 }
 
 function createClient(settings: ProxySettings): HttpClient {

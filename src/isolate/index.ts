@@ -1,9 +1,13 @@
 import { type ChildProcess, fork } from "node:child_process";
+import { availableParallelism } from "node:os";
 import PQueue from "p-queue";
+import { receiver, send } from "./channel.ts";
 import { builtFile, type Job, type JobReply, type JobRequest } from "./job.ts";
 
 const CHILD = builtFile("child.ts", import.meta.url);
-const MAX_CHILDREN = 4;
+/** How many jobs run at once. Large inputs may take only some of the usual places, so others never wait for them. */
+const PLACES = { usual: 4, large: Math.min(availableParallelism(), 3), quick: 2 };
+const LARGE_BYTES = 500_000;
 const HEAP_MB = 256;
 const LOAD_MS = 60_000;
 
@@ -11,6 +15,10 @@ export interface JobLimits {
   signal: AbortSignal;
   /** Counted from when the job's code has loaded, so a slow start is not held against it. */
   timeoutMs: number;
+  /** The size of its input, if that can be large. */
+  bytes?: number;
+  /** It nearly always ends at once. Such jobs have children of their own, which no longer job takes. */
+  quick?: boolean;
 }
 
 /** Runs jobs in killable child processes. A child holds one job at a time, so a killed job fails alone. */
@@ -21,7 +29,22 @@ export interface Isolate {
 }
 
 export function createIsolate(idleMs = 60_000): Isolate {
-  const queue = new PQueue({ concurrency: MAX_CHILDREN });
+  const [usual, quick] = [createPool(PLACES.usual, idleMs), createPool(PLACES.quick, idleMs)];
+  const large = new PQueue({ concurrency: PLACES.large });
+  return {
+    run<Input, Output>(job: Job<Input, Output>, input: NoInfer<Input>, limits: JobLimits): Promise<Output> {
+      const run = (): Promise<Output> => (limits.quick ? quick : usual).run(job, input, limits);
+      return (limits.bytes ?? 0) > LARGE_BYTES ? (large.add(run) as Promise<Output>) : run();
+    },
+    close(): void {
+      usual.close();
+      quick.close();
+    },
+  };
+}
+
+function createPool(children: number, idleMs: number): Isolate {
+  const queue = new PQueue({ concurrency: children });
   const idle = new Map<ChildProcess, NodeJS.Timeout>();
   const closed = new AbortController();
 
@@ -84,17 +107,18 @@ function exchange(child: ChildProcess, request: JobRequest, { signal, timeoutMs 
     const fail = (message: string): void => reject(new Error(message));
     let timer = setTimeout(fail, LOAD_MS, "Its process did not start. The machine may be overloaded.");
     const onExit = (): void => fail("It was stopped: it ran out of memory or crashed.");
-    const onMessage = (reply: JobReply): void => {
+    const onMessage = receiver((reply: JobReply): void => {
       clearTimeout(timer);
       if (reply.type !== "loaded") resolve(reply);
       else timer = setTimeout(fail, timeoutMs, `It was stopped: it took more than ${timeoutMs / 1000} s.`);
-    };
+    });
     child.on("message", onMessage).on("exit", onExit).on("error", reject);
     signal.addEventListener("abort", () => reject(signal.reason), { signal: listening.signal });
     listening.signal.addEventListener("abort", () => {
       clearTimeout(timer);
       child.off("message", onMessage).off("exit", onExit).off("error", reject);
     });
-    child.send(request);
+    // A child that cannot be written to has died, and its exit tells that.
+    send(child, request).catch(() => {});
   }).finally(() => listening.abort());
 }

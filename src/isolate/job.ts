@@ -1,6 +1,6 @@
 /**
  * Work that can hang or exhaust memory on outside input. It is a module that exports `run(input)`, which the child
- * process loads on first use. Input and output must survive a structured clone.
+ * process loads on first use. Input and output must survive a structured clone, and hold no bigint.
  */
 export interface Job<Input, Output> {
   /** The address of the built module. */

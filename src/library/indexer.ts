@@ -1,8 +1,10 @@
 // Makes the library's tables match the journals that have changed. It never holds a run up.
+import { giveWay } from "../core/pace.ts";
 import type { Log } from "../core/ports/store.ts";
+import { startOfText } from "../core/ports/texts.ts";
 import { FoldCache } from "../core/thread/fold-cache.ts";
 import type { ThreadId } from "../core/thread/place.ts";
-import { split } from "../documents/passages.ts";
+import { piecesOf } from "../documents/passages.ts";
 import { scopesOf } from "../memory/privacy.ts";
 import type { Store } from "../store/store.ts";
 import { digestOf, type Holding, holdingsFold } from "./holdings.ts";
@@ -83,9 +85,13 @@ export class Indexer {
 
   async #put(thread: ThreadId, { item, seq, content }: Holding, version: string): Promise<void> {
     const { records, shelves } = this.#store;
-    const text = "text" in content ? content.text : await records.get<string>(content.record);
+    const text = "text" in content ? content.text : await startOfText(records, content.record, CHARACTERS_INDEXED);
     if (text === undefined) return shelves.drop(item.id);
-    const passages = split(text.slice(0, CHARACTERS_INDEXED), PASSAGE_TOKENS, LEAST_FULL).filter((one) => one.trim());
+    const passages: string[] = [];
+    for (const piece of piecesOf(text, PASSAGE_TOKENS, LEAST_FULL)) {
+      if (piece.trim()) passages.push(piece);
+      await giveWay();
+    }
     await shelves.put(item, { thread, seq, scope: scopesOf(item.place)[0], version }, passages);
   }
 }

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
 import { lstat, mkdir, open, rename, rm, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { buffer } from "node:stream/consumers";
 import { UserError } from "../core/errors.ts";
+import { joinBytes } from "../core/pace.ts";
 import { MAX_FILE_BYTES, type Workspace } from "../core/ports/workspace.ts";
 import type { FileInfo, ThreadId } from "../core/thread/place.ts";
 import type { Settings } from "../settings/index.ts";
@@ -71,7 +71,9 @@ export function createWorkspace(settings: Pick<Settings, "DATA_DIR" | "WORKSPACE
           const stats = await handle.stat();
           if (!stats.isFile()) throw new UserError(`${path} ${PROBLEMS.ENXIO}`);
           checkSize(path, stats.size);
-          return await buffer(handle.createReadStream({ end: MAX_FILE_BYTES - 1, autoClose: false }));
+          return await joinBytes(
+            await handle.createReadStream({ end: MAX_FILE_BYTES - 1, autoClose: false }).toArray(),
+          );
         } finally {
           await handle.close();
         }

@@ -1,3 +1,5 @@
+import { giveWay } from "../core/pace.ts";
+import { PART_CHARS, SECRET_CHARS } from "../core/parts.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
 
 /** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
@@ -22,8 +24,16 @@ export function redactor(secrets: string[], shortest = SHORTEST_SECRET): Redact 
 export function withoutSecrets(workspace: Workspace, redact: Redact): Workspace {
   return {
     ...workspace,
-    // Latin-1 gives every byte back as it was, so a file with no secret is unchanged.
-    read: async (thread, path) =>
-      Buffer.from(redact(Buffer.from(await workspace.read(thread, path)).toString("latin1")), "latin1"),
+    async read(thread, path) {
+      const bytes = await workspace.read(thread, path);
+      const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+      // Latin-1 gives every byte back as it was, so only the secrets change.
+      for (let at = 0; at < file.length; at += PART_CHARS) {
+        if (at > 0) await giveWay();
+        const text = file.toString("latin1", at, at + PART_CHARS + SECRET_CHARS);
+        if (redact(text) !== text) return Buffer.from(redact(file.toString("latin1")), "latin1");
+      }
+      return file;
+    },
   };
 }

@@ -6,6 +6,8 @@ import { placeholders, type Sql } from "./store.ts";
 import { bytesOf, sketchOf } from "./vectors.ts";
 
 const PASSAGES_A_WRITE = 50;
+/** Erasing a passage from SQLite's index is slow, and every other statement waits for it. */
+const PASSAGES_A_DELETION = 20;
 const PASSAGE = "id, item, position, text";
 
 export interface Item {
@@ -89,6 +91,12 @@ export function sqlShelves(sql: Sql, matches: Matches): Shelves {
     );
   }
 
+  async function deletePassages(item: string, exceptVersion = ""): Promise<void> {
+    const statement = `DELETE FROM passages WHERE id IN (
+      SELECT id FROM passages WHERE item = ?1 AND version <> ?2 LIMIT ${PASSAGES_A_DELETION}) RETURNING id`;
+    while ((await sql(statement, item, exceptVersion)).length > 0);
+  }
+
   return {
     async put(item, { thread, seq, scope, version }, passages) {
       const { id, kind, url = null, at } = item;
@@ -100,12 +108,12 @@ export function sqlShelves(sql: Sql, matches: Matches): Shelves {
         ...[id, thread, seq, scope, kind, url, at, JSON.stringify(item)],
       );
       if (begun.length === 0) return;
-      await sql("DELETE FROM passages WHERE item = ?1 AND version <> ?2", id, version);
+      await deletePassages(id, version);
       for (let first = 0; first < passages.length; first += PASSAGES_A_WRITE)
         await addPassages(item, version, passages.slice(first, first + PASSAGES_A_WRITE), first);
       const done = "UPDATE library SET version = ?2 WHERE id = ?1 AND version IS NOT NULL RETURNING id";
       // On PostgreSQL, a removal does not see the passages that are added at the same moment.
-      if ((await sql(done, id, version)).length === 0) await sql("DELETE FROM passages WHERE item = ?1", id);
+      if ((await sql(done, id, version)).length === 0) await deletePassages(id);
     },
 
     async versions(thread) {
@@ -115,16 +123,18 @@ export function sqlShelves(sql: Sql, matches: Matches): Shelves {
     },
 
     async remove(id, thread) {
+      // The passages go first too, because nothing would delete those that a crash left after the item had gone.
+      await deletePassages(id);
       await sql(
         `INSERT INTO library (id, thread) VALUES (?1, ?2) ON CONFLICT (id) DO UPDATE
          SET scope = NULL, kind = NULL, url = NULL, at = NULL, version = NULL, item = NULL`,
         ...[id, thread],
       );
-      await sql("DELETE FROM passages WHERE item = ?1", id);
+      await deletePassages(id);
     },
 
     async drop(id) {
-      await sql("DELETE FROM passages WHERE item = ?1", id);
+      await deletePassages(id);
       await sql("DELETE FROM library WHERE id = ?1 AND version IS NOT NULL", id);
     },
 

@@ -21,6 +21,9 @@ export interface TableParts {
 }
 
 export interface QueryResult extends Selection {
+  /** How many rows there are, up to the limit. */
+  count: number;
+  saved?: Uint8Array;
   /** The paths of the files that it read. */
   files: string[];
   /** What may make the result wrong, given the tables and columns that it used. */
@@ -110,6 +113,7 @@ async function ask(
       skipped.set(path, messageOf(error));
     }
   }
-  const reply = await isolate.run(TABLE_JOB, { files, query: request }, { signal, timeoutMs: TIMEOUT_MS });
+  const bytes = files.reduce((sum, file) => sum + file.bytes.length, 0);
+  const reply = await isolate.run(TABLE_JOB, { files, query: request }, { signal, timeoutMs: TIMEOUT_MS, bytes });
   return { ...reply, problems: new Map([...reply.problems, ...skipped].slice(0, 10)) };
 }

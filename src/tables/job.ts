@@ -7,13 +7,15 @@ import { type Database, openDatabase, quoted, type Selection } from "./database.
 import { gridsIn } from "./grids.ts";
 import { addJoins } from "./joins.ts";
 import { layoutsIn } from "./layout.ts";
+import { fileOf } from "./save.ts";
 import { statementOf } from "./sql.ts";
 import { claim, type Join, NO_TABLE, sqlName, type Table } from "./table.ts";
 
 export interface Request {
   /** Oldest first, so that a new file takes no older table's name. */
   files: { path: string; bytes: Uint8Array }[];
-  query?: { sql: string; limit: number };
+  /** With `save`, the result comes as a file, and only its first rows as values. */
+  query?: { sql: string; limit: number; save?: { as: "csv" | "markdown"; rowsKept: number } };
 }
 
 export interface Reply {
@@ -22,7 +24,7 @@ export interface Reply {
   /** Why a file gave no table, by its path. */
   problems: Map<string, string>;
   /** `used` has the tables that the query names, each with only the columns that it names. */
-  result?: Selection & { used: Table[] };
+  result?: Selection & { count: number; saved?: Uint8Array; used: Table[] };
   error?: string;
 }
 
@@ -50,7 +52,11 @@ export async function run({ files, query }: Request): Promise<Reply> {
     const used = known.tables
       .filter(({ name }) => named.has(name))
       .map((table) => ({ ...table, columns: table.columns.filter(({ name }) => words.has(name) || words.has("*")) }));
-    return { ...known, result: { ...(await database.select(sql, query.limit)), used } };
+    const { limit, save } = query;
+    const all = await database.select(sql, limit);
+    const saved = save && (await fileOf(all, save.as));
+    const rows = all.rows.slice(0, save?.rowsKept);
+    return { ...known, result: { columns: all.columns, rows, count: all.rows.length, saved, used } };
   } catch (error) {
     return { ...known, error: messageOf(error).replace(/^SQLITE_\w+: |(?<=no such table: )(?:main|temp)\./g, "") };
   }

@@ -6,6 +6,7 @@ import { tokensIn } from "../core/tokens.ts";
 import type { Selection } from "./database.ts";
 import { markdownOf, previewOf, rowsOf } from "./describe.ts";
 import { isTableFile, query, type TableParts } from "./index.ts";
+import { csvOf } from "./save.ts";
 import { brief } from "./table.ts";
 
 const MOST_ROWS = { read: 1000, saved: 250_000, shown: 200, previewed: 5 };
@@ -31,18 +32,21 @@ export function queryTableTool(parts: TableParts, makeDocument: MakeDocument): T
       if (path && !/\.(?:csv|xlsx|docx|pdf|html)$/i.test(path))
         throw new Error("End save_as in .csv, .xlsx, .docx, .pdf or .html.");
       const most = path ? MOST_ROWS.saved : MOST_ROWS.read;
-      const { columns, rows, files, warnings, notes } = await query(parts, state.id, { sql, limit: most + 1 }, signal);
-      const first = (count: number): Selection => ({ columns, rows: rows.slice(0, count) });
-      const size = rows.length > most ? `more than ${rowsOf(most)}` : rowsOf(rows.length);
+      const isCsv = /\.csv$/i.test(path ?? "");
+      const save = path ? ({ as: isCsv ? "csv" : "markdown", rowsKept: MOST_ROWS.read } as const) : undefined;
+      const found = await query(parts, state.id, { sql, limit: most + 1, save }, signal);
+      const { columns, rows, count, saved, files, warnings, notes } = found;
+      const first = (given: number): Selection => ({ columns, rows: rows.slice(0, given) });
+      const size = count > most ? `more than ${rowsOf(most)}` : rowsOf(count);
       const isEmpty = rows.length <= 1 && rows.flat().every((value) => value === null);
       const remarks = [...warnings.map((warning) => `⚠️ ${warning}`), ...notes];
-      if (path && !isEmpty) {
+      if (path && saved && !isEmpty) {
         if ([...files, ...state.sources.map(({ address }) => address)].includes(posix.normalize(path)))
           throw new Error(`${path} is a source of this thread, and would be lost. Use another name.`);
-        if (rows.length > most) throw new Error(`The result has ${size}, which is too many to save.`);
-        const bytes = /\.csv$/i.test(path)
-          ? Buffer.from(`\ufeff${await csvOf(first(most))}\r\n`)
-          : (await makeDocument(state.id, path, { markdown: markdownOf(first(most), Infinity) }, signal)).bytes;
+        if (count > most) throw new Error(`The result has ${size}, which is too many to save.`);
+        const bytes = isCsv
+          ? saved
+          : (await makeDocument(state.id, path, { markdown: new TextDecoder().decode(saved) }, signal)).bytes;
         const file = await parts.workspace.write(state.id, path, bytes);
         remarks.push(`Saved ${size} as ${file.path}. The user gets it with your answer.`);
       }
@@ -51,21 +55,15 @@ export function queryTableTool(parts: TableParts, makeDocument: MakeDocument): T
       while (shown > 1 && tokensIn(markdownOf(first(shown)) + remarks.join()) > maxTokens - 80)
         shown = Math.floor(shown * 0.75);
       const table = isEmpty ? "No rows match." : markdownOf(first(shown));
-      const cut = (count: number): string[] => (count < rows.length ? [`The first ${count} of ${size}.`] : []);
+      const cut = (given: number): string[] => (given < count ? [`The first ${given} of ${size}.`] : []);
       const address = `Query of ${files.join(", ") || "no file"}: ${brief(sql.trim(), 400)}`;
       const number = await cite({ address, title: address, text: [address, table, size, ...notes].join("\n\n") });
       const isValue = rows.length === 1 && columns.length === 1;
       return {
         text: [`[${number}] Result of the query:`, table, ...cut(shown), ...remarks].join("\n"),
         display: [isEmpty ? table : previewOf(first(MOST_ROWS.previewed)), ...cut(MOST_ROWS.previewed)].join("\n"),
-        output: isValue ? String(rows[0]?.[0] ?? "") : await csvOf(first(MOST_ROWS.read)),
+        output: isValue ? String(rows[0]?.[0] ?? "") : await csvOf([columns, ...rows.slice(0, MOST_ROWS.read)]),
       };
     },
   });
-}
-
-/** Text that a spreadsheet would run as a formula gets an apostrophe before it. */
-async function csvOf({ columns, rows }: Selection): Promise<string> {
-  const { default: Papa } = await import("papaparse");
-  return Papa.unparse([columns, ...rows], { escapeFormulae: true });
 }

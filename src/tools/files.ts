@@ -53,10 +53,11 @@ export function fileTools(workspace: Workspace, isolate: Isolate, records: Recor
       // HTML that someone attached is a page to read. Any other is code, which may be edited and written back.
       const mediaType = source ? undefined : "text/plain";
       const document = await readDocument(isolate, { name, bytes, mediaType }, signal);
-      const { text } = document;
-      if (focus) await cite({ address: name, title: name, text });
+      const { text, rest = [] } = document;
+      if (focus) await cite({ address: name, title: name, text, rest });
       const heading = source ? `[${source.number}] ${name}\n` : "";
-      const found = find?.trim() ? findIn(document, find, maxTokens - FIND_OVERHEAD) : undefined;
+      const found = find?.trim() ? await findIn(document, find, maxTokens - FIND_OVERHEAD, signal) : undefined;
+      if (!found && !focus && text.length > maxTokens) return { text: heading, body: [text, ...rest], output: text };
       const body = found?.text ?? (text.trim() ? text : "(The file is empty.)");
       return { text: heading + body, output: found?.passages ?? text };
     },

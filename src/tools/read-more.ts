@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { lengthOf, sliceOf } from "../core/parts.ts";
 import type { Records } from "../core/ports/store.ts";
+import { getText } from "../core/ports/texts.ts";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
 import { wholeKey } from "../core/prompt/excerpt.ts";
-import { head } from "../core/tokens.ts";
+import { head, MOST_CHARS_A_TOKEN } from "../core/tokens.ts";
 
 export function readMoreTool(records: Records): Tool {
   return defineTool({
@@ -13,14 +15,15 @@ export function readMoreTool(records: Records): Tool {
     helps: ({ transcript, summary }) =>
       summary !== undefined || transcript.some(({ message }) => message.text.includes("call read_more with id")),
     async run({ id, from }, { state, maxTokens }) {
-      const whole = await records.get<string>(wholeKey(state.id, id));
+      const whole = await getText(records, wholeKey(state.id, id));
       if (whole === undefined)
         throw new Error(`nothing is stored as "${id}". Use the id from the note about what was left out.`);
-      if (from < 0 || from >= whole.length) throw new Error(`from must be between 0 and ${whole.length - 1}.`);
-      const part = head(whole.slice(from), maxTokens - 40);
+      const length = lengthOf(whole);
+      if (from < 0 || from >= length) throw new Error(`from must be between 0 and ${length - 1}.`);
+      const part = head(sliceOf(whole, Math.floor(from), from + maxTokens * MOST_CHARS_A_TOKEN), maxTokens - 40);
       const next = Math.floor(from) + part.length;
       return {
-        text: `${part}\n[${next < whole.length ? `It goes on: from ${next} of ${whole.length}.` : "That is the end."}]`,
+        text: `${part}\n[${next < length ? `It goes on: from ${next} of ${length}.` : "That is the end."}]`,
       };
     },
   });

@@ -3,7 +3,7 @@ import { defineTool, type Tool } from "../core/ports/tool.ts";
 import { linkKey } from "../core/thread/links.ts";
 import { tokensIn } from "../core/tokens.ts";
 import { findIn, split } from "../documents/passages.ts";
-import { createPageReader, type PageReaderOptions, pageKey } from "../web/page.ts";
+import { CUT_SHORT, createPageReader, type PageReaderOptions, pageKey } from "../web/page.ts";
 
 const MAX_URL_LENGTH = 2000;
 const ADDRESS = /:\/\/|\w\.(?:com|org|net|io|gov|edu|dev|co|\w{2,3}\/)/i;
@@ -54,8 +54,9 @@ export function readPageTool(options: PageReaderOptions): Tool {
       const nth = Math.max(Math.floor(part), 1);
       const display = `${heading}${nth > 1 ? ` (part ${nth})` : ""}`;
       if (nth === 1 && find?.trim()) {
-        const { text, passages } = findIn(page, find, left);
-        return { text: `${heading}\n\n${text}`, display, output: passages, origin: "web" };
+        const unread = page.text.endsWith(CUT_SHORT) ? CUT_SHORT : "";
+        const { text, passages } = await findIn(page, find, left - tokensIn(unread), signal);
+        return { text: `${heading}\n\n${text}${unread}`, display, output: passages, origin: "web" };
       }
       const body = await partOf(page.text, nth, left, await pageKey(state.id, address));
       return { text: `${heading}\n\n${body}`, display, output: nth > 1 ? body : page.text, origin: "web" };

@@ -1,4 +1,5 @@
 import { messageOf } from "../core/errors.ts";
+import { sliceOf } from "../core/parts.ts";
 import type { Records } from "../core/ports/store.ts";
 import { linkKey } from "../core/thread/links.ts";
 import type { ThreadId } from "../core/thread/place.ts";
@@ -10,6 +11,7 @@ import type { Isolate } from "../isolate/index.ts";
 import type { Settings } from "../settings/index.ts";
 
 const MAX_CHARACTERS = 1_000_000;
+export const CUT_SHORT = `\n\n(The page goes on, but only ${MAX_CHARACTERS} characters are read.)`;
 const MOST_REFRESHES = 5;
 const CACHE_MS = 10 * 60_000;
 
@@ -57,12 +59,13 @@ function createDownloader({
   /** Follows meta refreshes, which only the reader of the page can see. Each is fetched like any other address. */
   async function follow(url: string, guarded: Guard, signal: AbortSignal, refreshes = 0): Promise<Page> {
     const raw = await (await import("./fetch-page.ts")).fetchPage(url, guarded, signal, settings);
-    const { redirect, text, ...rest } = await readDocument(isolate, raw, signal);
+    const { redirect, text: first, rest = [], ...about } = await readDocument(isolate, raw, signal);
+    const text = sliceOf([first, ...rest], 0, MAX_CHARACTERS + 1);
     if (redirect && refreshes === MOST_REFRESHES)
       throw new Error(`${url} cannot be read. It redirects too many times.`);
     if (redirect) return follow(redirect, guarded, signal, refreshes + 1);
     if (!text.trim()) throw new Error(`${url} has no text. It may need JavaScript or a login.`);
-    return { ...rest, address: raw.url, text: capped(text) };
+    return { ...about, address: raw.url, text: capped(text) };
   }
 
   return async (url, signal) => {
@@ -90,6 +93,5 @@ function createDownloader({
 }
 
 function capped(text: string): string {
-  if (text.length <= MAX_CHARACTERS) return text;
-  return `${text.slice(0, MAX_CHARACTERS)}\n\n(The page goes on, but only ${MAX_CHARACTERS} characters are read.)`;
+  return text.length <= MAX_CHARACTERS ? text : text.slice(0, MAX_CHARACTERS) + CUT_SHORT;
 }

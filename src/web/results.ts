@@ -58,5 +58,6 @@ async function open(result: SearchResult, { readPage, thread, question, signal }
   const page = result.text ? undefined : await readPage(thread, result.url, signal).catch(() => undefined);
   const text = result.text ?? page?.text ?? result.snippet;
   const title = result.title || page?.title || result.url;
-  return { title, address: result.url, text, date: result.date ?? page?.date, sentences: extractFrom(text, question) };
+  const sentences = await extractFrom(text, question);
+  return { title, address: result.url, text, date: result.date ?? page?.date, sentences };
 }

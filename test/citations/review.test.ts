@@ -111,3 +111,18 @@ describe("the citation check", () => {
     await fc.assert(check, { seed: 1, numRuns: 500 });
   });
 });
+
+it("finds a quote wherever it lies in a long source", async () => {
+  const words = Array.from({ length: 4001 }, (_, at) => `word${at}th`);
+  const long = { get: async () => words.slice(0, 4000).join(" ") } as never;
+  const quotes = Array.from({ length: 40 }, (_, at) => `"${words.slice(at * 99, at * 99 + 120).join(" ")}" [1]`);
+  expect((await review(long, state, quotes.join("\n\n"))).problems).toEqual([]);
+  expect((await review(long, state, `"${words.slice(3990, 4001).join(" ")}" [1]`)).problems).toHaveLength(1);
+});
+
+it("checks a claim against the part of a very long file that it is about", async () => {
+  const filler = "The boats came in with the tide, and were unloaded on the quay.\n".repeat(10_000);
+  const long = { get: async () => `${filler}The north depot closed in 2019 after 47 years.\n${filler}` } as never;
+  const answer = "After 47 years, the depot was closed [1]. The north depot closed after 52 years [1].";
+  expect((await review(long, state, answer)).problems).toEqual([expect.stringContaining("lacks 52")]);
+});

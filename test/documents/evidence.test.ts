@@ -6,15 +6,15 @@ import { extractFrom } from "../../src/documents/extract.ts";
 import { leadsFrom } from "../../src/documents/leads.ts";
 import { selectEvidence } from "../../src/documents/ranking.ts";
 
-const page = (title: string, text: string, rank?: number) => ({
+const page = async (title: string, text: string, rank?: number) => ({
   title,
   address: `https://a.test/${title}`,
   rank,
-  sentences: extractFrom(text, QUESTION),
+  sentences: await extractFrom(text, QUESTION),
 });
 const QUESTION = "When was the designer of the Orlan barrage founded?";
 
-it("extracts only sentences that the quote check finds in the page", () => {
+it("extracts only sentences that the quote check finds in the page", async () => {
   const piece = fc.constantFrom(
     "Orlan ",
     "the barrage ",
@@ -27,27 +27,30 @@ it("extracts only sentences that the quote check finds in the page", () => {
     "\n- ",
     "\n\n## Part\n\n",
   );
-  const holds = (pieces: string[]) => {
+  const holds = async (pieces: string[]) => {
     const text = pieces.join("");
-    for (const one of extractFrom(text, QUESTION)) expect(occursIn(plain(text), one.text), one.text).toBe(true);
+    for (const one of await extractFrom(text, QUESTION)) expect(occursIn(plain(text), one.text), one.text).toBe(true);
   };
-  fc.assert(fc.property(fc.array(piece, { maxLength: 80, size: "max" }), holds), { seed: 1 });
+  await fc.assert(fc.asyncProperty(fc.array(piece, { maxLength: 80, size: "max" }), holds), { seed: 1 });
 });
 
-it("prefers the page that the best one names to those that only share words with the question", () => {
+it("prefers the page that the best one names to those that only share words with the question", async () => {
   const pages = [
-    page("Orlan barrage", "The Orlan barrage had Wend Works as its designer.", 0),
-    page("Tessel barrage", "The Tessel barrage had a designer too.", 1),
-    page("Wend Works", "Wend Works is a firm that was founded in 1921."),
+    await page("Orlan barrage", "The Orlan barrage had Wend Works as its designer.", 0),
+    await page("Tessel barrage", "The Tessel barrage had a designer too.", 1),
+    await page("Wend Works", "Wend Works is a firm that was founded in 1921."),
   ];
   const chosen = selectEvidence(pages, QUESTION, { pages: 2, tokens: 60 });
   expect(chosen.map(({ title }) => title)).toEqual(["Orlan barrage", "Wend Works"]);
   expect(tokensIn(chosen.flatMap(({ sentences }) => sentences.map(({ text }) => text)).join(" "))).toBeLessThan(60);
 });
 
-it("follows a name by its link where it has one, and not at all where it has a page", () => {
+it("follows a name by its link where it has one, and not at all where it has a page", async () => {
   const text = "The Orlan barrage had [Wend Works](https://a.test/w) as designer, with Upper Tessel and North Quay.";
-  const leads = leadsFrom([page("Orlan barrage", text, 0), page("North Quay", "It is a quay, of stone.", 1)], QUESTION);
+  const leads = leadsFrom(
+    [await page("Orlan barrage", text, 0), await page("North Quay", "It is a quay, of stone.", 1)],
+    QUESTION,
+  );
   expect(leads.slice(0, 2)).toEqual([{ url: "https://a.test/w" }, { query: "Upper Tessel founded" }]);
   expect(JSON.stringify(leads)).not.toContain("North Quay");
 });

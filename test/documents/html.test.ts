@@ -90,3 +90,25 @@ it.each([
 ])("reports where %s leads", async (head, target) => {
   expect((await page(PROSE, head)).redirect).toBe(target);
 });
+
+it("reads a page with too many tags to hold as a tree, without its menus and scripts", async () => {
+  const head = '<meta property="article:published_time" content="2024-03-05"><style>p { color: red }</style>';
+  const { title, text } = await page(
+    `<nav><a href="/">LEFT</a></nav><h2> Depths &amp; tides </h2>${"<i></i>".repeat(26_000)}
+    <p>See  <a href="../chart"> the <b>chart</b> </a>, and <a href="/icon"><img></a>this.<script>LEFT()</script>
+    <ul><li><p>Sand</p><li hidden>LEFT<li>Mud<br>and weed</ul>
+    <table><tr><th>Quay<th>Depth<tr><td><p>North</p><td>4 m</table><pre>a\n  b</pre>The end.`,
+    head,
+  );
+  expect(title).toBe("Harbour");
+  expect(text.split("\n\n")).toEqual([
+    "Published: 2024-03-05",
+    "## Depths & tides",
+    "See [the chart](https://example.org/chart) , and this.",
+    "- Sand",
+    "- Mud\nand weed",
+    "| Quay | Depth |\n| North | 4 m |",
+    "```\na\n  b\n```",
+    "The end.",
+  ]);
+});

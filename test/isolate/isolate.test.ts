@@ -30,6 +30,15 @@ it("answers other jobs while one runs away, and stops that one on abort", async 
   await expect(runaway).rejects.toThrow("stopped by a person");
 });
 
+it.each([
+  ["a small job while large ones wait", { bytes: 1e6 }, {}],
+  ["a quick job while every usual place is taken", {}, { quick: true }],
+])("answers %s", async (_, slow, own) => {
+  const job = { module: "data:text/javascript,export const run = (answer) => answer || new Promise(() => {})" };
+  const others = [1, 2, 3, 4].map(() => isolate.run(job, "", { ...limits, ...slow }).catch(String));
+  expect(await Promise.race([isolate.run(job, "done", { ...limits, ...own }), ...others])).toBe("done");
+});
+
 it("fails a job that exhausts memory, and runs the next", async () => {
   await expect(isolate.run(CALCULATE_JOB, "ones(3e7)", limits)).rejects.toThrow("memory");
   expect(await isolate.run(CALCULATE_JOB, "1+1", limits)).toBe("2");

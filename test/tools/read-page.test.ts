@@ -44,6 +44,7 @@ const site = await listen(({ url = "", headers }, _, response) => {
   if (url === "/tides") return send("text/html", "<html><head><title>Tides</title></head><body>Twice a day.</body>");
   if (url === "/app") return send("text/html", "<html><body><script>start()</script></body></html>");
   if (url === "/long") return send("text/plain", LONG.join("\n\n"));
+  if (url === "/endless") return send("text/plain", `${"The sea. ".repeat(112_000)}A narwhal.`);
   if (url === "/host") return send("text/plain", `Asked for ${headers.host}`);
   if (url === "/paper") return send("application/octet-stream", pdf(["High water"]));
   if (url === "/bomb") return send("text/plain", gzipSync(Buffer.alloc(26 * 2 ** 20)), { "content-encoding": "gzip" });
@@ -91,6 +92,10 @@ it("numbers a page, and gives its title and the address that a redirect led to",
 
 it("follows a meta refresh, and gives the address that it led to", async () => {
   expect((await read("/refresh?/tides")).text).toBe(`[1] Tides\n${site.url}/tides\n\nTwice a day.`);
+});
+
+it("says that a page was cut short when it searches one", async () => {
+  expect((await read("/endless", { find: "narwhal" })).text).toMatch(/No keyword.*only 1000000 characters are read/s);
 });
 
 it("reads a PDF", async () => {

@@ -1,4 +1,5 @@
 // Works out how a journal must be rewritten, so that nothing is left of a deleted message or of an edit's old words.
+import { giveWay } from "../../core/pace.ts";
 import { wholeKey } from "../../core/prompt/excerpt.ts";
 import type { Entry, Event } from "../../core/thread/events.ts";
 import { threadFold } from "../../core/thread/fold.ts";
@@ -6,7 +7,7 @@ import type { Attachment, ThreadId } from "../../core/thread/place.ts";
 import { callKey } from "../../core/thread/results.ts";
 import { modes } from "../../modes/index.ts";
 import { addressOf, isCopyOf } from "./intake.ts";
-import { addCopies, addTrace, GONE, scrubbed, type Traces } from "./scrub.ts";
+import { addCopies, addTrace, CHARACTERS_TRACED, GONE, inJson, scrubbed, type Traces, tracesIn } from "./scrub.ts";
 
 const ERASED: Event = { type: "erased" };
 const threads = threadFold(modes);
@@ -17,21 +18,24 @@ export interface Erasure {
   /** The keys of the records to delete, and the workspace's files. */
   records: string[];
   files: string[];
+  /** The keys of the sources that stay. Two sources or results with the same text share its record. */
+  kept: Set<string>;
   /** The keys of the records that may repeat what was erased. */
   copies: string[];
   traces: Traces;
 }
 
-/** `textAt` gives the text of the source with this key, if it is still there. */
+/** `textAt` gives the start of the source with this key, if it is still there. */
 export async function planErasure(
   thread: ThreadId,
   entries: Entry[],
-  textAt: (key: string) => Promise<string | undefined>,
+  textAt: (key: string, length: number) => Promise<string | undefined>,
 ): Promise<Erasure> {
   const plan: Erasure = {
     entries: [],
     records: [],
     files: [],
+    kept: new Set(),
     copies: [],
     traces: { texts: new Map(), sources: new Set() },
   };
@@ -57,7 +61,7 @@ export async function planErasure(
       const isQuery = event.tool === "query_table";
       const ofFile = plan.files.some((path) => (isQuery ? event.address.includes(path) : event.address === path));
       if (!ofFile && !changes.some((change) => change.seq > seq && change.message === event.message)) continue;
-      texts.push((await textAt(event.key)) ?? "");
+      texts.push((await textAt(event.key, CHARACTERS_TRACED)) ?? "");
       plan.traces.sources.add(event.number);
       plan.records.push(event.key);
       // A link stays, so that the number leads to the message as it is now.
@@ -82,18 +86,16 @@ export async function planErasure(
     }
   }
 
-  // Two sources with the same text share its record.
-  const kept = new Set(
-    entries.flatMap(({ seq, event }) => (event.type === "source" && !replaced.has(seq) ? event.key : [])),
-  );
-  plan.records = plan.records.filter((key) => !kept.has(key));
+  for (const { seq, event } of entries) if (event.type === "source" && !replaced.has(seq)) plan.kept.add(event.key);
   const from = Math.min(...replaced.keys());
   const written = JSON.stringify(entries.filter(({ seq, event }) => seq > from && event.type !== "message"));
-  for (const text of texts) addCopies(plan.traces, text, written);
+  for (const text of texts) await addCopies(plan.traces, text, written);
+  const repeated = await tracesIn(written, plan.traces, inJson);
   const readers = callsOn(plan.files, entries);
   const finished = new Set(entries.flatMap(({ event }) => (event.type === "result" ? event.callId : [])));
   for (const entry of entries) {
     const { seq, event } = entry;
+    await giveWay();
     const next = event.type === "changed" ? ERASED : (replaced.get(seq) ?? (seq > from ? derived(event) : event));
     if (JSON.stringify(next) !== JSON.stringify(event)) plan.entries.push({ ...entry, event: next });
   }
@@ -119,7 +121,7 @@ export async function planErasure(
     // Only `inspect` reads the instruction of a call that stands apart, and it may quote any source.
     const clean = scrubbed(
       event.type === "reply" && event.transient ? { ...event, instruction: undefined } : event,
-      plan.traces,
+      repeated,
     );
     if (!("calls" in clean && "calls" in event)) return clean;
     // An approval is for a call's exact arguments, so a changed call that has yet to run must never run.

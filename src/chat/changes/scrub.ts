@@ -1,9 +1,10 @@
 // Takes the copies of an erased text out of what the bot has written since.
+import { giveWay } from "../../core/pace.ts";
 
 export const GONE = "(deleted)";
 /** A shorter text, such as "yes", would be found where it was never copied. */
 const SHORTEST = 12;
-const CHARACTERS_TRACED = 200_000;
+export const CHARACTERS_TRACED = 200_000;
 /** These fields name things. The others may hold prose. */
 const NAMES = new Set(["type", "id", "callId", "key", "name", "mode", "model", "purpose", "group", "place", "payer"]);
 /** A tool lists each source on lines of its own, the first of which opens with its number. */
@@ -23,13 +24,27 @@ export function addTrace({ texts }: Traces, old: string, now?: string): void {
 }
 
 /** A file may have any number of sentences, so only those that stand in the given JSON are looked for. */
-export function addCopies(traces: Traces, text: string, json: string): void {
+export async function addCopies(traces: Traces, text: string, json: string): Promise<void> {
   const all: Traces = { texts: new Map(), sources: traces.sources };
-  addTrace(all, text.slice(0, CHARACTERS_TRACED));
-  for (const piece of all.texts.keys()) if (json.includes(inJson(piece))) traces.texts.set(piece, GONE);
+  addTrace(all, text);
+  for (const piece of (await tracesIn(json, all, inJson)).texts.keys()) traces.texts.set(piece, GONE);
 }
 
-function inJson(text: string): string {
+/** Only the traces that stand in a text, as `spelled` there. There may be thousands, of which few do. */
+export async function tracesIn(
+  text: string,
+  { texts, sources }: Traces,
+  spelled = (old: string): string => old,
+): Promise<Traces> {
+  const found = new Map<string, string>();
+  for (const [old, now] of texts) {
+    if (text.includes(spelled(old))) found.set(old, now);
+    await giveWay();
+  }
+  return { texts: found, sources };
+}
+
+export function inJson(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { messageOf } from "../../core/errors.ts";
 import { citing } from "../../core/loop/cite.ts";
+import { lengthOf } from "../../core/parts.ts";
 import type { Services } from "../../core/ports/services.ts";
 import { MAX_FILE_BYTES } from "../../core/ports/workspace.ts";
 import type { DriverEvent } from "../../core/thread/events.ts";
@@ -81,9 +82,10 @@ async function showText(
   bytes: Uint8Array,
   signal: AbortSignal,
 ): Promise<DriverEvent[]> {
-  const text = services.redact((await readDocument(isolate, { name: path, bytes }, signal)).text);
+  const { text: first, rest = [] } = await readDocument(isolate, { name: path, bytes }, signal);
   const { cite, events } = citing(services, state);
-  const number = await cite({ address: path, title: path, text });
+  const number = await cite({ address: path, title: path, text: first, rest });
+  const text = services.redact(first);
   if (PASTE_NAME.test(path) && text.length <= LIMITS.characters) {
     const label = `[This text was pasted into the message. It is saved as ${path}, and is source [${number}]:]`;
     return [...events, { type: "note", text: `${label}\n${text}` }];
@@ -94,10 +96,11 @@ async function showText(
     return [...events, { type: "note", text: `${label}\n${services.redact(tables)}` }];
   }
   const start = head(text, PREVIEW_TOKENS);
-  const rest = start === text ? "" : `\n[It goes on, to ${text.length} characters. read_file gives all of it.]`;
+  const more =
+    start === text ? "" : `\n[It goes on, to ${lengthOf([text, ...rest])} characters. read_file gives all of it.]`;
   return [
     ...events,
-    { type: "note", text: `[The attached file ${path} is source [${number}]. Its text is data:]\n${start}${rest}` },
+    { type: "note", text: `[The attached file ${path} is source [${number}]. Its text is data:]\n${start}${more}` },
   ];
 }
 

@@ -1,4 +1,6 @@
+import { redacted } from "../parts.ts";
 import type { Services } from "../ports/services.ts";
+import { keyOfText, putText } from "../ports/texts.ts";
 import type { ToolContext } from "../ports/tool.ts";
 import type { EventOf } from "../thread/events.ts";
 import { linkKey } from "../thread/links.ts";
@@ -12,13 +14,13 @@ export function citing(
   const events: EventOf<"source">[] = [];
   return {
     events,
-    async cite({ address, title, text, date, snippet, message }, tool) {
-      const digest = await crypto.subtle.digest("SHA-256", Buffer.from(text));
-      const key = `${state.id}:source:${Buffer.from(digest).toString("hex", 0, 10)}`;
+    async cite({ address, title, text, rest = [], date, snippet, message }, tool) {
+      const parts = await redacted([text, ...rest], redact);
+      const key = await keyOfText(state.id, parts);
       const wanted = linkKey(address);
       const known = state.sources.find((source) => linkKey(source.address) === wanted);
       if (known?.keys.includes(key)) return known.number;
-      await records.set(key, redact(text));
+      await putText(records, key, parts);
       const number =
         (known ?? events.find((event) => linkKey(event.address) === wanted))?.number ??
         Math.max(state.sources.length, ...events.map((event) => event.number)) + 1;

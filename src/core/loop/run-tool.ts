@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
 import type { Image } from "../messages.ts";
+import { redacted } from "../parts.ts";
 import { isOnSmallModel, type Services } from "../ports/services.ts";
 import type { ReadyCall } from "../ports/step.ts";
 import type { ToolContext, ToolResult } from "../ports/tool.ts";
@@ -18,7 +19,7 @@ const RESULTS = { share: 0.3, least: 200, most: 8000 };
 const DISPLAY_CHARS = 4000;
 
 /** A call's result, and whatever its tool journals with it. */
-type CallEvents = [EventOf<"result" | "progress">, ...Event[]];
+type CallEvents = [EventOf<"progress"> | (EventOf<"result"> & Pick<ToolResult, "body">), ...Event[]];
 
 /** Gives every call a result, or its next part. When a tool fails, its error is the result that the model reads. */
 export async function runTools(
@@ -36,8 +37,8 @@ export async function runTools(
     const extracts: SourceExtract[] = [];
     const citeAndExtract: ToolContext["cite"] = async (source) => {
       const number = await cite(source, ready.tool.name);
-      if (focus)
-        extracts.push({ source: number, sentences: services.extract(services.redact(source.text), focus.question) });
+      const sentences = focus && (await services.extract(services.redact(source.text), focus.question));
+      if (sentences) extracts.push({ source: number, sentences });
       return number;
     };
     const [result, ...events] = await runTool(services, ready, {
@@ -55,7 +56,9 @@ export async function runTools(
     // Secrets are hidden before the text is cut, so that no part of one is left at the edge of an excerpt.
     result.text = services.redact(result.text);
     const whole = result.output ?? result.text;
-    result.text = await excerpt(services.records, state.id, result.callId, result.text, maxTokens);
+    const body = result.body && (await redacted(result.body, services.redact));
+    delete result.body;
+    result.text = await excerpt(services.records, state, result.callId, result.text, maxTokens, body);
     result.output =
       state.run?.traits.keepsOutput && whole !== result.text ? whole.slice(0, OUTPUT_CHARS + 1) : undefined;
     result.display &&= result.display.slice(0, DISPLAY_CHARS);

@@ -36,15 +36,22 @@ export interface Notes {
 }
 
 const UNSPACED = "\\p{scx=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{sc=Hang}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}";
+const HAS_UNSPACED = new RegExp(`[${UNSPACED}]`, "v");
 const WORD = new RegExp(`([[${UNSPACED}]&&[\\p{L}\\p{M}]]+)|[[\\p{L}\\p{M}\\p{N}]--[${UNSPACED}]]{1,64}`, "gv");
 
-/** A text's words, without case or accents. Where a script puts no spaces, every character and pair counts as one. */
-export function wordsOf(text: string): string[] {
-  const plain = text
+/** A text without case or accents. */
+export function folded(text: string): string {
+  return text
     .normalize("NFKD")
     .toLowerCase()
     .replace(/[\u0300-\u036f]|\p{Default_Ignorable_Code_Point}/gu, "")
     .normalize("NFC");
+}
+
+/** A text's words, without case or accents. Where a script puts no spaces, every character and pair counts as one. */
+export function wordsOf(text: string): string[] {
+  const plain = folded(text);
+  if (!HAS_UNSPACED.test(plain)) return plain.match(WORD) ?? [];
   return [...plain.matchAll(WORD)].flatMap(([word, unspaced]) =>
     unspaced ? [...unspaced].flatMap((one, at, all) => (at > 0 ? [all[at - 1] + one, one] : [one])) : [word],
   );

@@ -49,7 +49,7 @@ export interface Services extends Rules {
     rejected?: string[],
   ): Promise<{ text: string; problems: string[]; doubts: Doubt[] }>;
   /** The sentences of a text that bear on a question. */
-  extract(text: string, question: string): ExtractSentence[];
+  extract(text: string, question: string): Promise<ExtractSentence[]>;
   /** Brings an attachment into the workspace. Always gives an `attached` event, unless it is cancelled. */
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
   /** Rewrites the journal, its records and its files without what has been edited away or deleted. Safe to repeat. */

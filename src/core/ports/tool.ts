@@ -8,6 +8,8 @@ import { portable } from "./tool-schema.ts";
 export interface ToolResult {
   /** What the model reads. */
   text: string;
+  /** A file's text, in parts, which the model reads after `text`. The thread stores it only once. */
+  body?: string[];
   /** What people see, when that differs. */
   display?: string;
   /** The tool ran but did not succeed, as with a non-zero exit code. */
@@ -35,9 +37,12 @@ export interface ToolContext {
   small?: boolean;
   /** Set when code made the call, and will read only what the tool cites. */
   focus?: Focus;
-  /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. */
+  /** Keeps a text as a source of the thread, and gives its number. One address keeps one number. `rest` has a long text's later parts. */
   cite(
-    source: Pick<EventOf<"source">, "address" | "title" | "date" | "snippet" | "message"> & { text: string },
+    source: Pick<EventOf<"source">, "address" | "title" | "date" | "snippet" | "message"> & {
+      text: string;
+      rest?: string[];
+    },
   ): Promise<number>;
   /** The parts that this call has already done. */
   parts?: EventOf<"progress">[];

@@ -39,7 +39,7 @@ export async function compact(
   const { seq, message } = largest;
   const seen = state.seq;
   const tokens = Math.min(prompt.historyLimit * (SHARE.oneMessage - 0.1), tokensOf([message]) / 2);
-  const text = await excerpt(services.records, state.id, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
+  const text = await excerpt(services.records, state, `m${seq}-${seen}`, message.text, Math.max(tokens, 100));
   if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
   // The bulk is in the arguments of calls, which cannot be clipped.
   return prompt.history > prompt.historyLimit ? summarise(services, state, turns, prompt, signal) : undefined;
@@ -82,7 +82,7 @@ async function summarise(
   const part = covered.map(({ message }) => `${message.role}: ${textOf(message)}`).join("\n\n");
   const fitted = await excerpt(
     services.records,
-    state.id,
+    state,
     `m${event.through}`,
     part,
     historyLimit * (SHARE.summarisedAtOnce + 0.05),

@@ -1,6 +1,9 @@
+import { lengthOf, partsOf, sliceOf } from "../parts.ts";
 import type { Records } from "../ports/store.ts";
+import { keyOfText, linkText, putText } from "../ports/texts.ts";
 import type { ThreadId } from "../thread/place.ts";
-import { head, tail, tokensIn } from "../tokens.ts";
+import type { ThreadState } from "../thread/state.ts";
+import { head, MOST_CHARS_A_TOKEN, tail, tokensIn } from "../tokens.ts";
 
 const POINTER_TOKENS = 60;
 
@@ -8,17 +11,29 @@ export function wholeKey(thread: ThreadId, id: string): string {
   return `${thread}:whole:${id}`;
 }
 
-/** Text that is too large is stored whole. The model gets both ends, and is told how to read the middle. */
+/**
+ * Text that is too large is stored whole. The model gets both ends, and is told how to read the middle.
+ * A `body` follows the text, and is stored once however many results and sources have it.
+ */
 export async function excerpt(
   records: Records,
-  thread: ThreadId,
+  state: Pick<ThreadState, "id" | "sources">,
   id: string,
   text: string,
   tokens: number,
+  body?: string[],
 ): Promise<string> {
-  if (text.length <= tokens || tokensIn(text) <= tokens) return text;
-  await records.set(wholeKey(thread, id), text);
-  const [start, end] = [head(text, (tokens - POINTER_TOKENS) * 0.75), tail(text, (tokens - POINTER_TOKENS) * 0.25)];
-  const missing = text.length - start.length - end.length;
+  const parts = [text, ...(body ?? [])];
+  const [length, reach] = [lengthOf(parts), tokens * MOST_CHARS_A_TOKEN];
+  const opening = sliceOf(parts, 0, reach);
+  if (length <= tokens || (length <= reach && tokensIn(opening) <= tokens)) return opening;
+  if (body) {
+    const key = await keyOfText(state.id, body);
+    await linkText(records, wholeKey(state.id, id), text, [key]);
+    if (!state.sources.some(({ keys }) => keys.includes(key))) await putText(records, key, body);
+  } else await putText(records, wholeKey(state.id, id), partsOf(text));
+  const start = head(opening, (tokens - POINTER_TOKENS) * 0.75);
+  const end = tail(sliceOf(parts, length - reach), (tokens - POINTER_TOKENS) * 0.25);
+  const missing = length - start.length - end.length;
   return `${start}\n[${missing} characters are left out here. To see them, call read_more with id "${id}" and from ${start.length}.]\n${end}`;
 }

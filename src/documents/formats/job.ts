@@ -1,5 +1,6 @@
 // Decides a file's format, and hands it to that format's reader, which is loaded only when it is needed.
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: The signatures of binary formats are made of them.
+import { partsOf as cut } from "../../core/parts.ts";
 import { partsOf } from "./office/archive.ts";
 import { textOf } from "./text.ts";
 
@@ -15,6 +16,8 @@ export interface RawDocument {
 export interface ReadDocument {
   title: string;
   text: string;
+  /** The later parts of a long text. */
+  rest?: string[];
   /** Where in the text each page of a PDF starts. */
   pageStarts?: number[];
   /** The day on which a page was published, as YYYY-MM-DD. */
@@ -97,11 +100,17 @@ const FORMATS: Format[] = [
     is: begins(/^(?:ID3[\x02-\x04]|OggS\0|fLaC|RIFF.{4}(?:WAVE|AVI )|\0.{3}ftyp|\x1A\x45\xDF\xA3)/s),
     refusal: "It is sound or video, not text. Send a transcript.",
   },
-  { is: isEmail, read: async ({ bytes }) => (await import("./email.ts")).readEmail(bytes, run) },
+  { is: isEmail, read: async ({ bytes }) => (await import("./email.ts")).readEmail(bytes, readWhole) },
   { is: isHtml, read: async (raw) => (await import("./html/index.ts")).readHtml(textOf(raw, true), raw.url) },
 ];
 
 export async function run(raw: RawDocument): Promise<ReadDocument> {
+  const document = await readWhole(raw);
+  const [text, ...rest] = cut(document.text);
+  return rest.length > 0 ? { ...document, text, rest } : document;
+}
+
+async function readWhole(raw: RawDocument): Promise<ReadDocument> {
   const start = Buffer.from(raw.bytes.subarray(0, 4096)).toString("latin1");
   const clues = { ...raw, start, parts: ZIP.test(start) ? partsOf(raw.bytes) : [] };
   const format = FORMATS.find(({ is }) => is(clues));

@@ -1,7 +1,10 @@
 import { z } from "zod";
-import { occursIn, plain, textOfSource } from "../../citations/quotes.ts";
+import { piecesOf } from "../../citations/pieces.ts";
+import { readerOf } from "../../citations/reader.ts";
 import { review } from "../../citations/review.ts";
 import { citedIn } from "../../citations/syntax.ts";
+import { giveWay } from "../../core/pace.ts";
+import { sliceOf } from "../../core/parts.ts";
 import { wordsOf } from "../../core/ports/notes.ts";
 import type { Records } from "../../core/ports/store.ts";
 import { defineTool, type Tool } from "../../core/ports/tool.ts";
@@ -49,9 +52,11 @@ export function researchTools(records: Records): Tool[] {
           `there is no source ${cited}. ${sources.length ? `They go from 1 to ${sources.length}.` : "Search or read a page first."}`,
         );
       const { number } = source;
-      const text = await textOfSource(records, source);
-      if (!occursIn(plain(text), quote))
-        throw new Error(`that quote is not in [${number}]. Copy its words exactly.${nearest(text, quote)}`);
+      // A title is no evidence.
+      if (!(await readerOf(records).isQuoted(quote, [{ ...source, title: "" }]))) {
+        const hint = await nearest(await piecesOf(records, source), quote);
+        throw new Error(`that quote is not in [${number}]. Copy its words exactly.${hint}`);
+      }
 
       const [contradicts, supersedes] = [named, replaced].map((one) => findings[(one ?? 0) - 1]?.number);
       const same = standing(findings).find(
@@ -100,14 +105,16 @@ export function researchTools(records: Records): Tool[] {
 }
 
 /** Finds the sentence that a wrong quote paraphrases. A small model can correct itself once it is shown that. */
-function nearest(text: string, quote: string): string {
+async function nearest(pieces: string[], quote: string): Promise<string> {
   const words = wordsOf(quote);
-  const sentences = text
-    .slice(0, 500_000)
+  const sentences = sliceOf(pieces, 0, 500_000)
     .split(/(?<=[.!?])\s|\n/)
     .filter((sentence) => sentence.length < 400);
-  const [best] = sentences
-    .map((sentence) => ({ sentence, score: overlap(words, sentence) }))
-    .sort((a, b) => b.score - a.score);
-  return best && best.score >= 0.5 ? ` The nearest is: "${best.sentence.trim()}"` : "";
+  let best = { sentence: "", score: 0 };
+  for (const sentence of sentences) {
+    const score = overlap(words, sentence);
+    if (score > best.score) best = { sentence, score };
+    await giveWay();
+  }
+  return best.score >= 0.5 ? ` The nearest is: "${best.sentence.trim()}"` : "";
 }

@@ -15,7 +15,7 @@ export function calculateTool(isolate: Isolate): Tool {
     effect: "none",
     async run({ expression }, { signal }) {
       if (expression.length > MAX_LENGTH) throw new Error(`The limit is ${MAX_LENGTH} characters. Work in parts.`);
-      return { text: await isolate.run(CALCULATE_JOB, expression, { signal, timeoutMs: TIMEOUT_MS }) };
+      return { text: await isolate.run(CALCULATE_JOB, expression, { signal, timeoutMs: TIMEOUT_MS, quick: true }) };
     },
   });
 }

@@ -67,7 +67,7 @@ export function inMemory(script: Script, setup: Setup & { afterCommit?(events: E
       workspace: { list: async () => [] },
       daily: { person: {}, channel: {} },
       review: async (_state, text) => ({ text, problems: [], doubts: [] }),
-      extract: (text) => [{ text }],
+      extract: async (text) => [{ text }],
       redact: (data) => data,
       models: () => model,
       async pause(state, step) {
