@@ -9,7 +9,7 @@ import { analyse, needsAnalysis } from "./analysis.ts";
 import { showChecklist } from "./checklist.ts";
 import { fill, referencesIn, unsafeUse } from "./placeholders.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
-import { preview } from "./preview.ts";
+import { applyToPreview, preview } from "./preview.ts";
 import type { PlanStep } from "./steps.ts";
 
 const REPLANS = { aStep: 2, aRun: 3 };
@@ -19,6 +19,7 @@ export const plan: Mode = {
   names: ["plan"],
   traits: { keepsOutput: true, answersIn: ["report"] },
   brief: "With /plan TASK, people have you write a plan for a task of several steps, and then carry it out.",
+  apply: applyToPreview,
   show: showChecklist,
   whereIs(_, { log }) {
     const steps = log.findLast(is("plan"))?.steps.filter(({ status }) => status !== "replaced");

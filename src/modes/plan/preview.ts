@@ -1,8 +1,8 @@
 // A plan that will ask for approvals is shown before any of it runs, so that people can start it or have it changed.
 import { configOf, type Rules } from "../../core/ports/services.ts";
 import { record, type Step } from "../../core/ports/step.ts";
-import { is } from "../../core/thread/events.ts";
-import type { RunningState } from "../../core/thread/state.ts";
+import { type Entry, is } from "../../core/thread/events.ts";
+import type { RunningState, ThreadState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
 import type { PlanStep } from "./steps.ts";
@@ -34,10 +34,16 @@ export function preview(state: RunningState, rules: Rules, steps: PlanStep[]): S
   );
   const fresh = state.waiting.filter(({ seq, request }) => request && seq > (latest?.seen ?? 0));
   if (fresh.every(({ request }) => AGREES.test(request?.text.slice(0, 80) ?? "")))
-    return record({ type: "plan", steps, started: true });
+    return record({ type: "plan", steps, started: true, seen: state.seq });
   const changes = said.map(({ byline }) => head(byline?.bare.text ?? "", 150)).join("\n");
   const step = askForSteps(state, rules);
   return { ...step, instruction: `${step.instruction}\nThe team wants this changed from the request:\n${changes}` };
+}
+
+/** Starting the plan answers the "Start". Left as a request, it would get a run of its own when the plan is stopped. */
+export function applyToPreview({ waiting }: ThreadState, { event }: Entry): void {
+  if (event.type !== "plan" || !event.started) return;
+  for (const pending of waiting) if (pending.seq <= (event.seen ?? 0)) pending.request = undefined;
 }
 
 function needsApproval(state: RunningState, rules: Rules, { id, tool, arguments: args }: PlanStep): boolean {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { is } from "../../../src/core/thread/events.ts";
-import { asking, call, resume, stop, TOOLS, tool } from "../../core/journal.ts";
+import { asking, call, resume, says, stop, TOOLS, tool } from "../../core/journal.ts";
 import { planOf } from "../../scenarios/plans.ts";
 
 const ANALYSIS = "So far so good.";
@@ -46,6 +46,16 @@ describe("the next step of a plan", () => {
     expect(thread.reply(good).instruction).toContain(correction);
     thread.reply(ANALYSIS);
     expect(thread.run()).toMatchObject([{ args: { page: "good" } }]);
+  });
+
+  it("does not answer its Start as a question when the Stop button ends it", () => {
+    const plan = asking("go", { mode: "plan", config: { previews: true } });
+    plan.reply(planOf(["a", "shell", { command: "ls" }]));
+    plan.next();
+    plan.add(says("Start"));
+    expect(plan.next()).toMatchObject({ purpose: "analysis" });
+    plan.add({ ...stop, run: plan.state.run.id });
+    expect(plan.next().do).toBe("wait");
   });
 
   it("uses the arguments that the analysis chose from what was found", () => {
