@@ -1,4 +1,5 @@
 // What a reaction to one of the bot's messages does, or a click on one of its buttons.
+import { setTimeout as sleep } from "node:timers/promises";
 import { isContained } from "../../core/loop/calls.ts";
 import type { InboundEvent, Verdict } from "../../core/thread/events.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
@@ -12,6 +13,7 @@ import type { ChatServices } from "./services.ts";
 
 export const LONGEST_REASON = FORMS.down.most;
 const OVER = "That is no longer open.";
+const UNKNOWN_CLICK = { tries: 20, ms: 250, text: "That is not open. If it has only just appeared, try again." };
 const VERDICTS: Partial<Record<Choice, Verdict>> = {
   yes: "approved",
   up: "approved",
@@ -25,9 +27,10 @@ type Reply = { text: string; refusal?: boolean } | undefined;
 
 export async function handleReaction(services: ChatServices, use: IncomingReaction): Promise<void> {
   const { message, by, tell } = use;
-  const target = await services.records.get<Reactable>(reactableKey(message));
-  const state = target && (await services.threads.current(target.thread));
-  if (!target || !state?.place) return tell?.(OVER);
+  const target = await targetOf(services, use);
+  if (!target) return tell?.(UNKNOWN_CLICK.text);
+  const state = await services.threads.current(target.thread);
+  if (!state.place) return tell?.(OVER);
   if (!mayUse(services.access, by, state.place))
     return tell?.("I am not enabled for you here. Ask the bot's operator.");
   const reply = await act(services, state, target, use);
@@ -35,6 +38,18 @@ export async function handleReaction(services: ChatServices, use: IncomingReacti
   const id = `refused:${message}:${by.id}`;
   if (reply?.refusal)
     await services.journal.append(state.id, [{ type: "notice", id, text: `${by.name}: ${reply.text}` }], id);
+}
+
+/** After a crash or a lost response, a button shows before delivery has found its message again, so a click waits for that. */
+async function targetOf(
+  { records }: ChatServices,
+  { message, tell }: IncomingReaction,
+): Promise<Reactable | undefined> {
+  for (let tries = 1; ; tries++) {
+    const target = await records.get<Reactable>(reactableKey(message));
+    if (target || !tell || tries === UNKNOWN_CLICK.tries) return target;
+    await sleep(UNKNOWN_CLICK.ms);
+  }
 }
 
 async function act(

@@ -67,6 +67,17 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
     expect(transcript(thread).match(/Only Ana/g)).toHaveLength(1);
   });
 
+  it("counts a click that comes before the bot has heard that its request was posted", async () => {
+    const { chat, model, sees } = await start(await startChat());
+    play(model, { tidy: [{ calls: [["shell", { command: "rm old" }]] }, reportResult] });
+    chat.inject({ on: "post", kind: "lostReply" });
+    const { thread } = chat.mention("ana", "tidy");
+    const told = await chat.press("ana", await sees(thread, "may approve"), "Approve");
+    await eventually("an effect", () => told() || chat.replies(thread).length > 1);
+    expect(told()).toBe("");
+    await sees(thread, "Result: ran 1");
+  });
+
   it("stops a run and goes on with it by buttons, and says where it is meanwhile", async () => {
     const { chat, model, sees, button, noButtons, transcript } = await start(await startChat());
     model.script = never;
