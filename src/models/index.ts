@@ -58,7 +58,8 @@ export function createModels(settings: Settings, log: Log, slots?: Store["slots"
     const { provider } = parseModelName(name);
     // Ollama accepts any number of requests and works on one, in no fair order.
     const limit = settings.MODEL_CONCURRENCY ?? (provider === "ollama" ? 1 : HOSTED_CONCURRENCY);
-    const queue = queues.get(provider) ?? createFairQueue(limit, slots?.(`model:${provider}`, limit));
+    const shared = settings.MODEL_CONCURRENCY_SCOPE === "cluster" ? slots : undefined;
+    const queue = queues.get(provider) ?? createFairQueue(limit, shared?.(`model:${provider}`, limit));
     queues.set(provider, queue);
     const model = withProtocol(await connectBare(name, settings, queue, log), settings.MODEL_PROTOCOL);
     return settings.MODEL_PROTOCOL === "auto" ? withTextFallback(model) : model;

@@ -97,6 +97,7 @@ export const settingsSchema = z.object({
   MODEL_CONTEXT: whole(1024, 10_000_000).optional(),
   MODEL_TEMPERATURE: between(0, 2).optional(),
   MODEL_CONCURRENCY: whole(1, 10_000).optional(),
+  MODEL_CONCURRENCY_SCOPE: oneOf("cluster", "worker").default("cluster"),
   MODEL_FIRST_TOKEN_SECONDS: between(0.1, 86_400).default(900),
   MODEL_IDLE_SECONDS: between(0.1, 86_400).default(120),
   MODEL_RETRIES: whole(0, 10).default(3),

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, it } from "vitest";
 import { createFairQueue } from "../../src/models/fair-queue.ts";
+import { createModels } from "../../src/models/index.ts";
+import { parseSettings } from "../../src/settings/index.ts";
 import { eventually } from "../stand-ins/loopback.ts";
-import { connect, failureOf, stallAfter } from "./harness.ts";
+import { connect, failureOf, request, stallAfter } from "./harness.ts";
 
 it("lets threads take turns, however many calls one has queued", async () => {
   const queue = createFairQueue(1);
@@ -39,6 +41,18 @@ it("sends a hosted provider many calls at once", async () => {
   };
   const replies = await Promise.all([..."0123456789"].map((thread) => ask({ thread })));
   expect(replies.map(({ text }) => text)).toEqual(Array(10).fill("Paris"));
+});
+
+it.each([
+  ["cluster", ["model:custom"]],
+  ["worker", []],
+])("with MODEL_CONCURRENCY_SCOPE=%s, takes these of the cluster's slots: %j", async (scope, expected) => {
+  const { server } = await connect("custom");
+  const taken: string[] = [];
+  const slots = (name: string) => (_signal, job) => taken.push(name) && job();
+  const settings = parseSettings(server.env.custom, { MODEL_CONCURRENCY_SCOPE: scope });
+  await createModels(settings, console, slots)(settings.MODEL).complete(request, new AbortController().signal);
+  expect(taken).toEqual(expected);
 });
 
 it("can be cancelled while it waits to retry", async () => {
