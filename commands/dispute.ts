@@ -13,6 +13,7 @@ export const dispute: Command = {
     required: true,
   },
   thread: "latest",
+  plain: (text, { research }) => research.findings[0] && /^dispute (#?\d+\b.*)/is.exec(text)?.[1],
   run: (context) => vote(context, true),
 };
 
@@ -21,6 +22,7 @@ export const confirm: Command = {
   description: "Back a finding",
   argument: { name: "finding", description: "Its number", required: true },
   thread: "latest",
+  plain: (text, { research }) => research.findings[0] && /^confirm (#?\d+)\W*$/i.exec(text)?.[1],
   run: (context) => vote(context, false),
 };
 

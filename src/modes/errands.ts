@@ -4,24 +4,22 @@ import { record, type Step } from "../core/ports/step.ts";
 import { is } from "../core/thread/events.ts";
 import type { RunningState } from "../core/thread/state.ts";
 import { head } from "../core/tokens.ts";
+import { plainRequest, reminderIn } from "./reminders/request.ts";
+import { problemWith } from "./schedule/confirm.ts";
+import { recurrenceOf } from "./schedule/recurring.ts";
 
 export type Errand = Pick<Call, "name" | "args">;
 
 const ID = "errand_";
-const LONGEST = 600;
-const POLITE = /^(?:(?:please|can you|could you|would you|hey|ok),? )+|(?:,? please)?[.!?]*$/gi;
-const DAY = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
-const OPENS_A_TIME = new RegExp(
-  String.raw`^(?:(?:on|at|in|by) (?:the )?(?:\d|an? (?:min|hour|day|week|month)|half an|two|three|five|ten|noon|midnight|${DAY}|week(?:day|end)s|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w* \d)|(?:every|each|next|this) (?:\d|${DAY}|day|week|month|hour|morning|afternoon|evening|night)|tomorrow|tonight|today|daily|weekly|monthly|hourly|weekdays|${DAY}|\d)`,
-  "i",
-);
 const REPEATS = String.raw`(?:(?:every|each) \S+|daily|weekly|monthly|hourly|on \w+days)(?:(?! (?:if|whether|when|about|what|how|for)\b).){0,50}`;
 const TELLS =
   "(?:(?:tell|notify|update|ping|alert) (?:me|us)|let (?:me|us) know|check|keep (?:me|us) (?:posted|updated))";
 const WATCHES = [
   new RegExp(`^${TELLS} (?<when>${REPEATS}) (?:if|whether|when|about|on|for) (?<goal>.+)$`, "i"),
+  new RegExp(`^(?:watch|keep an eye on|monitor) (?<goal>.+?),? (?<when>${REPEATS})$`, "i"),
+  // With no word for news, "check if the backup runs daily" is a question.
   new RegExp(
-    `^(?:${TELLS} (?:if|whether|when|about|on|for)|watch|keep an eye on|monitor) (?<goal>.+?),? (?<when>${REPEATS})$`,
+    String.raw`^${TELLS} (?:if|whether|when|about|on|for) (?<goal>.*?\b(?:chang|new|update).*?),? (?<when>${REPEATS})$`,
     "i",
   ),
 ];
@@ -32,40 +30,35 @@ const DIGS = [
 ];
 const POINTS_BACK =
   /^(?:any of |anything about |anything in )?(?:this|that|it|these|the answer)(?: (?:ever )?(?:changes?|has changed|more|further))?$/i;
+/** The tool explains why these cannot be had, where a small model would promise them. */
+const UNEVEN = /^every (?:other|\d+|two|three|four) (?:\w*day|week|month|hour|minute)/i;
+const SMALL_TALK = /^(?:thanks?|thx|great|nice|cool|ok|okay|perfect|dig|remind|tell us)\b/i;
 
 export function errandIn(state: RunningState): Errand | undefined {
-  const request = state.run.task.trim().replace(/\s+/g, " ").replace(POLITE, "");
-  if (request.length > LONGEST) return undefined;
-  const reminder = reminderIn(request);
-  if (reminder) return { name: "remind", args: reminder };
+  const resolved = (said: string): string | undefined => (POINTS_BACK.test(said) ? lastSubject(state) : said);
+  const reminder = reminderIn(state.run.task);
+  if (reminder) return { name: "remind", args: { ...reminder, text: resolved(reminder.text) ?? reminder.text } };
+  const request = plainRequest(state.run.task);
   const { when, goal: said } =
-    [...WATCHES, ...DIGS].map((pattern) => pattern.exec(request)?.groups).find(Boolean) ?? {};
-  const goal = said && POINTS_BACK.test(said) ? lastSubject(state) : said;
+    [...WATCHES, ...DIGS]
+      .map((pattern) => pattern.exec(request)?.groups)
+      .find((found) => found && (!found.when || isSchedule(found.when))) ?? {};
+  const goal = said && resolved(said);
   if (goal) return when ? { name: "watch", args: { when, goal } } : { name: "start_research", args: { goal } };
   const claim = /^check this claim\b/i.test(request) && lastSubject(state);
   return claim ? { name: "web_search", args: { query: claim } } : undefined;
 }
 
-/** The time comes before the "to", or is the earliest part after it that runs to the end. */
-export function reminderIn(request: string): { when: string; text: string } | undefined {
-  const [, before, after = ""] = /^remind (?:me|us) (?:(.+?),? )??(?:to|that|about|of) (.+)$/i.exec(request) ?? [];
-  if (before) return OPENS_A_TIME.test(before) ? { when: before, text: after } : undefined;
-  const words = after.split(" ");
-  const at = words.findIndex(
-    (word, nth) => nth > 0 && !/^\d/.test(word) && OPENS_A_TIME.test(words.slice(nth).join(" ")),
-  );
-  return at > 0 ? { when: words.slice(at).join(" "), text: words.slice(0, at).join(" ") } : undefined;
+function isSchedule(when: string): boolean {
+  return UNEVEN.test(when) || !problemWith(() => recurrenceOf(when, "UTC"));
 }
 
-/** What "this" is: the message that the request replies to, or else the last thing that a person wrote before it. */
+/** What "this" is: the message that the request replies to, or else the last thing of substance that a person wrote. */
 function lastSubject({ transcript, run }: RunningState): string | undefined {
   const earlier = transcript.filter(({ seq }) => seq < (run.message ?? 0));
   const quoted = earlier.at(-1)?.isQuoted ? earlier.at(-1)?.message.text.replace(/^.*\n/, "") : undefined;
-  const text =
-    quoted ??
-    earlier.findLast(
-      ({ byline }) => byline && byline.bare.text.length > 15 && !/^(?:dig|remind|tell us)\b/i.test(byline.bare.text),
-    )?.byline?.bare.text;
+  const written = earlier.flatMap(({ byline }) => byline?.bare.text ?? []);
+  const text = quoted ?? written.findLast((one) => one.length > 15 && (one.includes("?") || !SMALL_TALK.test(one)));
   return text && head(text.replace(/\s+/g, " "), 80);
 }
 

@@ -7,4 +7,5 @@ import { research } from "./research/index.ts";
 /** To add a mode, give it a folder and list it here. The first is the default. */
 export const modes: Modes = [ask, plan, research, reminders];
 
+export { agrees, declines } from "./replies.ts";
 export { zoneKey, zoneOf } from "./schedule/time-zone.ts";

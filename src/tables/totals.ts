@@ -3,7 +3,7 @@ import { readNumber } from "./numbers.ts";
 import { brief, type Row } from "./table.ts";
 
 const WORDS =
-  "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|tot(?:ale|aal|alt|aux)|sous-total|suma|razem|итого|всего|[合总總小][计計]|합계|average|mean";
+  "(?:grand |sub[- ]?)?totals?|sum|(?:gesamt|zwischen)?summe|(?:ins)?gesamt|tot(?:ale|aal|alt|aux)|sous-total|suma|razem|итого|всего|[合总總小][计計]|합계|overall|combined|average|mean";
 const BARE_LABEL = new RegExp(`^(?:${WORDS}) ?:?$`, "iu");
 const LABEL = new RegExp(`^(?:${WORDS})(?!\\p{L})|(?<= )(?:sub-?)?total:?$`, "iu");
 const MOST_NAMED = 3;
@@ -45,7 +45,9 @@ const named = (rows: Row[]): string =>
 
 /** A label alone is not enough, because a firm may be called Total. The row must also add up, or stand out. */
 export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; warnings: string[] } {
-  const suspects = new Set(rows.filter((row, at) => at === rows.length - 1 || row.cells.some(isLabel)));
+  // A total under any name may stand last, or above a closing row such as an average.
+  const lastUnlabelled = rows.findLast((row) => !row.cells.some(isLabel));
+  const suspects = new Set(rows.filter((row) => row === lastUnlabelled || row.cells.some(isLabel)));
   const usualWords = Math.max(0, ...rows.slice(0, 5).map((row) => wordsIn(row).length));
   const [totals, doubtful] = [new Set<Row>(), [] as Row[]];
   const all = new Sums();

@@ -8,7 +8,12 @@ const TELLING =
   /[\p{L}\d._+-]{1,64}@[\p{L}\d.-]{3,64}|(?<![\p{L}\d])(?!(?:19|20)\d\d\b)(?=\p{L}{0,40}\d)[\p{L}\d][\p{L}\d,.]{2,80}[\p{L}\d]/gu;
 
 /** Whether the query has a figure or a phrase that the model can only have got from the team's own texts. */
-export function copiesTeamText(query: string, { teamTexts, run, transcript, waiting }: Readonly<ThreadState>): boolean {
+export function copiesTeamText(query: string, state: Readonly<ThreadState>): boolean {
+  const { run, place } = state;
+  const turns = [...state.transcript, ...state.waiting];
+  // Whoever wrote a quoted message in a private place did not write it for the bot.
+  const quoted = place?.visibility === "public" ? [] : turns.filter(({ isQuoted }) => isQuoted);
+  const teamTexts = [...state.teamTexts, ...quoted.map(({ message }) => message.text)];
   if (teamTexts.length === 0) return false;
   const spaced = (text: string): string => ` ${wordsOf(text.replace(/(?<=\d),(?=\d{3})/g, "")).join(" ")} `;
   const words = wordsOf(query);
@@ -17,7 +22,7 @@ export function copiesTeamText(query: string, { teamTexts, run, transcript, wait
   const ours = spaced(teamTexts.join("\n"));
   const copied = pieces.filter((piece) => ours.includes(piece));
   if (copied.length === 0) return false;
-  const typed = [...transcript, ...waiting].flatMap(({ byline }) => byline?.bare.text ?? []);
+  const typed = turns.filter((turn) => !quoted.includes(turn)).flatMap(({ byline }) => byline?.bare.text ?? []);
   const fromTheWeb = (run?.log ?? []).flatMap((event) =>
     event.type === "result" && event.origin === "web"
       ? [event.text, ...(event.extracts ?? []).flatMap(({ sentences }) => sentences.map(({ text }) => text))]

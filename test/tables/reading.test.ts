@@ -38,6 +38,7 @@ describe("a table as people save it", () => {
     ["with currency signs and brackets", 'region, amount\nNorth, "$1,200.50"\nNorth, $99.50\nSouth, ($50.00)'],
     ["with spaces in its numbers", "region;amount\nNorth;1\u202f200,5 €\nNorth;99,5 €\nSouth;−50 €"],
     ["with a row of totals", `${CLEAN}Total,1250\n`],
+    ["with totals under another name", `${CLEAN}Overall,1250\n`],
     ["with an unlabelled total", `${CLEAN},1250\n`],
     ["with subtotals", "region,amount\nNorth,1200.5\nNorth,99.5\nNorth total,1300\nSouth,-50\nGrand total,1250"],
     ["with its header repeated", CLEAN.replace("South", "region,amount\nSouth")],
@@ -89,6 +90,7 @@ describe("a table as people save it", () => {
     ["a,n\nx,1\ny,2\nz,about 7", /"about 7" in row 4 is not a number/],
     ["a,n\nx,$1\ny,€2", /mixes units \(\$, €\)/],
     ["a,n\nx,1\nSmith, John,2\nz,3", /Row 3 has more fields/],
+    ["region,n\nN,10\nS,20\nE,5\nAll regions,35\nAverage,11.67", /may be a total: row 5/],
     ["firm,city,n\nShell,A,5\nTotal,B,9\nBP,C,1", /Counted as data, but may be a total: row 3/],
   ])("says what is in doubt (%#)", async (csv, warning) => expect(await warnings(csv)).toMatch(warning));
 

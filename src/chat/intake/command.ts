@@ -43,6 +43,8 @@ export interface RunRequest {
 
 /** One definition serves Discord, Slack and the terminal. A UserError from either method is shown to the caller. */
 export interface Command extends CommandInfo {
+  /** The argument that a sentence in plain words stands for, if it is this command's. */
+  plain?(text: string, state: ThreadState): string | undefined;
   /** The run that this use asks for, if it asks for one. It is called before any thread exists. */
   request?(argument: string, by: Person, place: Place): RunRequest | undefined;
   run?(context: CommandContext): Promise<CommandResult> | CommandResult;
@@ -65,6 +67,18 @@ export function parseCommand(
   const [, name, argument = ""] = WITH_SLASH.exec(typed) ?? (typed.length < 40 ? ALONE.exec(typed) : null) ?? [];
   const command = commands.find((one) => one.name === name?.toLowerCase());
   return command && { command, argument };
+}
+
+export function parsePlain(
+  text: string,
+  commands: readonly Command[],
+  state: ThreadState,
+): ReturnType<typeof parseCommand> {
+  for (const command of commands) {
+    const argument = command.plain?.(text.trim(), state);
+    if (argument !== undefined) return { command, argument };
+  }
+  return undefined;
 }
 
 export function usageOf({ name, argument }: CommandInfo): string {

@@ -2,11 +2,11 @@ import { UserError } from "../../core/errors.ts";
 import type { EventOf, InboundEvent } from "../../core/thread/events.ts";
 import { modeOf } from "../../core/thread/mode-fold.ts";
 import { type Place, threadIdOf } from "../../core/thread/place.ts";
-import { awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
-import { modes, zoneKey } from "../../modes/index.ts";
+import { awaitsDecision, awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
+import { agrees, declines, modes, zoneKey } from "../../modes/index.ts";
 import { type Incoming, type Member, type Said, withRetries } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
-import { parseCommand, type RunRequest, runCommand } from "./command.ts";
+import { parseCommand, parsePlain, type RunRequest, runCommand } from "./command.ts";
 import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
@@ -27,8 +27,13 @@ export async function handleMessage(services: ChatServices, given: Incoming, key
   if (!state.joined && !message.toBot) return;
 
   const addressed = message.toBot || awaitsReply(state) || (state.people.size === 1 && state.people.has(author.id));
-  const use = addressed ? parseCommand(services.redact(message.text), services.commands) : undefined;
-  if (!use) return accept(services, state, message, { addressed, key });
+  const text = services.redact(message.text);
+  const answer = typedAnswer(state, author, text);
+  if (answer?.isPlain) return accept(services, state, message, { addressed: false, key, events: [answer.decision] });
+  const { commands } = services;
+  const use = addressed ? (parseCommand(text, commands) ?? parsePlain(text, commands, state)) : undefined;
+  if (!use)
+    return accept(services, state, message, { addressed, key, events: addressed && answer ? [answer.decision] : [] });
   let { command } = use;
   try {
     const request = use.argument ? command.request?.(use.argument, personOf(author), place) : undefined;
@@ -43,6 +48,19 @@ export async function handleMessage(services: ChatServices, given: Incoming, key
     .then((reply) => (reply && !reply.events?.length ? message.respond(reply) : undefined));
   if (!command.slow || place.platform === "terminal") return running;
   running.catch((err: unknown) => services.log.error({ thread: state.id, err }, `${command.name} failed`));
+}
+
+/** What the asker types decides a question put to them. More than a yes or a no cancels it, and is read as a new request. */
+function typedAnswer(
+  { run }: ThreadState,
+  by: Member,
+  text: string,
+): { decision: InboundEvent; isPlain: boolean } | undefined {
+  const open = run?.open.find((one) => awaitsDecision(one) && one.approval?.request.confirms);
+  if (!open || run?.owner.id !== by.id) return undefined;
+  const [callId, verdict] = [open.call.id, agrees(text) ? "approved" : "denied"] as const;
+  const decision = { type: "decision", id: `decision:${callId}`, callId, verdict, by: personOf(by) } as const;
+  return { decision, isPlain: agrees(text) || declines(text) };
 }
 
 /** A zone in the person's profile comes before one that they have named. */

@@ -70,9 +70,10 @@ async function act(
     return state.run?.id === stops && !state.run.stoppedBy
       ? append({ type: "stop", by: personOf(by), run: stops })
       : { text: OVER };
-  if (offers && place && reaction === "yes") {
+  if (offers && place && verdict) {
     const id = `offered-${message}`;
     if (state.run?.id !== offers.run || !awaitsReply(state)) return { text: OVER };
+    if (verdict === "denied") return append({ type: "stop", by: personOf(by), run: offers.run });
     return append({ type: "message", id, place, author: personOf(by), text: offers.reply, addressed: true }, id);
   }
   if (!run || reaction !== "resume") return undefined;
@@ -91,11 +92,9 @@ async function vote(services: ChatServices, state: ThreadState, panel: number, u
     disputed: reaction === "down",
     reason: reason?.trim().slice(0, LONGEST_REASON) || undefined,
   };
-  const votes = await withinRunLimit(
-    services,
-    modes.flatMap((mode) => mode.vote?.(state, panel, given) ?? []),
-    by,
-  );
+  const events = modes.map((mode) => mode.vote?.(state, panel, given)).find(Boolean);
+  if (!events) return { text: OVER };
+  const votes = await withinRunLimit(services, events, by);
   if (votes.length > 0) await services.journal.append(state.id, votes);
   await services.records.set(counted, true);
   return { text: given.disputed ? "Your dispute is noted." : "Your confirmation is noted." };

@@ -47,12 +47,19 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
   }
 
   /** Slack is asked once. If its answer about the bot's own page does not tell, it is asked once more, about a person's. */
-  const probes = remembered((user) => takesClicks(client, user));
+  const newProbes = () => remembered((user) => takesClicks(client, user));
+  let probes = newProbes();
   let firstPerson: string | undefined;
   async function showsButtons(person?: string): Promise<boolean> {
     if (settings.SLACK_BUTTONS !== "auto") return settings.SLACK_BUTTONS === "on";
     firstPerson ??= person;
-    return (await probes(session.botId)) ?? (firstPerson ? await probes(firstPerson) : undefined) ?? true;
+    try {
+      return (await probes(session.botId)) ?? (firstPerson ? await probes(firstPerson) : undefined) ?? true;
+    } catch {
+      // This message makes do with reactions, and the next one asks again.
+      probes = newProbes();
+      return false;
+    }
   }
 
   function listen({ receiver }: Connection): void {

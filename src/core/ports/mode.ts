@@ -38,8 +38,12 @@ export interface Mode extends ModeFold {
   show?(state: ThreadState, entry: Entry, run: Run | undefined): Panel[];
   /** Where its run stands, in a few words, such as "step 2 of 5". */
   whereIs?(state: ThreadState, run: Run): string;
-  /** The events to journal when someone votes on one of its panels. */
-  vote?(state: ThreadState, panel: number, vote: { by: Person; disputed: boolean; reason?: string }): InboundEvent[];
+  /** The events to journal when someone votes on one of its panels. Gives nothing if the panel is gone. */
+  vote?(
+    state: ThreadState,
+    panel: number,
+    vote: { by: Person; disputed: boolean; reason?: string },
+  ): InboundEvent[] | undefined;
   /** One of its own events as plain text, if that belongs in an exported thread. */
   describe?(event: ModeEvent): string | undefined;
 }

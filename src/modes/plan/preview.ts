@@ -4,12 +4,11 @@ import { record, type Step } from "../../core/ports/step.ts";
 import { type Entry, is } from "../../core/thread/events.ts";
 import type { RunningState, ThreadState } from "../../core/thread/state.ts";
 import { head } from "../../core/tokens.ts";
+import { agrees } from "../replies.ts";
 import { askForSteps, stepsOf } from "./planner.ts";
 import type { PlanStep } from "./steps.ts";
 
 const START = "Start";
-const AGREES =
-  /^\W*(?:(?:start|go|yes|yep|ok|okay|sure|fine|run|do|looks? good|lgtm|ahead|on|it|the plan|please|thanks)\W*)*$/i;
 
 /** Gives nothing once the plan may go ahead. With no reply in time it does, since each command still needs its approval. */
 export function preview(state: RunningState, rules: Rules, steps: PlanStep[]): Step | undefined {
@@ -33,16 +32,16 @@ export function preview(state: RunningState, rules: Rules, steps: PlanStep[]): S
     ({ seq, byline }) => byline && seq > (state.run.message ?? 0),
   );
   const fresh = state.waiting.filter(({ seq, request }) => request && seq > (latest?.seen ?? 0));
-  if (fresh.every(({ request }) => AGREES.test(request?.text.slice(0, 80) ?? "")))
+  if (fresh.every(({ request }) => agrees(request?.text ?? "")))
     return record({ type: "plan", steps, started: true, seen: state.seq });
   const changes = said.map(({ byline }) => head(byline?.bare.text ?? "", 150)).join("\n");
   const step = askForSteps(state, rules);
   return { ...step, instruction: `${step.instruction}\nThe team wants this changed from the request:\n${changes}` };
 }
 
-/** Starting the plan answers the "Start". Left as a request, it would get a run of its own when the plan is stopped. */
+/** A plan answers the "Start" or the change that it has seen. Left as a request, that would get a run of its own. */
 export function applyToPreview({ waiting }: ThreadState, { event }: Entry): void {
-  if (event.type !== "plan" || !event.started) return;
+  if (event.type !== "plan") return;
   for (const pending of waiting) if (pending.seq <= (event.seen ?? 0)) pending.request = undefined;
 }
 

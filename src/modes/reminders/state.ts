@@ -71,5 +71,6 @@ export function showReminder(_state: ThreadState, { seq, at, event }: Entry): Pa
   if (event.type !== "reminder" || !event.set) return [];
   const zoneMatters = !event.by.timezone && (event.set.cron || event.set.at - at > 3_600_000);
   const hint = zoneMatters ? '\nIf that is not your time zone, name yours once, as in "at 9 Paris time".' : "";
-  return panel(`I will remind ${event.by.name} ${whenOf(event.set)}: ${event.set.text}${hint}`);
+  const ending = event.set.cron ? '\nTo end it, tell me here to "cancel this reminder".' : "";
+  return panel(`I will remind ${event.by.name} ${whenOf(event.set)}: ${event.set.text}${hint}${ending}`);
 }

@@ -15,6 +15,8 @@ export interface Finding {
   contradicts?: number;
   /** The later finding that takes its place. */
   supersededBy?: number;
+  /** It has been disputed at some time, whatever the votes now are. */
+  wasDisputed?: boolean;
   /** Each person's latest vote, by their id. */
   votes: Map<string, EventOf<"vote"> & { seq: number }>;
 }

@@ -55,12 +55,10 @@ export const research: Mode = {
     findings.length > 0 ? `Findings recorded so far:\n${findingsDigest(findings, tokens)}` : undefined,
   show: showResearch,
   whereIs,
-  vote: (state, panel, vote) =>
-    votesOn(
-      state,
-      state.research.findings.find(({ seq }) => seq === panel),
-      vote,
-    ),
+  vote(state, panel, vote) {
+    const finding = state.research.findings.find(({ seq }) => seq === panel);
+    return finding && votesOn(state, finding, vote);
+  },
   describe: (event) =>
     event.type === "vote"
       ? `${event.by.name} ${event.disputed ? "disputes" : "confirms"} finding #${event.finding}. ${event.reason ?? ""}`

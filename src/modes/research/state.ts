@@ -39,10 +39,13 @@ export function applyToResearch(state: ThreadState, { seq, at, event }: Entry): 
       );
       if (event.watch) research.watches.push({ ...event.watch, number: seq, owner: event.by, since: at });
       return;
-    case "vote":
+    case "vote": {
       if (event.disputed) addNote(state, seq, `[${disputeText(event)}]`);
-      research.findings[event.finding - 1]?.votes.set(event.by.id, { ...event, seq });
+      const finding = research.findings[event.finding - 1];
+      finding?.votes.set(event.by.id, { ...event, seq });
+      if (finding && event.disputed) finding.wasDisputed = true;
       return;
+    }
     case "run":
     case "cycle":
       research.cycleAt = seq;

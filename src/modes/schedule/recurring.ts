@@ -1,11 +1,17 @@
 import { Cron } from "croner";
 import { UserError } from "../../core/errors.ts";
-import { zoneAt, zoneOf } from "./time-zone.ts";
+import { withoutZone, zoneAt, zoneOf } from "./time-zone.ts";
 
 const USAGE =
   "Give a schedule, a time zone and a goal, as in `daily 09:00 Europe/Paris new tidal power projects`. A schedule is `hourly`, `every 6 hours`, `daily 09:00 and 17:00`, `weekdays 9am`, `monday and thursday 09:00` or a five-field cron line.";
 const IN_PLAIN_WORDS =
   'Say it like "every Monday at 9", "weekdays at 17:00", "every 6 hours" or "every month on the 1st".';
+export const USUAL_HOUR = 9;
+/** Nobody who says "at 3" means the night. */
+export const LATEST_AFTERNOON_HOUR = 6;
+const NUMBERS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight"];
+/** An hour with nothing that says which half of the day it is in. */
+const BARE_HOUR = /(?<=\b(?:at|and|days?),? )([1-9]|1[0-2])(?=(?:[:.]\d\d)?(?![\w:.])(?! ?[ap]\.?m| in the))/gi;
 const HOURS: Record<string, number> = { afternoon: 14, evening: 18, night: 21 };
 const SHORTEST_GAP_MINUTES = 15;
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
@@ -43,37 +49,49 @@ export function parseWatch(text: string, usual = zoneOf()): Recurrence & { goal:
 }
 
 export function recurs(when: string): boolean {
-  return /^(?:every|each|hourly|daily|weekly|monthly|(?:on )?(?:weekdays|weekends|\w{3,6}days))\b|\b(?:every|each) \w|^[\d*,/-]+(?: \S+){4}$/i.test(
+  return /\b(?:hourly|daily|weekly|monthly|everyday|week(?:day|end)s|(?:mon|tues|wednes|thurs|fri|satur|sun)days|once a|(?:every|each) \w+|\w+day to \w+day)\b|^[\d*,/-]+(?: \S+){4}$/i.test(
     when.trim(),
   );
 }
 
 /** Reads a schedule as people say it, which may leave out the hour. `named` is the zone, if it gave one. */
 export function recurrenceOf(when: string, usual: string): Recurrence & { named?: string } {
-  const said = when
-    .trim()
-    .replace(/[.,]$/, "")
+  const [words, named] = withoutZone(when.trim().replace(/[.,]$/, ""));
+  const said = reworded(words);
+  if (/\bevery (?:other|\d+ (?:day|week|month))/i.test(said))
+    throw new UserError(`I can repeat by the hour, day, week or month, but cannot skip one. ${IN_PLAIN_WORDS}`);
+  const part = /\b(morning|afternoon|evening|night)s?\b/i.exec(said)?.[1]?.toLowerCase() ?? "";
+  const days = said
+    .replace(/^(every|each) (?:morning|afternoon|evening|night)\b/i, "$1 day")
+    .replace(/(?<!\d) (?:in the )?(?:morning|afternoon|evening|night)s?\b/i, (found, at, all) =>
+      /\d in the$/.test(all.slice(0, at)) ? found : "",
+    );
+  const timed = /\d|noon|midnight|hour/i.test(days)
+    ? days.replace(BARE_HOUR, (hour) => String(hourIn(part, Number(hour))))
+    : days.replace(new RegExp(`^${DAY_LIST}`, "i"), `$& ${HOURS[part] ?? USUAL_HOUR}:00`);
+  const { cron, zone = named, rest } = monthly(timed) ?? parseSchedule(timed, IN_PLAIN_WORDS);
+  if (rest) throw new UserError(`I did not understand "${rest.slice(0, 30)}". ${IN_PLAIN_WORDS}`);
+  return { ...checked({ cron, timezone: zone ?? usual }), named: zone };
+}
+
+/** Puts the other ways to say a schedule in the words that the patterns know. */
+function reworded(words: string): string {
+  return words
+    .replace(new RegExp(`\\b(?:${NUMBERS.join("|")})\\b`, "gi"), (word) => String(NUMBERS.indexOf(word.toLowerCase())))
+    .replace(/\beveryday\b/i, "every day")
+    .replace(/\bonce an? /i, "every ")
+    .replace(/\b(?:working|business|work) ?day/i, "weekday")
+    .replace(/^(on the \d+\w*) of (?:every|each) month/i, "every month $1")
     .replace(/\b(?:every|each) week\b(?: on)?|\bweekly\b(?: on)?/i, (_, at, all) =>
       new RegExp(DAY, "i").test(all) ? (at ? "" : "every") : "every monday",
     );
-  const part = /\b(morning|afternoon|evening|night)s?\b/i.exec(said)?.[1]?.toLowerCase() ?? "";
-  const days =
-    /\bin the (?:morning|afternoon|evening)/i.test(said) && /\d/.test(said)
-      ? said
-      : said
-          .replace(/^(every|each) (?:morning|afternoon|evening|night)\b/i, "$1 day")
-          .replace(/ (?:in the )?(?:morning|afternoon|evening|night)s?\b/i, "");
-  const timed = /\d|noon|midnight|hour/i.test(days)
-    ? days
-    : days.replace(new RegExp(`^${DAY_LIST}`, "i"), `$& ${HOURS[part] ?? 9}:00`);
-  const { cron, zone, rest } =
-    monthly(days) ??
-    parseSchedule(
-      /^(?:afternoon|evening|night)$/.test(part) ? timed.replace(/\bat (\d\d?(?::\d\d)?)$/, "at $1pm") : timed,
-      IN_PLAIN_WORDS,
-    );
-  if (rest) throw new UserError(`I did not understand "${rest.slice(0, 30)}". ${IN_PLAIN_WORDS}`);
-  return { ...checked({ cron, timezone: zone ?? usual }), named: zone };
+}
+
+/** The hour on a 24-hour clock, given the part of the day that was named, if any. */
+function hourIn(part: string, hour: number): number {
+  if (part === "night" && (hour === 12 || hour < 5)) return hour % 12;
+  const isLate = part ? part !== "morning" : hour <= LATEST_AFTERNOON_HOUR;
+  return isLate && hour < 12 ? hour + 12 : hour;
 }
 
 function monthly(when: string): ReturnType<typeof parseSchedule> | undefined {

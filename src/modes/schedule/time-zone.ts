@@ -35,6 +35,8 @@ const PLACE_TIME = new RegExp(
   "iu",
 );
 const ZONE_LAST = /^(.+?),?(?: in)? \(?([\w/-]{1,60})\)?\.?$/;
+const KINDS_OF_TIME =
+  /\b(?:screen|real|prime|full|part|lead|down|response|travel|delivery|build|load|wait|run|first|best|free)$/i;
 const BY_CITY = "Name the time zone by its city, as in America/New_York, before the goal.";
 
 /** The person's own zone, or else the process's, which TZ sets. */
@@ -57,11 +59,23 @@ export function zoneAt(text: string): [zone: string | undefined, rest: string] {
   const local = zoneOfPlace(place);
   if (local) return [local, text.slice(placeTime.length)];
   // "Munich time" names a zone, and "screen time" begins a goal.
-  if (/^(?:(?:\p{Lu}\p{L}* ?)+|my|our|local|my local)$/u.test(place))
+  if (/^(?:(?:\p{Lu}\p{L}* ?)+|my|our|local|my local)$/u.test(place) && !KINDS_OF_TIME.test(place))
     throw new UserError(`I do not know which zone "${place} time" is. ${BY_CITY}`);
   const [, goal = "", last = ""] = ZONE_LAST.exec(text) ?? [];
   const trailing = AREA.test(last) && validZone(last);
   return trailing ? [trailing, goal] : [undefined, text];
+}
+
+/** Takes off a zone that comes last, in up to four words. */
+export function withoutZone(when: string): [string, string?] {
+  const words = when.replace(/ (?:my|local) time$/i, "").split(/\s+/);
+  for (let count = Math.min(4, words.length - 1); count > 0; count--) {
+    const tail = words.slice(-count).join(" ");
+    if (/^(?:\d|[ap]m\b|at\b|noon|midnight|\w+days?\b|tomorrow|morning|afternoon|evening|night)/i.test(tail)) continue;
+    const [zone, rest] = zoneAt(tail);
+    if (zone && !rest) return [words.slice(0, -count).join(" "), zone];
+  }
+  return [words.join(" ")];
 }
 
 function zoneNamed(word: string): string | undefined {

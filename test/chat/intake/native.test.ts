@@ -94,7 +94,7 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
   });
 
   it("shows a plan that needs approval first, writes it again when asked, and runs it on Start", async () => {
-    const { chat, model, sees, ran, button } = await start(await startChat());
+    const { chat, model, sees, ran, button, events } = await start(await startChat());
     model.script = ({ schema, latest }) =>
       schema
         ? { text: planOf(["s1", "shell", { command: latest.includes("use ls") ? "ls" : "du" }]) }
@@ -103,10 +103,29 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
     const first = await button(thread, "Start");
     chat.mention("ana", "use ls instead", { thread });
     await eventually("the second preview", async () => (await button(thread, "Start")).id !== first.id);
-    await chat.press("ana", await button(thread, "Start"), "Start");
+    expect((await events(thread)).filter((event) => event.type === "calls")).toEqual([]);
+    chat.mention("ana", "sounds good!", { thread });
     await chat.press("ana", await button(thread, "Approve"), "Approve");
     await sees(thread, "Done: 1 of 1 steps");
+
+    const declined = chat.mention("ana", "/plan run du again").thread;
+    await button(declined, "Start");
+    chat.mention("ana", "no, cancel", { thread: declined });
+    await sees(declined, "Stopped by Ana");
     expect(ran).toEqual(["ls"]);
+  });
+
+  it("takes a typed yes for a confirmation, and sets another person's reminder at once, in their name", async () => {
+    const { chat, model, sees, button } = await start(await startChat());
+    model.script = never;
+    const { thread } = chat.mention("ana", "remind me every Sunday to rest");
+    await button(thread, "Confirm");
+    chat.mention("ben", "remind me in 1 second to stretch", { thread });
+    expect((await sees(thread, "Reminder: stretch")).pings).toEqual([chat.idOf("ben")]);
+    chat.mention("ana", "yes please", { thread });
+    await sees(thread, "I will remind Ana every Sunday");
+    chat.mention("ana", "cancel that reminder", { thread });
+    await sees(thread, "Ana cancelled this reminder: rest");
   });
 
   it("digs in on a plain request once the asker confirms, and checks a finding again when it is disputed afterwards", async () => {
@@ -199,6 +218,9 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
     expect((await asked(model, "a Friday")).all).toMatch(/Ben wrote this.*14 March/s);
     await chat.menu("ana", second, "Check this claim");
     await sees(second.thread, "tides come three times a day");
+    const secret = chat.say("ben", "we are buying the Orlan barrage in May", { channel: "private" });
+    await chat.menu("ana", secret, "Check this claim");
+    await sees(secret.thread, "May I search the web for this?");
   });
 });
 
