@@ -1,4 +1,4 @@
-// Measures every row of docs/performance.md, or those named: npm run bench -- step disk
+// Measures every row of docs/performance.md and docs/growth.md, or those named: npm run bench -- step disk
 import { execFileSync, execSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus, loadavg } from "node:os";

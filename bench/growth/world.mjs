@@ -5,7 +5,7 @@ import { eventually, listen } from "../dist/loopback.js";
 import { startModel } from "../dist/model.js";
 import { afterRow, launch, scratch } from "../harness.mjs";
 
-const PATIENCE_MS = 600_000;
+const PATIENCE_MS = 180_000;
 
 export async function startWorld(settings = {}) {
   const pages = {};
@@ -44,6 +44,11 @@ export async function startWorld(settings = {}) {
     bot,
     DATA_DIR,
     sees,
+    /** A command is answered once all that came before it is journalled. */
+    async journalled(thread) {
+      chat.mention("ana", "status", { thread });
+      await sees(thread, "Phase:");
+    },
     publish(path, html) {
       pages[path] = html;
       return site.url + path;

@@ -1,9 +1,7 @@
 // Threads that have gathered much, each at a tenth of that too.
-import { setTimeout as sleep } from "node:timers/promises";
 import { createMemory } from "../../dist/src/memory/index.js";
 import { parseSettings } from "../../dist/src/settings/index.js";
 import { openSqlite } from "../../dist/src/store/sqlite/index.js";
-import { eventually } from "../dist/loopback.js";
 import { sentence } from "../growth/inputs.mjs";
 import { check, startWorld } from "../growth/world.mjs";
 import { cleanUp, interleaved, scratch, withRatios } from "../harness.mjs";
@@ -15,10 +13,10 @@ const UNLIMITED = { RESEARCH_CYCLES: "1000", RESEARCH_TOOL_CALLS: "5000", MAX_ST
 /** A research run records each sentence of an attached file as a finding. */
 async function recordFindings({ chat, model, sees }, quotes, count) {
   const left = quotes.slice(0, count);
-  const record = (quote) => ["record_finding", { claim: quote, source: 1, quote }];
+  const record = (quote) => ["record_finding", { claim: quote, source: "facts.txt", quote }];
   let stopped = false;
   model.script = ({ body }) => {
-    if (stopped || !body.tools) return { text: stopped ? "That is all." : "Noted." };
+    if (stopped || !body.tools) return { text: stopped ? "That is all. It had much [1][2]." : "Noted." };
     stopped = left.length === 0;
     return { calls: stopped ? [["stop", {}]] : left.splice(0, FINDINGS_A_REPLY).map(record) };
   };
@@ -61,11 +59,10 @@ export async function notes() {
 export async function chatter() {
   const rows = {};
   for (const count of [200, 2000]) {
-    const { ask, chat, model, measure } = await startWorld();
+    const { ask, chat, model, measure, journalled } = await startWorld();
     const { thread } = await ask();
     for (let said = 0; said < count; said++) chat.say("ben", `${sentence()} ${sentence()}`, { thread });
-    // A command is answered once all that came before it is journalled.
-    await eventually("the status", await chat.command("ana", "status", "", { thread }), 600_000);
+    await journalled(thread);
     const before = model.turns.length;
     const cost = await measure(() => ask({ thread }));
     rows[`${count} messages`] = { "model calls before the answer's": model.turns.length - before - 1, ...cost };
@@ -77,7 +74,7 @@ export async function chatter() {
 export async function mentions() {
   const rows = {};
   for (const count of [5, 50, 500]) {
-    const { ask, chat, model, sees } = await startWorld();
+    const { ask, chat, model, sees, journalled } = await startWorld();
     const { thread } = await ask();
     let answer;
     const held = new Promise((resolve) => {
@@ -85,7 +82,7 @@ export async function mentions() {
     });
     model.script = () => held;
     for (let sent = 0; sent < count; sent++) chat.mention("ana", `question ${sent}`, { thread });
-    await sleep(2000 + 20 * count);
+    await journalled(thread);
     answer();
     await sees(thread, "All answered.");
     const refusals = chat.replies(thread).flatMap(({ text }) => text.match(/already waiting/g) ?? []);

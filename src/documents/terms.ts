@@ -29,13 +29,25 @@ export function termsOf(text: string): Set<string> {
 
 /** Gives the share of a question that some texts hold between them. A term counts for more the rarer it is in `corpus`. */
 export function coverageOf(question: string, corpus: Set<string>[]): (...texts: Set<string>[]) => number {
-  const weights = [...termsOf(question)].map((term): [string, number] => {
-    const holders = corpus.filter((terms) => terms.has(term)).length;
-    return [term, Math.log(1 + corpus.length / (1 + holders))];
-  });
+  const holders = holdersIn(corpus);
+  const weights = [...termsOf(question)].map((term): [string, number] => [
+    term,
+    Math.log(1 + corpus.length / (1 + (holders.get(term) ?? 0))),
+  ]);
   const total = weights.reduce((sum, [, weight]) => sum + weight, 0) || 1;
   return (...texts) =>
     weights.reduce((sum, [term, weight]) => sum + (texts.some((terms) => terms.has(term)) ? weight : 0), 0) / total;
+}
+
+/** A corpus is counted once, since each of its texts may be asked about in turn. It must not change afterwards. */
+const counted = new WeakMap<Set<string>[], Map<string, number>>();
+
+function holdersIn(corpus: Set<string>[]): Map<string, number> {
+  const holders = counted.get(corpus) ?? new Map<string, number>();
+  if (!counted.has(corpus))
+    for (const terms of corpus) for (const term of terms) holders.set(term, (holders.get(term) ?? 0) + 1);
+  counted.set(corpus, holders);
+  return holders;
 }
 
 /** Runs of capitalised words, with the year that dates an event. The word that opens the text is no name by itself. */

@@ -69,7 +69,8 @@ export const holdingsFold: Fold<Holdings> = {
     threads.apply(state, entry);
     // This copy of the state need not keep the prompt.
     state.transcript.length = 0;
-    if (event.type === "finding" || event.type === "vote") updateFindings(holdings, entry);
+    if (event.type === "finding") updateFindings(holdings, entry, [event.number, event.supersedes, event.contradicts]);
+    if (event.type === "vote") updateFindings(holdings, entry, [event.finding]);
   },
 };
 
@@ -105,9 +106,10 @@ function addSource(holdings: Holdings, state: RunningState, { seq, at }: Entry, 
 }
 
 /** Findings that were replaced leave the library, and one that is disputed says so. */
-function updateFindings(holdings: Holdings, { seq: now, at }: Entry): void {
+function updateFindings(holdings: Holdings, { seq: now, at }: Entry, numbers: (number | undefined)[]): void {
   const { state, all, borrowed } = holdings;
-  for (const { seq, claim, evidence, votes, supersededBy } of state.research.findings) {
+  const findings = numbers.flatMap((number = 0) => state.research.findings[number - 1] ?? []);
+  for (const { seq, claim, evidence, votes, supersededBy } of findings) {
     const id = digestOf(state.id, "finding", seq);
     const quotes = evidence.map(({ source, quote }) => ({ quote, address: state.sources[source - 1]?.address ?? "" }));
     if (supersededBy || quotes.some(({ address }) => borrowed.has(address))) {

@@ -48,7 +48,7 @@ export function createMemory({ notes, privacy, settings, log }: Parts): Memory {
   async function similarTo(note: Note, scopes: string[]): Promise<Similar[]> {
     const embedding = await embedder.of(textOf(note));
     if (!embedding) {
-      const found = await notes.search(scopes, note.value, CANDIDATES);
+      const found = await notes.search(scopes, note.value, CANDIDATES, true);
       return found.map((other) => ({ note: other, similarity: overlap(note, other) }));
     }
     await notes.embed(note, embedding);

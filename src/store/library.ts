@@ -75,13 +75,13 @@ export function sqlShelves(sql: Sql, matches: Matches): Shelves {
       JSON.parse(item),
     );
 
-  async function addPassages({ id, title }: Item, version: string, texts: string[], first: number): Promise<void> {
-    const rows = texts.map((text, at) => {
+  async function addPassages({ id, title }: Item, version: string, texts: [number, string][]): Promise<void> {
+    const rows = texts.map(([position, text]) => {
       // The title counts for more in the opening, so that a search for the title alone finds the start.
-      const heading = first + at === 0 ? `${title} ${title}` : title;
+      const heading = position === 0 ? `${title} ${title}` : title;
       return [wordsOf(`${heading} ${text}`).join(" "), JSON.stringify(text)];
     });
-    const tuples = rows.map((row, at) => `(${first + at}, ${placeholders(row, 3 + at * row.length)})`);
+    const tuples = rows.map((row, at) => `(${texts[at]?.[0]}, ${placeholders(row, 3 + at * row.length)})`);
     await sql(
       `INSERT INTO passages (item, version, scope, thread, model, position, words, text)
        WITH added AS (VALUES ${tuples.join(", ")})
@@ -109,8 +109,11 @@ export function sqlShelves(sql: Sql, matches: Matches): Shelves {
       );
       if (begun.length === 0) return;
       await deletePassages(id, version);
-      for (let first = 0; first < passages.length; first += PASSAGES_A_WRITE)
-        await addPassages(item, version, passages.slice(first, first + PASSAGES_A_WRITE), first);
+      // Copies of one passage would take up room, and crowd other items out of a search's candidates.
+      const seen = new Set<string>();
+      const distinct = [...passages.entries()].filter(([, text]) => !seen.has(text) && seen.add(text));
+      for (let first = 0; first < distinct.length; first += PASSAGES_A_WRITE)
+        await addPassages(item, version, distinct.slice(first, first + PASSAGES_A_WRITE));
       const done = "UPDATE library SET version = ?2 WHERE id = ?1 AND version IS NOT NULL RETURNING id";
       // On PostgreSQL, a removal does not see the passages that are added at the same moment.
       if ((await sql(done, id, version)).length === 0) await deletePassages(id);

@@ -28,8 +28,10 @@ export function sqlNotes(sql: Sql, matches: Matches): Notes {
     list: (scopes, limit) =>
       select(`notes WHERE scope IN (${placeholders(scopes, 2)}) ORDER BY at DESC, id DESC LIMIT ?1`, limit, ...scopes),
 
-    search: async (scopes, text, limit) =>
-      (await byWords<{ note: string }>(sql, matches, within(scopes), text, limit)).map(({ note }) => JSON.parse(note)),
+    search: async (scopes, text, limit, copy) =>
+      (await byWords<{ note: string }>(sql, matches, within(scopes), text, limit, copy)).map(({ note }) =>
+        JSON.parse(note),
+      ),
 
     nearest: async (scopes, to, limit) =>
       (await byMeaning<{ note: string }>(sql, within(scopes), to, limit)).map(({ row, similarity }) => ({

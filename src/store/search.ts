@@ -6,6 +6,8 @@ import { closestSketches, cosine } from "./vectors.ts";
 const QUERY_WORDS = 24;
 /** Ranking every row that has a common word is slow and tells little, so only the latest of them are ranked. */
 const HITS_PER_WORD = 200;
+/** The words of a text whose copies are looked for share this many. */
+const HITS_PER_COPY = 120;
 /** How many of the closest sketches have their whole vectors compared. */
 const SHORTLIST = 200;
 const FILLER = new Set(
@@ -25,20 +27,27 @@ export interface Rows {
   values: unknown[];
 }
 
-/** The rows that share words with any text, best first. */
+/**
+ * The rows that share words with any text, best first. A near `copy` has the text's rarest words, so few hits of each
+ * will do, and the database need not count all the rows that have a word.
+ */
 export async function byWords<Row>(
   sql: Sql,
   matches: Matches,
   { table, columns, filter, values }: Rows,
   text: string,
   limit: number,
+  copy = false,
 ): Promise<Row[]> {
   const words = queryWords(text);
   if (words.length === 0) return [];
   // Scores add up over the words. Asking for all of them together finds an old row whose words are each common.
   const queries = words.length > 1 ? [...words, words.join(" ")] : words;
+  const [score, most] = copy
+    ? ["1.0 / count(*) OVER () AS score", Math.ceil(HITS_PER_COPY / queries.length)]
+    : ["score", HITS_PER_WORD];
   const hits = queries.map(
-    (_, at) => `SELECT * FROM (${matches(table, `?${values.length + at + 1}`, filter, HITS_PER_WORD)}) AS hit`,
+    (_, at) => `SELECT id, ${score} FROM (${matches(table, `?${values.length + at + 1}`, filter, most)}) AS hit`,
   );
   return sql(
     `SELECT ${columns} FROM (

@@ -25,7 +25,7 @@ const textOf = (rows: Row[]): string => brief(rows.flatMap(({ cells }) => cells.
 /** The largest table comes first. */
 export function layoutsIn({ rows: saved, tidy, separator }: Grid): Layout[] {
   const rows = saved
-    .flatMap((cells, at) => ({ number: tidy ? at : at + 1, cells: Array.from(cells, cleaned) }))
+    .map((cells, at) => ({ number: tidy ? at : at + 1, cells: [...cells].map(cleaned) }))
     .filter(({ cells }) => cells.some(Boolean));
   if (tidy)
     return rows[0] ? [{ header: rows[0].cells, units: [], records: rows.slice(1), notes: [], warnings: [] }] : [];

@@ -11,16 +11,19 @@ const MOST_NAMED = 3;
 /** Each column's sum, with a decimal point and with a decimal comma. */
 class Sums {
   rows = 0;
-  readonly #columns: [number, number][] = [];
+  readonly #columns: Map<number, [number, number]>;
+
+  constructor(columns: Set<number>) {
+    this.#columns = new Map([...columns].map((x) => [x, [0, 0]]));
+  }
 
   add({ cells }: Row): void {
     this.rows++;
-    cells.forEach((cell, x) => {
-      const { first, second } = readNumber(cell) ?? {};
-      if (first === undefined && second === undefined) return;
-      const [point, comma] = this.#columns[x] ?? [0, 0];
-      this.#columns[x] = [point + Number(first ?? second), comma + Number(second ?? first)];
-    });
+    for (const [x, sums] of this.#columns) {
+      const { first, second } = readNumber(cells[x] ?? "") ?? {};
+      sums[0] += Number(first ?? second ?? 0);
+      sums[1] += Number(second ?? first ?? 0);
+    }
   }
 
   /** How many of the row's numbers are their column's sum, but for rounding. */
@@ -28,7 +31,7 @@ class Sums {
     return cells.filter((cell, x) => {
       const { first, second } = readNumber(cell) ?? {};
       return [first ?? second, second ?? first].some((value, way) => {
-        const sum = this.#columns[x]?.[way];
+        const sum = this.#columns.get(x)?.[way];
         return sum && Math.abs(Number(value) - sum) <= Math.min(0.011 * Math.sqrt(this.rows), Math.abs(sum) / 1000);
       });
     }).length;
@@ -50,10 +53,12 @@ export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; w
   const suspects = new Set(rows.filter((row) => row === lastUnlabelled || row.cells.some(isLabel)));
   const usualWords = Math.max(0, ...rows.slice(0, 5).map((row) => wordsIn(row).length));
   const [totals, doubtful] = [new Set<Row>(), [] as Row[]];
-  const all = new Sums();
+  // Only a column in which a suspect has a number needs its sum.
+  const summed = new Set([...suspects].flatMap(({ cells }) => cells.flatMap((cell, x) => (readNumber(cell) ? x : []))));
+  const all = new Sums(summed);
   for (const row of rows) if (!suspects.has(row)) all.add(row);
   const last = rows.at(-1);
-  let group = new Sums();
+  let group = new Sums(summed);
   for (const row of rows) {
     if (!suspects.has(row)) {
       if (suspects.size > 1) group.add(row);
@@ -66,7 +71,7 @@ export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; w
     const isFinal = bare && row === last && words.length === 1;
     if (labelled ? matches > 0 || standsOut || isFinal : matches > 0 && words.length < usualWords) {
       totals.add(row);
-      group = new Sums();
+      group = new Sums(summed);
       continue;
     }
     if (bare || (matches > 0 && all.rows > 2) || (labelled && words.length === 1)) doubtful.push(row);

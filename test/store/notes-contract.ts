@@ -18,6 +18,13 @@ export function notesContract(open: () => Promise<Notes>) {
   }
 
   describe("Notes", () => {
+    it("finds the near copy of an old note by its rare word, though later notes have all of its others", async () => {
+      const common = Array.from({ length: 20 }, (_, at) => `word${at}`).join(" ");
+      const later = Array.from({ length: 8 }, (_, at) => [`later${at}`, common]);
+      const { notes } = await holding({ old: `narwhal ${common}`, ...Object.fromEntries(later) });
+      expect(keys(await notes.search(["ours"], `${common} narwhal tusk`, 10, true))).toContain("old");
+    });
+
     it("replaces, lists and deletes by scope and key, and the index follows", async () => {
       const { notes, find } = await holding({ plan: "walrus", other: "seal" });
       const [ours, theirs] = [note("plan", "narwhal \0 \ud83d", { at: 2000 }), note("plan", "walrus", { scope: "x" })];

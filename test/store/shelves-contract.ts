@@ -37,6 +37,15 @@ export function shelvesContract(empty: () => Settings | Promise<Settings>) {
       expect(await shelves.get(["z"], ["ours"])).toEqual([]);
     });
 
+    it("keeps a repeated passage once, with every passage in its place, and drops any number", async () => {
+      const { put, shelves, sql } = await start();
+      await put(item("x"), ["seal", "seal", "walrus", ...Array.from({ length: 45 }, (_, at) => `clause ${at}`)]);
+      const found = await shelves.search({ scopes: ["ours"] }, "seal walrus", 5);
+      expect(found.map(({ position }) => position).sort()).toEqual([0, 2]);
+      await shelves.drop("x");
+      expect(await sql("SELECT id FROM passages")).toEqual([]);
+    });
+
     it("stores a version once when two processes write it, and replaces it with the next", async () => {
       const { put, find, shelves } = await start();
       await Promise.all([put(item("x"), ["walrus"]), put(item("x"), ["walrus"])]);

@@ -142,6 +142,8 @@ export function upkeepNotice(event: EventOf<"fallback" | "clipped" | "compaction
   if (event.type === "fallback") return `🔁 ${event.model} takes over for this run. ${event.reason}`;
   if (event.type === "clipped")
     return "✂️ One message is too long for the model to see at once. It sees both ends, and can read the rest in parts.";
+  if (event.skipped)
+    return "🗜️ Much was said here, so I passed over the older talk among you. Ask me to read this thread if it matters.";
   if (event.dropped)
     return `⚠️ I could not summarise the oldest messages, so I dropped them from the model's context. ${event.dropped}`;
   return "🗜️ I summarised the oldest messages to make room, and will again when I need to.";

@@ -11,6 +11,8 @@ import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
 export const LIMITS = { characters: 100_000, attachments: 10, waiting: 20 };
+const REFUSE_AGAIN_MS = 60_000;
+const QUEUE_FULL = `⏳ ${LIMITS.waiting} requests are already waiting in this thread, so I have not taken those without 👀. Ask again when I have caught up.`;
 const PAST_UNREAD =
   "⚠️ I could not read this thread's earlier messages, so I know only what is said from here on. Repeat what matters.";
 const NEEDS_MENTION =
@@ -98,12 +100,14 @@ export async function accept(
   if (addressed && state.joined) await services.recheck?.({ place, asker: author.id });
   const quoted = await readQuoted(services, state, message, earlier ?? []);
   const ownRun = !modeOf(modes, mode).traits.conversational;
-  const tooMuch = overLimit(state, message, addressed);
+  const full = addressed ? spellOfFullness(state) : undefined;
+  const tooMuch = overLimit(message) ?? (full && QUEUE_FULL);
+  const isTold = full && tooMuch === QUEUE_FULL && (await services.journal.holds(state.id, full));
   const refusal =
     tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(services, author.id) : undefined);
   const notices = [
     !earlier && PAST_UNREAD,
-    refusal,
+    !isTold && refusal,
     !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. `stop` cancels both.",
     !message.fromBot &&
       state.people.size === 1 &&
@@ -118,7 +122,9 @@ export async function accept(
     tooMuch
       ? toEvent({ id, author, text: "(This message was over a limit, and is left out.)" })
       : { ...toEvent(message), id: key, addressed: addressed && !refusal, mode },
-    ...notices.flatMap((text) => (text ? [{ type: "notice", text } as const] : [])),
+    ...notices.flatMap((text) =>
+      text ? [{ type: "notice", id: text === QUEUE_FULL ? full : undefined, text } as const] : [],
+    ),
   ];
   const fresh = await services.journal.append(state.id, events, key);
   if (!fresh || !addressed || refusal || unmarked) return;
@@ -128,18 +134,18 @@ export async function accept(
   );
 }
 
-function overLimit(
-  state: ThreadState,
-  { text, attachments = [] }: Pick<Incoming, "text" | "attachments">,
-  addressed: boolean,
-): string | undefined {
+function overLimit({ text, attachments = [] }: Pick<Incoming, "text" | "attachments">): string | undefined {
   if (text.length > LIMITS.characters)
     return `⚠️ A message may have ${LIMITS.characters} characters. Attach this one as a file.`;
   if (attachments.length > LIMITS.attachments)
     return `⚠️ A message may have ${LIMITS.attachments} attachments. Send these in several.`;
-  if (!addressed || state.backlog.length + state.waiting.filter(({ request }) => request).length < LIMITS.waiting)
-    return undefined;
-  return `⏳ ${LIMITS.waiting} requests are already waiting in this thread. Ask again when I have caught up.`;
+  return undefined;
+}
+
+/** If no more requests may wait, an id that stays the same for a while, so that a burst of them is refused once. */
+function spellOfFullness({ waiting, backlog }: ThreadState): string | undefined {
+  const last = [...waiting, ...backlog].filter(({ request }) => request)[LIMITS.waiting - 1];
+  return last && `full:${last.seq}:${Math.floor((Date.now() - (last.byline?.at ?? 0)) / REFUSE_AGAIN_MS)}`;
 }
 
 /** Gives nothing when the thread's past cannot be read, so that the question still gets its answer. */

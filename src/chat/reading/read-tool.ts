@@ -13,13 +13,16 @@ import { KINDS, MOST_PARTS, type Point, partTokens, pointsIn } from "./points.ts
 import { sinceOf } from "./since.ts";
 
 /** Kept free for the lines that say what was read. */
+const THIS_THREAD = "this thread";
 const HEADING_TOKENS = 100;
 
 export function readChatTool(parts: ChatParts): Tool {
   return defineTool({
     name: "read_chat",
     group: "team",
-    helps: ({ groups, run }) => groups.includes("team") || isAboutTeam(run?.task ?? ""),
+    helps: ({ groups, run, summary }) =>
+      groups.includes("team") || summary?.skipped !== undefined || isAboutTeam(run?.task ?? ""),
+    rereads: `call read_chat with channel "${THIS_THREAD}"`,
     description:
       "Read the latest messages of this channel, a named one or a link. With since, such as Monday, read all from then.",
     schema: z.object({ link: z.string().optional(), channel: z.string().optional(), since: z.string().optional() }),
@@ -73,6 +76,7 @@ async function targetOf(chat: Chat, link = "", channel = ""): Promise<{ location
     .trim()
     .replace(/^<?#|>$/g, "")
     .toLowerCase();
+  if (name === THIS_THREAD) return { location: await checked(chat, chat.place) };
   if (/^(?:|here|current|this(?: channel)?)$/.test(name))
     return { location: await checked(chat, { channel: chat.place.channel }) };
   const readable = await readableChannels(chat);

@@ -25,8 +25,8 @@ export interface Notes {
   delete(scope: string, key: string): Promise<boolean>;
   /** Lists notes, the latest first. */
   list(scopes: string[], limit: number): Promise<Note[]>;
-  /** Notes that share words with any text, best first. */
-  search(scopes: string[], text: string, limit: number): Promise<Note[]>;
+  /** Notes that share words with any text, best first. Looking only for a near `copy` of the text is quicker. */
+  search(scopes: string[], text: string, limit: number, copy?: boolean): Promise<Note[]>;
   /** Lists the notes that the same model embedded, the closest first. */
   nearest(scopes: string[], to: Embedding, limit: number): Promise<{ note: Note; similarity: number }[]>;
   /** Notes that have no embedding by this model. */

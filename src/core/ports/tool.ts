@@ -61,6 +61,8 @@ export interface Tool<Schema extends z.ZodObject = z.ZodObject> {
   helps?(state: Readonly<ThreadState>): boolean;
   /** Whether a model, by its full name, is shown it at all. */
   suits?(model: string): boolean;
+  /** How to call it to read the thread's own messages. Long side talk is then left to it, and not summarised. */
+  rereads?: string;
   /** Keep it short, because it is sent with every request. */
   description: string;
   schema: Schema;

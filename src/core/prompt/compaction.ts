@@ -1,6 +1,6 @@
 import type { ModelReply } from "../messages.ts";
 import { ModelError } from "../ports/model.ts";
-import type { Services } from "../ports/services.ts";
+import { configOf, type Services } from "../ports/services.ts";
 import type { DriverEvent, EventOf } from "../thread/events.ts";
 import type { ThreadState, Turn } from "../thread/state.ts";
 import { head, tokensIn, tokensOf } from "../tokens.ts";
@@ -15,6 +15,8 @@ const DEFAULT_PROMPT = [
 
 /** Each of these is a share of the history limit. */
 const SHARE = { oneMessage: 0.7, recentTurns: 0.35, summary: 0.15, summarisedAtOnce: 0.75 };
+/** Once the history is `from` times its limit, old side talk is skipped until it is `to` times that. */
+const SKIP = { from: 3, to: 1.5 };
 const LONGEST_SUMMARY = 2000;
 const DROPPED = "(Some older messages were dropped without a summary.)";
 /** After an overflow the history limit is halved, but not below this. */
@@ -28,10 +30,13 @@ export async function compact(
   signal: AbortSignal,
 ): Promise<DriverEvent | undefined> {
   const turns = [...state.transcript, ...state.waiting].filter((turn) => turn !== state.summary?.turn);
-  const largest = turns
+  const skip = skipSideTalk(services, state, turns, prompt.historyLimit);
+  if (skip) return skip;
+  const [largest] = turns
     .filter(({ message }) => message.text)
-    .sort((a, b) => tokensIn(b.message.text) - tokensIn(a.message.text))[0];
-  const oversized = largest && tokensIn(largest.message.text) > prompt.historyLimit * SHARE.oneMessage;
+    .map((turn) => ({ ...turn, size: tokensIn(turn.message.text) }))
+    .sort((a, b) => b.size - a.size);
+  const oversized = largest && largest.size > prompt.historyLimit * SHARE.oneMessage;
   const covered = oldestTurns(turns, prompt.historyLimit);
   if (!oversized && covered.length > 0) return summarise(services, state, covered, prompt, signal);
   if (!largest) return turns.length ? summarise(services, state, turns, prompt, signal) : undefined;
@@ -43,6 +48,27 @@ export async function compact(
   if (text.length < message.text.length) return { type: "clipped", seen, turn: seq, role: message.role, text };
   // The bulk is in the arguments of calls, which cannot be clipped.
   return prompt.history > prompt.historyLimit ? summarise(services, state, turns, prompt, signal) : undefined;
+}
+
+/** Summarising it all would keep a question waiting for dozens of calls. The thread's opening is summarised first. */
+function skipSideTalk(
+  services: Services,
+  state: ThreadState,
+  turns: Turn[],
+  historyLimit: number,
+): EventOf<"compaction"> | undefined {
+  const how = services.tools.list(configOf(services, state).tools).find(({ rereads }) => rereads)?.rereads;
+  let left = tokensOf(turns.map(({ message }) => message));
+  if (!how || !state.summary || left <= historyLimit * SKIP.from) return undefined;
+  let through: number | undefined;
+  for (const { seq, message, isSideTalk } of turns) {
+    left -= tokensOf([message]);
+    if (!isSideTalk || left < historyLimit * SKIP.to) break;
+    through = seq;
+  }
+  if (through === undefined) return undefined;
+  const skipped = `Many messages that people wrote to each other here are left out. If they may matter, ${how}.`;
+  return { type: "compaction", seen: state.seq, through, summary: state.summary.text, skipped };
 }
 
 /** As many of the oldest turns as one call can summarise, leaving the recent ones. A call stays with its results. */

@@ -194,6 +194,8 @@ type PromptEvent =
       usage?: Usage;
       payer?: Payer;
       dropped?: string;
+      /** The turns were side talk, and were left out. This tells the model how to read them. */
+      skipped?: string;
       /** It may have covered a message that has since changed, so its summary was erased and its turns are back. */
       voided?: boolean;
     }

@@ -116,7 +116,8 @@ function apply(state: ThreadState, entry: Entry, modes: ModeList): void {
 function addMessage(state: ThreadState, event: EventOf<"message">, seq: number, at: number, modes: ModeList): void {
   const { run } = state;
   const ownRun = event.addressed && !modeOf(modes, event.mode).traits.conversational;
-  const pending = { seq, ...spoken(event, at), request: event.addressed ? event : undefined };
+  const isSideTalk = !event.addressed && event.outsider !== "quoted";
+  const pending = { seq, ...spoken(event, at), isSideTalk, request: event.addressed ? event : undefined };
   state.place = event.place;
   state.joined = true;
   addLinks(state, event.text, "outside");

@@ -12,6 +12,8 @@ export interface Turn {
   image?: string;
   /** It is the message that the next one replies to. */
   isQuoted?: boolean;
+  /** People wrote it to each other, and not to the bot. */
+  isSideTalk?: boolean;
   /** For a person's message: the label that opens it, and the message without that label. */
   byline?: { label: string; author: string; at: number; bare: Message };
 }
@@ -118,7 +120,7 @@ export interface ThreadState extends Gathered, ModeState {
   /** A message was edited or deleted, and the journal has yet to be rewritten. */
   outdated?: boolean;
   /** The summary of the turns that were compacted. Its turn opens the transcript. */
-  summary?: { text: string; turn: Turn };
+  summary?: { text: string; turn: Turn; skipped?: string };
   /** The most tokens that the history could take at the last model call. */
   historyLimit: number;
   /** The provider's count of the last call's tokens, as a multiple of our estimate. */

@@ -84,7 +84,7 @@ export function withhold({ run, transcript, waiting, summary }: RunningState, se
 
 export function summarise(
   state: RunningState,
-  { seen, through, summary }: EventOf<"compaction">,
+  { seen, through, summary, skipped = state.summary?.skipped }: EventOf<"compaction">,
   seq: number,
   modes: ModeList,
 ): void {
@@ -93,9 +93,10 @@ export function summarise(
   const kept = transcript.slice(transcript.findLastIndex((turn) => turn.seq === through) + 1);
   const task = head(run.task, Math.min(historyLimit * 0.15, 2000));
   const lines = [`Summary of the conversation before this point:\n${summary}`];
+  if (skipped) lines.push(skipped);
   lines.push(...modes.flatMap((mode) => mode.pinned?.(state, historyLimit * 0.2) ?? []));
   if (!kept.some((turn) => turn.seq === run.message))
     lines.push(`${run.owner.name} asked:\n${task}${task === run.task ? "" : " […]"}`);
-  state.summary = { text: summary, turn: { seq, message: { role: "user", text: lines.join("\n\n") } } };
+  state.summary = { text: summary, skipped, turn: { seq, message: { role: "user", text: lines.join("\n\n") } } };
   state.transcript = [state.summary.turn, ...kept];
 }

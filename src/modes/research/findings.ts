@@ -59,24 +59,39 @@ export function overlap(words: string[], text: string): number {
 }
 
 /**
- * Whether a claim says the same as a finding. One changed word can reverse a claim, so it must have the same words in
- * the same order, or be a close rewording that rests on the same quote.
+ * Tests whether a finding says the same as a claim. One changed word can reverse a claim, so it must have the same words
+ * in the same order, or be a close rewording that rests on the same quote.
  */
-export function restates({ claim: known, evidence }: Finding, claim: string, quote: string): boolean {
-  const gist = (text: string): string =>
-    wordsOf(text)
-      .filter((word) => !/^(a|an|the)$/.test(word))
-      .join(" ");
+export function restatedBy(claim: string, quote: string): (finding: Finding) => boolean {
   const figures = (text: string): string =>
     wordsOf(text)
       .filter((word) => /\d|^(no|not|never)$/.test(word))
       .sort()
       .join();
-  if (gist(known) === gist(claim)) return true;
-  const sameQuote = evidence.some(
-    (one) => gist(one.quote).includes(gist(quote)) || gist(quote).includes(gist(one.quote)),
-  );
-  return sameQuote && figures(known) === figures(claim) && overlap(wordsOf(claim), known) >= 0.6;
+  const [claimed, quoted] = [gistOf(claim), gistOf(quote)];
+  return (finding) => {
+    const { claim: known, evidence } = finding;
+    if (keptGist(finding, known) === claimed) return true;
+    const sameQuote = evidence
+      .map((one) => keptGist(one, one.quote))
+      .some((gist) => gist.includes(quoted) || quoted.includes(gist));
+    return sameQuote && figures(known) === figures(claim) && overlap(wordsOf(claim), known) >= 0.6;
+  };
+}
+
+function gistOf(text: string): string {
+  return wordsOf(text)
+    .filter((word) => !/^(a|an|the)$/.test(word))
+    .join(" ");
+}
+
+/** Each new claim is compared with every finding, whose claim and quotes never change. */
+const gists = new WeakMap<Finding | Quote, string>();
+
+function keptGist(owner: Finding | Quote, text: string): string {
+  const gist = gists.get(owner) ?? gistOf(text);
+  gists.set(owner, gist);
+  return gist;
 }
 
 /** What a paused run shows. */

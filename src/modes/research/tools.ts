@@ -8,7 +8,7 @@ import { sliceOf } from "../../core/parts.ts";
 import { wordsOf } from "../../core/ports/notes.ts";
 import type { Records } from "../../core/ports/store.ts";
 import { defineTool, type Tool } from "../../core/ports/tool.ts";
-import { overlap, restates, standing } from "./findings.ts";
+import { overlap, restatedBy, standing } from "./findings.ts";
 
 const oneLine = (least: number, most: number): z.ZodType<string, string> =>
   z
@@ -59,8 +59,9 @@ export function researchTools(records: Records): Tool[] {
       }
 
       const [contradicts, supersedes] = [named, replaced].map((one) => findings[(one ?? 0) - 1]?.number);
+      const isRestated = restatedBy(claim, quote);
       const same = standing(findings).find(
-        (finding) => ![contradicts, supersedes].includes(finding.number) && restates(finding, claim, quote),
+        (finding) => ![contradicts, supersedes].includes(finding.number) && isRestated(finding),
       );
       if (same?.evidence.some(({ source }) => source === number))
         return { text: `That is already finding #${same.number}.` };
