@@ -3,7 +3,7 @@ import { giveWay } from "./pace.ts";
 
 export const PART_CHARS = 500_000;
 /** No secret is longer. */
-export const SECRET_CHARS = 50_000;
+const SECRET_CHARS = 50_000;
 
 export function partsOf(text: string): [string, ...string[]] {
   const parts: [string, ...string[]] = [text.slice(0, PART_CHARS)];

@@ -1,5 +1,5 @@
-import { giveWay } from "../core/pace.ts";
-import { PART_CHARS, SECRET_CHARS } from "../core/parts.ts";
+import { giveWay, joinBytes } from "../core/pace.ts";
+import { PART_CHARS, redacted } from "../core/parts.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
 
 /** A shorter value is a placeholder, such as "ollama", and hiding it would garble ordinary text. */
@@ -27,13 +27,17 @@ export function withoutSecrets(workspace: Workspace, redact: Redact): Workspace 
     async read(thread, path) {
       const bytes = await workspace.read(thread, path);
       const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-      // Latin-1 gives every byte back as it was, so only the secrets change.
+      // Latin-1 gives every byte back as it was, so a file with no secret is unchanged.
+      const [parts, chunks]: [string[], Buffer[]] = [[], []];
       for (let at = 0; at < file.length; at += PART_CHARS) {
-        if (at > 0) await giveWay();
-        const text = file.toString("latin1", at, at + PART_CHARS + SECRET_CHARS);
-        if (redact(text) !== text) return Buffer.from(redact(file.toString("latin1")), "latin1");
+        parts.push(file.toString("latin1", at, at + PART_CHARS));
+        await giveWay();
       }
-      return file;
+      for (const part of await redacted(parts, redact)) {
+        chunks.push(Buffer.from(part, "latin1"));
+        await giveWay();
+      }
+      return joinBytes(chunks);
     },
   };
 }
