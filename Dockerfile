@@ -3,13 +3,14 @@ FROM node:24-trixie-slim AS build
 RUN apt-get update && apt-get install -y --no-install-recommends g++ make python3
 WORKDIR /app
 COPY package.json package-lock.json ./
-COPY scripts/prepare.mjs scripts/
+COPY scripts/prepare.mjs scripts/bundle.mjs scripts/
 RUN npm ci --no-audit --no-fund
 COPY tsconfig.json ./
 COPY commands commands
 COPY src src
 RUN npx tsc --noCheck \
-  && chmod +x dist/src/cli/main.js \
+  && node scripts/bundle.mjs \
+  && chmod +x dist/app/cli/main.js \
   && npm prune --omit=dev --no-audit --no-fund \
   && find node_modules -name '*.map' -type f -delete
 
@@ -18,11 +19,11 @@ RUN apt-get update \
   && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl python3 python3-pip tini \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node -m 700 /data \
-  && ln -s /app/dist/src/cli/main.js /usr/local/bin/threadwright
+  && ln -s /app/dist/app/cli/main.js /usr/local/bin/threadwright
 WORKDIR /app
 COPY package.json slack-manifest.json ./
 COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/dist dist
+COPY --from=build /app/dist/app dist/app
 
 ENV NODE_ENV=production DATA_DIR=/data PORT=8080
 USER node

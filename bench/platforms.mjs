@@ -4,7 +4,7 @@ import { startDiscord } from "./dist/discord.js";
 import { startSlack } from "./dist/slack.js";
 import { afterRow, launch } from "./harness.mjs";
 
-export const PROGRAM = "../dist/src/cli/main.js";
+export const PROGRAM = "../dist/app/cli/main.js";
 
 export async function startPlatforms() {
   const [discord, slack] = await Promise.all([startDiscord(), startSlack()]);

@@ -50,7 +50,7 @@ const requests = {
   depot: ["When does our lease end?"],
 };
 for (const [thread, request] of Object.entries(requests)) {
-  const args = [resolve("dist/src/cli/main.js"), "ask", "--thread", thread, ...request];
+  const args = [resolve("dist/app/cli/main.js"), "ask", "--thread", thread, ...request];
   await promisify(execFile)(process.execPath, args, { env, cwd: folder });
 }
 server.close();

@@ -6,7 +6,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const SOURCE_FOLDERS = ["src", "commands"];
-const BUILD_STAMP = "dist/.built-from";
+const BUNDLER = "scripts/bundle.mjs";
+const BUILD_STAMP = "dist/app/.built-from";
 
 const readJson = (path) => JSON.parse(readFileSync(path, "utf8"));
 const toStderr = { stdio: ["ignore", 2, 2] };
@@ -54,22 +55,27 @@ function filesIn(folder, ending) {
   return names.filter((name) => name.endsWith(ending)).map((name) => join(folder, name));
 }
 
+function runBuildStep(...args) {
+  if (spawnSync(process.execPath, args, toStderr).status === 0) return;
+  throw new Error("The build failed.\nFix what is reported above, then try again.");
+}
+
 function build() {
   const sources = SOURCE_FOLDERS.flatMap((folder) => filesIn(folder, ".ts")).filter((path) => !path.endsWith(".d.ts"));
   const outputs = sources.map((path) => join("dist", path.replace(/ts$/, "js")));
   const hash = createHash("sha256");
-  for (const path of ["tsconfig.json", "package-lock.json", ...sources]) hash.update(path).update(readFileSync(path));
+  const inputs = ["tsconfig.json", "package-lock.json", BUNDLER, ...sources];
+  for (const path of inputs) hash.update(path).update(readFileSync(path));
   const stamp = hash.digest("hex");
   if ([BUILD_STAMP, ...outputs].every(existsSync) && readFileSync(BUILD_STAMP, "utf8") === stamp) return;
 
   console.error("Building...");
   rmSync(BUILD_STAMP, { force: true });
-  if (spawnSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"], toStderr).status !== 0) {
-    throw new Error("The build failed.\nFix what the compiler reports above, then try again.");
-  }
+  runBuildStep("node_modules/typescript/bin/tsc", "--noCheck");
   // The compiler leaves behind the output of a deleted source.
   const built = SOURCE_FOLDERS.flatMap((folder) => filesIn(join("dist", folder), ".js"));
   for (const path of built) if (!outputs.includes(path)) rmSync(path);
+  runBuildStep(BUNDLER);
   writeFileSync(BUILD_STAMP, stamp);
 }
 

@@ -1,4 +1,4 @@
-import { createAgent, z } from "../../dist/src/index.js";
+import { createAgent, z } from "../../dist/app/index.js";
 import { DESCRIPTION, lookup } from "./task.mjs";
 
 export const tools = [

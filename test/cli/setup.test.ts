@@ -23,7 +23,7 @@ function openSetup(home: string, env: Record<string, string>) {
     'stty cols 200 rows 50; exec "$@"',
     "sh",
     process.execPath,
-    resolve("dist/src/cli/main.js"),
+    resolve("dist/app/cli/main.js"),
   ];
   const child = spawn("python3", ["-c", IN_A_TERMINAL, ...program, "setup"], {
     cwd: home,

@@ -104,7 +104,7 @@ describe("chat in a real terminal", () => {
   it("renders, completes, takes a paste as one message and never as an answer, and recalls it whole", async () => {
     const { model, home, env, dataDir, workspaceFile } = await createMachine(onHost);
     play(model, { sites: ["| Site | MW |\n|---|--:|\n| **Rance** | 240 |"], proceed: [...touch("proof"), echo] });
-    const program = [process.execPath, resolve("dist/src/cli/main.js"), "chat"];
+    const program = [process.execPath, resolve("dist/app/cli/main.js"), "chat"];
     const child = spawn("python3", ["-c", IN_A_TERMINAL, ...program], { cwd: home, env });
     onTestFinished(() => void child.kill());
     let output = "";

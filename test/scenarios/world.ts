@@ -14,7 +14,6 @@ import { startSlack } from "../stand-ins/slack.ts";
 
 export const PLATFORMS = ["discord", "slack"] as const;
 export type PlatformName = (typeof PLATFORMS)[number];
-const BIN = resolve("dist/src/cli/main.js");
 
 export interface WorldOptions {
   env?: Record<string, string>;
@@ -43,7 +42,12 @@ export async function createMachine(options: WorldOptions = {}) {
   const children: ChildProcessWithoutNullStreams[] = [];
 
   function launch(args: string[], more: Record<string, string> = {}) {
-    const child = spawn(process.execPath, [BIN, ...args], { cwd: home, env: { ...env, ...more } });
+    // The kill switch hooks into a module of the bot, which it cannot reach inside the bundle.
+    const build = (more.NODE_OPTIONS ?? env.NODE_OPTIONS)?.includes("kill-switch") ? "src" : "app";
+    const child = spawn(process.execPath, [resolve(`dist/${build}/cli/main.js`), ...args], {
+      cwd: home,
+      env: { ...env, ...more },
+    });
     const running = {
       child,
       stdout: "",

@@ -16,6 +16,7 @@ function project() {
     writeFileSync(join(root, path), text, { mode: 0o755 });
   };
   cpSync("scripts/ready.mjs", join(root, "scripts/ready.mjs"));
+  write("scripts/bundle.mjs", '(await import("node:fs")).cpSync("dist/src", "dist/app", { recursive: true });');
   write("package.json", '{ "engines": { "node": ">=20.3" } }');
   write("package-lock.json", lockfile({ "node_modules/a": { version: "1.0.0" } }));
   write("tsconfig.json", '{ "compilerOptions": { "rootDir": ".", "outDir": "dist", "lib": ["es5"] } }');
@@ -61,7 +62,7 @@ describe.skipIf(process.platform === "win32")("the script that runs before npm s
     run();
     write("src/main.ts", "export const answer = 42;");
     run();
-    expect(readFileSync(join(root, "dist/src/main.js"), "utf8")).toContain("42");
+    expect(readFileSync(join(root, "dist/app/main.js"), "utf8")).toContain("42");
     expect(existsSync(join(root, "dist/commands/gone.js"))).toBe(false);
   });
 

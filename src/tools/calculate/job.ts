@@ -1,5 +1,6 @@
-import { createRequire } from "node:module";
-import type { BigNumber, ConfigOptions, MathJsInstance, MathNode } from "mathjs";
+import type { BigNumber, MathJsInstance, MathNode } from "mathjs";
+// @ts-expect-error This build has no types, but it loads ten times faster than the package's main entry.
+import mathjs from "mathjs/lib/browser/math.js";
 import { toMathjs } from "./notation.ts";
 
 /** The calculation keeps more digits than these, and its rounding errors stay in the extra ones. */
@@ -12,11 +13,7 @@ const FORBIDDEN = /^(import|createUnit|config|reviver|evaluate|parser?|compile|s
 const CANCELS = /^(add|subtract|sin|cos|tan|log)$/;
 const NEEDS_EVERY_DIGIT = /^(mod|gcd|lcm|isPrime|equal|unequal|sin|cos|tan)$/;
 
-// The bundle loads ten times faster than the package's main entry.
-const bundle: { create(config: ConfigOptions): MathJsInstance } = createRequire(import.meta.url)(
-  "mathjs/lib/browser/math.js",
-);
-const math = bundle.create({ number: "BigNumber", precision: 450, relTol: 1e-320, absTol: 0 });
+const math: MathJsInstance = mathjs.create({ number: "BigNumber", precision: 450, relTol: 1e-320, absTol: 0 });
 math.createUnit({ mph: "1 mi/h", kph: { definition: "1 km/h", aliases: ["kmh"] } });
 
 /** The value as text, after "≈" if it is rounded. */

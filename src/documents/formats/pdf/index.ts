@@ -6,7 +6,7 @@ import { withoutMargins } from "./margins.ts";
 
 const MAX_PAGES = 1000;
 /** Many Chinese, Japanese and Korean PDFs name a standard character map without including it. PDF.js wants a final "/". */
-const CHARACTER_MAPS = `${fileURLToPath(new URL("cmaps", import.meta.resolve("pdfjs-dist/package.json")))}/`;
+const CHARACTER_MAPS = `${fileURLToPath(new URL("dist/app/cmaps", import.meta.resolve("threadwright/package.json")))}/`;
 /** A scan is large, and has no more text than a scanning app's stamp. */
 const SCAN_PAGE = { bytes: 50_000, characters: 60 };
 
