@@ -42,7 +42,7 @@ async function fromOpenAi(
   input: string[],
   signal: AbortSignal,
 ): Promise<unknown> {
-  const client = (await import("./providers/chat-completions.ts")).clientFor(endpoint, settings);
+  const client = (await import("./providers/openai-client.ts")).clientFor(endpoint, settings);
   // The SDK would ask for base64, which not every server can give.
   const { data } = await client.embeddings.create(
     { model: endpoint.model, input, encoding_format: "float" },

@@ -31,7 +31,7 @@ export async function transcribe(
   signal: AbortSignal,
 ): Promise<string> {
   const endpoint = transcriptionEndpoint(settings);
-  const client = (await import("./providers/chat-completions.ts")).clientFor(endpoint, settings);
+  const client = (await import("./providers/openai-client.ts")).clientFor(endpoint, settings);
   const request = { model: endpoint.model, file: new File([bytes as Uint8Array<ArrayBuffer>], name) };
   const reply = await client.audio.transcriptions
     .create(request, { signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]) })

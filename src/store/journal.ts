@@ -213,9 +213,12 @@ export class SqlJournal implements Journal {
     // Another connection took the position first. Starting again leaves no gap, and checks against what it wrote.
     if (!rows) return this.#insert(thread, events, byDriver, conflict, value);
     if (rows.length === 0) return undefined;
-    this.notify({ type: "appended", thread, inbound: !byDriver });
     const first = Math.min(...rows.map(({ seq }) => seq));
-    return events.map((event, index) => ({ seq: first + index, at, event }));
+    const entries = events.map((event, index) => ({ seq: first + index, at, event }));
+    const hint = { type: "appended", thread, inbound: !byDriver } as const;
+    this.#options.relay?.(hint);
+    this.hear({ ...hint, entries });
+    return entries;
   }
 }
 

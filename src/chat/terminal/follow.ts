@@ -1,4 +1,4 @@
-import type { ModeEvent } from "../../core/thread/events.ts";
+import type { Entry, ModeEvent } from "../../core/thread/events.ts";
 import { type ApprovalRequest, type Event, is, type Outcome, type ResultStatus } from "../../core/thread/events.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
@@ -26,7 +26,12 @@ export async function* follow(
   after: number,
 ): AsyncGenerator<AgentEvent> {
   let wake = (): void => {};
-  const unsubscribe = journal.subscribe((hint) => hint.type === "appended" && hint.thread === thread && wake());
+  const written: Entry[] = [];
+  const unsubscribe = journal.subscribe((hint) => {
+    if (hint.type !== "appended" || hint.thread !== thread) return;
+    written.push(...(hint.entries ?? []));
+    wake();
+  });
   try {
     // A request from before a restart still needs its answer.
     const state = await threads.current(thread);
@@ -38,7 +43,9 @@ export async function* follow(
       const changed = new Promise<void>((resolve) => {
         wake = resolve;
       });
-      const entries = await journal.read(thread, seen);
+      const fresh = written.splice(0).filter(({ seq }) => seq > seen);
+      const isWhole = fresh.length > 0 && fresh.every(({ seq }, at) => seq === seen + 1 + at);
+      const entries = isWhole ? fresh : await journal.read(thread, seen);
       if (entries.length > 0) await threads.advance(thread, state, entries);
       for (const { seq, event } of entries) {
         seen = seq;

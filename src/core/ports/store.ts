@@ -6,7 +6,8 @@ export type Consumer = "work" | "delivery" | "library";
 
 /** A hint may be lost. `draft` is the text streamed so far by the model call that began at position `after`. */
 export type Hint =
-  | { type: "appended"; thread: ThreadId; inbound: boolean }
+  /** Only the process that wrote the entries is given them. */
+  | { type: "appended"; thread: ThreadId; inbound: boolean; entries?: Entry[] }
   | { type: "draft"; thread: ThreadId; after: number; text: string };
 
 /** What one person spent in one channel, on one model, in one UTC day. */

@@ -71,7 +71,7 @@ function readNativeCalls(visible: string, native: Call[], tools: ToolSpec[]): Re
       return tool ? { ...call, name: tool.name, args: argumentsFor(tool, call.args) } : call;
     });
   if (calls.length === 0) return answerOf(native[0]?.args);
-  const echo = firstMove(visible, tools, false);
+  const echo = visible ? firstMove(visible, tools, false) : undefined;
   return { text: tidy(echo ? leadIn(visible, echo) : visible), calls: distinct(calls) };
 }
 

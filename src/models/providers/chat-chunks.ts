@@ -36,6 +36,7 @@ interface Delta {
 
 /** Chat Completions as servers really send it: any part may be missing. */
 export interface Chunk {
+  error?: unknown;
   choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null }[];
   usage?: {
     prompt_tokens?: number;
@@ -108,11 +109,12 @@ function usageFrom(usage: NonNullable<Chunk["usage"]>): Output["usage"] {
 }
 
 /** The SDK's own `.stream()` helper loses calls that have no index, and all but the last piece of reasoning. */
-export async function readChunks(chunks: AsyncIterable<Chunk> | Chunk[], onToken: OnToken): Promise<Output> {
+export async function readChunks(chunks: AsyncIterable<Chunk>, onToken: OnToken): Promise<Output> {
   const calls: PartialCall[] = [];
   const output: Output = { text: "", reasoning: "", calls };
   const opaque: ChatOpaque = {};
-  for await (const { choices, usage } of chunks) {
+  for await (const { choices, usage, error } of chunks) {
+    if (error) throw Object.assign(new Error("the stream reported an error"), { error });
     if (usage) output.usage = usageFrom(usage);
     const { message, delta = message, finish_reason } = choices?.[0] ?? {};
     if (finish_reason) output.end = endOf(finish_reason);

@@ -1,12 +1,14 @@
-import OpenAI from "openai";
+import { json } from "node:stream/consumers";
+import { createParser } from "eventsource-parser";
 import type { Message } from "../../core/messages.ts";
+import { httpClient } from "../../http/index.ts";
 import type { Settings } from "../../settings/index.ts";
 import { type Adapter, type AssistantMessage, opaqueFor } from "../adapter.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { HttpFailure } from "../failure.ts";
 import { hostedWindow } from "../prices.ts";
 import { type ChatOpaque, type Chunk, readChunks } from "./chat-chunks.ts";
-import { modelFetch, SDK_OPTIONS } from "./http.ts";
+import { type ModelResponse, requestModel } from "./http.ts";
 
 /** A server does not say what its window is, and local ones are seldom started with less. */
 const CUSTOM_WINDOW = 8192;
@@ -56,23 +58,37 @@ function joinUserTurns(messages: Message[]): Message[] {
   return joined;
 }
 
-export function clientFor({ url, key }: Endpoint, settings: Settings): OpenAI {
-  // Left undefined, the key and account would be read from OpenAI's variables and sent to another company.
-  return new OpenAI({
-    ...SDK_OPTIONS,
-    fetch: modelFetch(settings),
-    baseURL: url,
-    apiKey: key ?? "none",
-    organization: null,
-    project: null,
-    defaultHeaders: key ? undefined : { Authorization: null },
-  });
+/** The SDK is not used here, because its web streams would take a fifth of a step's time. */
+async function* chunksOf({ headers, body }: ModelResponse): AsyncGenerator<Chunk> {
+  // Plain JSON is either an error with status 200, or the reply of a server that does not stream.
+  if (headers["content-type"]?.includes("application/json")) {
+    const whole = (await json(body)) as Chunk;
+    if (!whole.choices) throw new HttpFailure(200, JSON.stringify(whole));
+    return yield whole;
+  }
+  const events: string[] = [];
+  const parser = createParser({ onEvent: ({ data }) => events.push(data) });
+  const decoder = new TextDecoder();
+  let isDone = false;
+  for await (const bytes of body) {
+    parser.feed(decoder.decode(bytes, { stream: true }));
+    // The rest is read even after the last event, so that the connection can be used again.
+    for (const data of events.splice(0)) {
+      isDone ||= data.startsWith("[DONE]");
+      if (data && !isDone) yield JSON.parse(data);
+    }
+  }
 }
 
 export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
   const { provider, model } = endpoint;
   const local = provider === "custom";
-  const client = clientFor(endpoint, settings);
+  const http = httpClient(settings);
+  const url = `${endpoint.url.replace(/\/$/, "")}/chat/completions`;
+  const headers = {
+    "content-type": "application/json",
+    ...(endpoint.key && { authorization: `Bearer ${endpoint.key}` }),
+  };
   // OpenRouter caches Claude's prompts only when it is asked to.
   const cached = provider === "openrouter" && model.includes("anthropic/");
   // Reasoning counts against the output limit, so only a local model that has shown none gets one.
@@ -121,17 +137,8 @@ export function createAdapter(endpoint: Endpoint, settings: Settings): Adapter {
     }),
 
     async send(body, signal, onToken) {
-      const { data, response } = await client.chat.completions
-        .create(body as unknown as OpenAI.ChatCompletionCreateParamsStreaming, { signal })
-        .withResponse();
-      let chunks = data as AsyncIterable<Chunk> | Chunk[];
-      // Plain JSON is either an error with status 200, or the reply of a server that does not stream.
-      if (response.headers.get("content-type")?.includes("application/json")) {
-        const whole = (await response.json()) as Chunk;
-        if (!whole.choices) throw new HttpFailure(200, JSON.stringify(whole));
-        chunks = [whole];
-      }
-      const output = await readChunks(chunks, onToken);
+      const response = await requestModel(http, url, { method: "POST", headers, body: JSON.stringify(body), signal });
+      const output = await readChunks(chunksOf(response), onToken);
       if (output.reasoning) capped = false;
       return output;
     },

@@ -15,11 +15,16 @@ import { replyOf } from "./reply.ts";
 const PROFILE_LIMIT_MS = 30_000;
 const LONGEST_WAIT_MS = 60_000;
 
+/** A message or a tool never changes, so each is mended once however long the run. */
+const mended = new WeakMap<object, unknown>();
+
 /** Text that was cut through an emoji holds half a character, for which providers reject the whole request. */
 function wellFormed<Data>(data: Data): Data {
   if (typeof data === "string") return data.replace(/\p{Surrogate}/gu, "\uFFFD") as Data;
   if (Array.isArray(data)) return data.map(wellFormed) as Data;
-  return isRecord(data) ? (Object.fromEntries(Object.entries(data).map(wellFormed)) as Data) : data;
+  if (!isRecord(data)) return data;
+  if (!mended.has(data)) mended.set(data, Object.fromEntries(Object.entries(data).map(wellFormed)));
+  return mended.get(data) as Data;
 }
 
 /** Providers refuse an assistant turn that holds nothing. */
