@@ -2,7 +2,6 @@ import type { Source } from "../core/thread/gathered.ts";
 import { coverageOf, keywordsOf, phraseOf, subjectOf, termOf, termsOf } from "./terms.ts";
 
 const MOST_QUOTES = 3;
-const PICKED_BONUS = 0.15;
 const LEAST_GAIN = 0.04;
 
 /** A sentence of a source, word for word. */
@@ -11,21 +10,12 @@ export interface Quote {
   quote: string;
 }
 
-/**
- * The fewest sentences that bear out an answer and tie it to the question. A small model miscounts, so its picks are
- * only preferred: one that adds nothing is dropped, and one that it missed is added.
- */
-export function supportFor(
-  sources: Source[],
-  question: string,
-  answer: string,
-  shown: Quote[],
-  picks: number[] = [],
-): Quote[] {
-  const all = shown.map((quote, at) => {
+/** The fewest sentences that bear out an answer and tie it to the question. */
+export function supportFor(sources: Source[], question: string, answer: string, shown: Quote[]): Quote[] {
+  const all = shown.map((quote) => {
     const title = sources[quote.source - 1]?.title ?? "";
     const [terms, phrase] = [termsOf(`${title} ${quote.quote}`), phraseOf(quote.quote)];
-    return { quote, terms, phrase, subject: subjectOf(title), picked: picks.includes(at + 1) };
+    return { quote, terms, phrase, subject: subjectOf(title) };
   });
   type Sentence = (typeof all)[number];
   const corpus = all.map(({ terms }) => terms);
@@ -39,12 +29,9 @@ export function supportFor(
 
   const chosen: Sentence[] = [];
   const gain = (one: Sentence): number => covered([...chosen, one]) - covered(chosen);
-  const worth = (one: Sentence): number => gain(one) + (one.picked ? PICKED_BONUS : 0);
   while (chosen.length < MOST_QUOTES) {
-    const eligible = all.filter(
-      (one) => chosen.length === 0 || one.picked || chosen.some((other) => related(one, other)),
-    );
-    const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => worth(b) - worth(a));
+    const eligible = all.filter((one) => chosen.length === 0 || chosen.some((other) => related(one, other)));
+    const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => gain(b) - gain(a));
     if (!best) break;
     chosen.push(best);
   }

@@ -7,14 +7,20 @@ import type { Purpose } from "../core/thread/events.ts";
 
 const SYSTEM = "You are a careful researcher. Use only the sources given.";
 
-export function judgement(purpose: Purpose, instruction: string, shape: z.ZodObject, maxTokens: number): ModelStep {
+export function judgement(
+  purpose: Purpose,
+  instruction: string,
+  shape: z.ZodObject,
+  maxTokens: number,
+  form = "",
+): ModelStep {
   const { $schema: _, ...schema } = z.toJSONSchema(shape);
   return {
     do: "model",
     purpose,
     instruction,
     schema,
-    standalone: { system: SYSTEM, maxTokens },
+    standalone: { system: `${SYSTEM} ${form}`.trim(), maxTokens },
     transient: true,
     unstreamed: true,
     read: optional,

@@ -12,7 +12,7 @@ it("scores each way of research on its answer and its citations, and leaves out 
   const rows = ["comparison", "bridge"].map((type) => JSON.stringify({ ...item, type }));
   writeFileSync(join(data, "hotpotqa.jsonl"), rows.join("\n"));
   const product = await onStandIn(({ schema, all }) => {
-    if (schema) return { text: JSON.stringify({ answer: "It was designed by Wend Works.", sentences: [1] }) };
+    if (schema) return { text: JSON.stringify({ answer: "It was designed by Wend Works." }) };
     return { text: all.includes("From these pages") && all.includes("Wend") ? "The Wend Works." : "no idea." };
   });
   const table = await scoreResearch(product, { data, skip: 0, count: 5, ways: [...WAYS] }, () => {});

@@ -24,9 +24,9 @@ it("has the title, date, answer, comparison, findings with quotes, disputes, ope
   agent.model.script = ({ schema, all }) => {
     const fields = Object.keys(schema?.properties ?? {}).join();
     if (fields === "things,aspects") return json({ things: ["Orlan", "Tessel"], aspects: ["capacity", "length"] });
-    if (fields === "answer") return json({ answer: "Orlan has more capacity than Tessel." });
+    if (all.includes("main conclusion")) return json({ answer: "Orlan has more capacity than Tessel." });
     const answer = /capacity of Orlan\?/.test(all) ? "240 MW" : /capacity of Tessel\?/.test(all) ? "90 MW" : "unknown";
-    return json({ answer, sentences: [1], search: "" });
+    return json({ answer, search: "" });
   };
   await agent.say("/research compare Orlan and Tessel");
   await agent.say("/dispute 1 that was before the refit");

@@ -138,7 +138,7 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
     const { model, sees, button } = await start(chat, { env: { ...env, APPROVERS: chat.idOf("ben") } });
     model.script = ({ schema, all }) => {
       const answer = `The Orlan barrage makes ${all.includes("was disputed") ? 310 : 240} megawatts.`;
-      return { text: schema ? JSON.stringify({ answer, sentences: [1] }) : "No idea." };
+      return { text: schema ? JSON.stringify({ answer }) : "No idea." };
     };
     const { thread } = chat.mention("ana", "How much power does the Orlan barrage make?");
     await sees(thread, "No idea.");

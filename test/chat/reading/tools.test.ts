@@ -153,7 +153,7 @@ describe.each(PLATFORMS)("reading the chat on %s", (_, startChat) => {
     const chat = await startChat();
     const known = chat.say("ben", "The Orlan barrage makes 240 megawatts at spring tides.");
     const { model, sees } = await startBot(chat, { ...custom, env: { RESEARCH_STYLE: "guided" } });
-    model.script = () => ({ text: '{"answer": "The Orlan barrage makes 240 megawatts.", "sentences": [1]}' });
+    model.script = () => ({ text: '{"answer": "The Orlan barrage makes 240 megawatts."}' });
     const { text } = await sees(
       chat.mention("ana", "/research How many megawatts does the Orlan barrage make?").thread,
       "Sources",

@@ -11,15 +11,15 @@ const QUESTION = "Which river flows past the town where the Orlan barrage was de
 const BARRAGE = article("Orlan barrage", "The Orlan barrage was designed in Upper Tessel. It has a visitor centre.");
 const TOWN = article("Upper Tessel", "Upper Tessel is a market place on the Wend. Its fair is held in June.");
 const json = (value: object) => ({ text: JSON.stringify(value) });
-const kindOf = ({ schema }: Turn) => Object.keys(schema?.properties ?? {}).join();
+const kindOf = ({ schema, all }: Turn) =>
+  all.includes("or unknown") ? "read" : Object.keys(schema?.properties ?? {}).join();
 
-/** The model gives the first of `answers` whose pattern is in what it was shown, and always picks sentence 1. */
+/** The model gives the first of `answers` whose pattern is in what it was shown. */
 async function guided(pages: Record<string, string>, answers: [RegExp, string][], env = {}) {
   const site = await startSite(pages);
   const agent = await startAgent({ provider: "custom", env: { ...site.searchable, ...env } });
   const scripts = {
-    "answer,sentences": ({ all }: Turn) =>
-      json({ answer: answers.find(([pattern]) => pattern.test(all))?.[1] ?? "unknown", sentences: [1] }),
+    read: ({ all }: Turn) => json({ answer: answers.find(([pattern]) => pattern.test(all))?.[1] ?? "unknown" }),
     search: () => json({ search: "" }),
     "": () => ({ text: "Noted." }),
   };
@@ -81,7 +81,7 @@ describe("guided research on one question", () => {
     const report = await agent.say(`/research ${QUESTION}`);
     expect(report).toMatch(/^I found no evidence.*What I tried.*Searched for: Orlan river/s);
     expect(report).not.toContain("Danube");
-    expect(agent.model.turns.map(kindOf)).toEqual(["answer,sentences", "search"]);
+    expect(agent.model.turns.map(kindOf)).toEqual(["read", "search"]);
   });
 
   it("says why when search is down, without calling the model", async () => {
@@ -167,9 +167,8 @@ describe("guided research on a broad goal", () => {
   it("shows its questions, takes a steer and a dispute, and reports a table", async () => {
     const agent = await comparing();
     const held = gate();
-    const read = agent.scripts["answer,sentences"];
-    agent.scripts["answer,sentences"] = async (turn) =>
-      (/of Tessel/.test(turn.all) && (await held.opened)) || read(turn);
+    const read = agent.scripts.read;
+    agent.scripts.read = async (turn) => (/of Tessel/.test(turn.all) && (await held.opened)) || read(turn);
     const running = agent.say("/research compare Orlan and Tessel");
     await asked(agent.model, "capacity of Tessel");
     agent.site.pages["/refit"] = agent.site.pages["/refit"].replace("noindex", "all");
@@ -195,9 +194,8 @@ describe("guided research on a broad goal", () => {
   it("answers a teammate's question from its findings, and leaves its questions as they are", async () => {
     const agent = await comparing();
     const held = gate();
-    const read = agent.scripts["answer,sentences"];
-    agent.scripts["answer,sentences"] = async (turn) =>
-      (/of Tessel/.test(turn.all) && (await held.opened)) || read(turn);
+    const read = agent.scripts.read;
+    agent.scripts.read = async (turn) => (/of Tessel/.test(turn.all) && (await held.opened)) || read(turn);
     const running = agent.say("/research compare Orlan and Tessel");
     await asked(agent.model, "capacity of Tessel");
     await agent.interject("how is it going?");

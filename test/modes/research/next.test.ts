@@ -104,7 +104,7 @@ describe("the next step of free research", () => {
 
 describe("the next step of guided research", () => {
   const guided = (goal: string, setup = {}) => asking(goal, { mode: "research", small: true, tools, ...setup });
-  const answer = (text: string) => JSON.stringify({ answer: text, sentences: [1] });
+  const answer = (text: string) => JSON.stringify({ answer: text });
 
   /** The search finds one sentence. Gives its query. */
   function search(thread) {

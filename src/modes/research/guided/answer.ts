@@ -1,4 +1,4 @@
-// Answers one question. The model answers from numbered sentences, and code checks and records the result.
+// Answers one question. The model answers from a few sentences, and code checks and records the result.
 import { z } from "zod";
 import { missingFrom } from "../../../citations/claims/details.ts";
 import { type ModelStep, record, type Step } from "../../../core/ports/step.ts";
@@ -17,11 +17,11 @@ import { isOnTheWeb, queriesOf, searchFailed } from "./search.ts";
 const MOST_TRIES = 3;
 const NO_ANSWER =
   /^\W*(?:$|none\b|n\/a)|\bunknown\b|\bno information\b|(?:\bnot|n't) (?:\w+ ){0,2}(?:stated?|given?|mention|specif|provide|available|found|determined)/i;
-/** The model's own references to the numbered sentences mean nothing to a reader. */
+/** The model's own references to its sources mean nothing to a reader. */
 const SENTENCE_NUMBERS =
   /,? ?(?:(?:as (?:stated|mentioned|shown) in|according to) (?:source|sentence)s? #?\(?\d{1,2}\)?,?|\((?:sentence |source )?\d{1,2}\)|\[\d{1,2}\])/gi;
 
-const readingShape = z.object({ answer: z.string(), sentences: z.array(z.number()).default([]) });
+const readingShape = z.object({ answer: z.string() });
 const missingShape = z.object({ search: z.string() });
 
 export function answerStep(state: RunningState, agenda: Agenda, question: Question): Step {
@@ -39,12 +39,12 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
   const shown = evidenceFor(state, question);
   const asked = wordingOf(question, agenda);
   if (shown.length > 0 && !reading) return askToRead(state, asked, shown, question);
-  const { answer: written = "", sentences: picks = [] } = (reading && jsonIn(reading, readingShape)) ?? {};
+  const { answer: written = "" } = (reading && jsonIn(reading, readingShape)) ?? {};
   const answer = sentencesOf(written.replace(SENTENCE_NUMBERS, ""))
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const support = NO_ANSWER.test(answer) ? [] : supportFor(state.sources, question.text, answer, shown, picks);
+  const support = NO_ANSWER.test(answer) ? [] : supportFor(state.sources, question.text, answer, shown);
   if (isGrounded(answer, question.text, listed(state, support))) {
     const findings = findingsFor(state, question, support, answer);
     return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
@@ -73,16 +73,11 @@ function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): str
   return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${remark && ` (${remark})`}`;
 }
 
-/** The answer comes first: a small model that has to pick numbers before it has said anything often picks wrongly. */
+/** The form is in the system prompt, so that a local model does not read it again for the next question. */
 function askToRead(state: RunningState, question: string, shown: Quote[], { cell }: Question): ModelStep {
-  const form = cell ? "in a few words, with any unit" : "as one full sentence";
-  const instruction = [
-    `Question: ${question}`,
-    listed(state, shown, true),
-    `From these sources, answer: ${question}\nReply in JSON: {"answer": "the answer ${form}, or unknown", "sentences": [the numbers of the sentences that show it]}`,
-  ].join("\n\n");
-  const number = z.literal(shown.map((_, at) => at + 1));
-  return judgement("read", instruction, z.object({ answer: z.string(), sentences: z.array(number).max(4) }), 200);
+  const length = cell ? "in a few words, with any unit" : "in one short sentence";
+  const form = `Reply in JSON: {"answer": "the answer ${length}, or unknown"}`;
+  return judgement("read", `${listed(state, shown)}\n\nQuestion: ${question}`, readingShape, 200, form);
 }
 
 function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]): ModelStep {

@@ -1,4 +1,4 @@
-// Which sentences the model is shown for a question, and what code makes of those that it picks.
+// Which sentences the model is shown for a question, and which of them conflict with its answer.
 import type { RunningState } from "../../../core/thread/state.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../../../documents/ranking.ts";
 import type { Quote } from "../../../documents/support.ts";
@@ -6,8 +6,8 @@ import { termsOf } from "../../../documents/terms.ts";
 import type { Question } from "../events.ts";
 import { type Page, pagesOf } from "./search.ts";
 
-/** A small model reads this much well, and a larger pile only distracts it. */
-const SHOWN = { pages: 5, tokens: 620 };
+/** Reading is most of a small model's time, so the first try shows little. More than a later try's only distracts it. */
+const SHOWN = { first: { pages: 3, tokens: 400, margin: 0.1 }, later: { pages: 5, tokens: 620 } };
 const SHOWN_FOR_A_CELL = { pages: 3, tokens: 260 };
 const QUANTITY = /([$€£]?)(\d[\d,.]{0,15}\d|\d) ?(%|\p{L}{1,20})?/gu;
 
@@ -18,10 +18,10 @@ export function evidenceFor(state: RunningState, question: Question): Quote[] {
   const isNew = ({ text }: { text: string }): boolean => (firstRead.get(text) ?? 0) > cycleAt;
   if (question.tries > 0 && !pages.some(({ sentences }) => sentences.some(isNew))) return [];
   const wanted = [question.text, question.missing].filter(Boolean).join(" ");
-  const limits = {
-    ...(question.cell ? SHOWN_FOR_A_CELL : SHOWN),
-    margin: question.tries === 0 ? TIGHT_MARGIN : undefined,
-  };
+  const isFirst = question.tries === 0;
+  const limits = question.cell
+    ? { ...SHOWN_FOR_A_CELL, margin: isFirst ? TIGHT_MARGIN : undefined }
+    : SHOWN[isFirst ? "first" : "later"];
   const best = quotesOf(selectEvidence(pages, wanted, limits));
   const earlier = question.quotes.filter(({ quote }) => !best.some((one) => one.quote === quote));
   return best.length > 0 ? [...earlier, ...best] : [];
@@ -52,13 +52,14 @@ function quotesOf(pages: Page[]): Quote[] {
 }
 
 /** Sentences under their sources' titles and dates, as the model reads them. */
-export function listed({ sources }: RunningState, quotes: Quote[], numbered = false): string {
-  const lines = quotes.map(({ source, quote }, at) => {
+export function listed({ sources }: RunningState, quotes: Quote[]): string {
+  const parts = quotes.map(({ source, quote }, at) => {
     const { title = "", date } = sources[source - 1] ?? {};
-    const heading = source === quotes[at - 1]?.source ? "" : `\n# ${title}${date ? ` (${date})` : ""}\n`;
-    return `${heading}${numbered ? `(${at + 1}) ` : ""}${quote}`;
+    if (source !== quotes[at - 1]?.source) return `\n\n# ${title}${date ? ` (${date})` : ""}\n${quote}`;
+    // A table's row or a list's item needs a line of its own.
+    return `${/[.!?。]["”)]?$/.test(quotes[at - 1]?.quote ?? "") ? " " : "\n"}${quote}`;
   });
-  return lines.join("\n").trim();
+  return parts.join("").trim();
 }
 
 /** A sentence of another source that is about the same things, and gives another figure in the answer's unit. */
