@@ -1,5 +1,6 @@
 // With CRASH_MATRIX=all, the real process is killed and stopped at every point. Otherwise it is killed at a sample of
 // them, which CRASH_SEED changes, and test/core/loop/interruptions.test.ts covers every point without a process.
+// With TEST_STORE=postgres, the process is whichever of a gateway and a worker is at that point.
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -8,83 +9,104 @@ import { needsBubblewrap } from "../needs.ts";
 import type { Thread } from "../stand-ins/chat.ts";
 import type { DiscordStandIn } from "../stand-ins/discord.ts";
 import { eventually } from "../stand-ins/loopback.ts";
-import { approver, END, flawsOf, type Kind, PAGES, playRuns, RUNS, requestFor } from "./runs.ts";
+import { deploy } from "./deployment.ts";
+import { approver, END, flawsOf, PAGES, PLAIN_KINDS, playRuns, presser, RUNS, requestFor } from "./runs.ts";
 import { asked, echo, gate, never, play, reportResult, shell, turnsWith } from "./script.ts";
 import { startSite } from "./site.ts";
 import { createWorld, PLATFORMS, type PlatformName } from "./world.ts";
 
 const ALL = process.env.CRASH_MATRIX === "all";
 const SEED = Number(process.env.CRASH_SEED ?? 1);
-const KINDS = Object.keys(RUNS) as Kind[];
+const KINDS = Object.keys(RUNS);
+const [GATEWAY, WORKER] = [0, -1];
 const NODE_OPTIONS = `--import ${new URL("kill-switch.mjs", import.meta.url)}`;
 
 const upTo = (count: number, from: number) => Array.from({ length: count + 1 - from }, (_, at) => at + from);
 
 /** Each restart finishes the run that was cut short, and then takes the next one, so a crash costs one start. */
-async function crashing(platform: PlatformName) {
-  const site = await startSite(PAGES);
-  const world = await createWorld(platform, { env: { ...site.env, NODE_OPTIONS, RUNS_PER_USER_PER_HOUR: "1000" } });
+async function crashing(platform: PlatformName, env?: Record<string, string>) {
+  const site = await startSite({ ...PAGES });
+  const world = await createWorld(platform, {
+    env: { ...site.searchable, NODE_OPTIONS, RUNS_PER_USER_PER_HOUR: "1000", ...env },
+  });
   const { chat, home, workspaceFile } = world;
   world.model.script = playRuns(site.url);
-  const approve = approver(chat);
-  const runs: { kind: Kind; name: string; thread: Thread }[] = [];
-  let bot = await world.start();
+  const runs: { kind: string; name: string; thread: Thread; followedUp?: boolean }[] = [];
+  const bot = await deploy(world.launch, 1);
+  const [approve, press] = [approver(chat), presser(chat, () => bot.processes[GATEWAY])];
+  const ready = () => bot.ready().then(() => eventually("a connection", chat.connected));
+  await ready();
   const posts = (thread: Thread) => chat.replies(thread, { deleted: true }).filter(({ text }) => text).length;
-  const ended = (thread: Thread) => world.transcript(thread).includes(END);
+  const runIn = (thread: Thread) => runs.find((run) => run.thread === thread);
+  const ended = (thread: Thread) => world.transcript(thread).includes(RUNS[runIn(thread)?.kind]?.shows.at(-1) ?? END);
 
-  function begin(kind: Kind, name: string, more = "") {
+  function writesTo({ id }: Thread) {
+    const file = readdirSync(home).find((name) => name.startsWith("writes-") && name.endsWith(id));
+    return file ? readFileSync(join(home, file), "utf8").trim().split("\n") : [];
+  }
+
+  function begin(kind: string, name: string, more = "") {
     const { thread } = chat.mention("ana", requestFor(kind, name, more));
     runs.push({ kind, name, thread });
     return thread;
   }
 
+  function actAsAna(thread: Thread) {
+    const [run, shown] = [runIn(thread), world.transcript(thread)];
+    const { presses, followUp, pages } = RUNS[run?.kind] ?? {};
+    Object.assign(site.pages, pages?.(run.name, shown));
+    if (!presses) return approve(thread);
+    for (const [label, when] of Object.entries(presses)) if (when.test(shown)) press(thread, label);
+    if (!followUp || run.followedUp || !shown.includes(followUp[0])) return;
+    run.followedUp = true;
+    chat.mention("ana", followUp[1], { thread });
+  }
+
   const approveUntil = (thread: Thread, done: () => unknown) =>
-    world.explained(
-      eventually(`${runs.at(-1)?.name} to get on`, () => done() || approve(thread)),
-      thread,
+    eventually(`${runs.at(-1)?.name} to get on`, () => done() || actAsAna(thread)).catch(({ message }) =>
+      expect.fail([message, world.transcript(thread), writesTo(thread), bot.log()].join("\n")),
     );
 
   async function recover(thread: Thread) {
-    await world.kill();
+    if (bot.processes[GATEWAY].child.signalCode) await eventually("the connection to drop", () => !chat.connected());
+    else await bot.expireLeases();
     // The hard case: Discord no longer recognises a post that is sent again.
     (chat as Partial<DiscordStandIn>).forgetNonces?.();
-    bot = await world.start();
+    bot.replaceDead();
+    await ready();
     await approveUntil(thread, () => ended(thread));
   }
 
   return {
     /** An undisturbed run, to count its journal writes and its posts. */
-    async measure(kind: Kind) {
+    async measure(kind: string) {
       const thread = begin(kind, `${kind}-whole`, "kill after 999");
-      const log = () => readdirSync(home).find((file) => file.startsWith("writes-") && file.endsWith(thread.id));
-      const writes = () => readFileSync(join(home, log() ?? ""), "utf8").trim();
-      await approveUntil(thread, () => ended(thread) && writes().endsWith("finished"));
-      return {
-        kind,
-        writes: writes().split("\n").length,
-        posts: chat.replies(thread).filter(({ text }) => text).length,
-      };
+      await approveUntil(thread, () => ended(thread) && /finished|reminded/.test(writesTo(thread).at(-1)));
+      if (process.env.SHOW) console.log(world.transcript(thread), writesTo(thread).join(" "));
+      return { kind, writes: writesTo(thread).length, posts: chat.replies(thread).filter(({ text }) => text).length };
     },
-    async afterWrite(kind: Kind, nth: number) {
+    async afterWrite(kind: string, nth: number) {
       const thread = begin(kind, `${kind}-write-${nth}`, `kill after ${nth}`);
-      await approveUntil(thread, () => bot.child.signalCode);
+      await approveUntil(thread, () => bot.processes.some(({ child }) => child.signalCode));
       await recover(thread);
     },
-    async inPost(kind: Kind, nth: number) {
+    async inPost(kind: string, nth: number) {
       chat.inject({ on: "post", kind: "slow", ms: 0, times: nth - 1 });
       chat.inject({ on: "post", kind: "hang" });
       const thread = begin(kind, `${kind}-post-${nth}`);
       await approveUntil(thread, () => posts(thread) >= nth);
+      await bot.kill(GATEWAY);
       await recover(thread);
     },
-    async inCommand(kind: Kind) {
+    async inCommand(kind: string) {
       const thread = begin(kind, `slow-${kind}`);
       await approveUntil(thread, () => workspaceFile(`slow-${kind}`));
+      await bot.kill(WORKER);
       await recover(thread);
       expect(world.transcript(thread)).toContain("outcome is unknown");
     },
     /** Stops a run after its nth write, or else in the middle of its command, and then resumes it. */
-    async stopAndResume(kind: Kind, nth?: number) {
+    async stopAndResume(kind: string, nth?: number) {
       const name = nth ? `${kind}-stop-${nth}` : `slow-stop-${kind}`;
       const { thread } = chat.mention("ana", requestFor(kind, name, nth ? `stop after ${nth}` : ""));
       const shown = () => world.transcript(thread);
@@ -103,7 +125,7 @@ async function crashing(platform: PlatformName) {
     /** Waits until delivery is done with the latest run, whose last edits may follow its answer. */
     settled: () => expect.poll(flaws, { timeout: 45_000 }).toEqual([]),
     async finish() {
-      expect(await world.kill("SIGTERM")).toBe(0);
+      await bot.stop();
       expect(flaws()).toEqual([]);
       expect(chat.channelPosts("general")).toEqual([]);
     },
@@ -119,15 +141,15 @@ async function crashing(platform: PlatformName) {
 describe.each(PLATFORMS)("a run that is interrupted on %s", (platform) => {
   needsBubblewrap();
 
-  it.for(ALL ? KINDS.map((kind) => [kind]) : [KINDS])(
-    "loses no reply, doubles none and repeats no command after kill -9 (%#)",
+  it.for(ALL ? KINDS.map((kind) => [kind]) : [PLAIN_KINDS])(
+    `loses no reply, doubles none and repeats no command after kill -9${ALL ? " in %s" : ""}`,
     { timeout: ALL ? 1_800_000 : 240_000 },
     async (kinds) => {
-      const bot = await crashing(platform);
+      const bot = await crashing(platform, RUNS[kinds[0]].env);
       const points = (await Promise.all(kinds.map(bot.measure))).map(({ kind, writes, posts }) => ({
         writes: upTo(writes, 0).map((nth) => () => bot.afterWrite(kind, nth)),
         posts: upTo(posts, 1).map((nth) => () => bot.inPost(kind, nth)),
-        command: [() => bot.inCommand(kind)],
+        command: RUNS[kind].command ? [() => bot.inCommand(kind)] : [],
       }));
       const seed = SEED * 10 + PLATFORMS.indexOf(platform);
       const pools = [...points.map(({ writes }) => writes), points.flatMap(({ posts }) => posts)];
@@ -136,6 +158,7 @@ describe.each(PLATFORMS)("a run that is interrupted on %s", (platform) => {
       for (const crash of crashes) {
         await bot.settled();
         await crash();
+        if (process.env.SHOW) console.log(platform, kinds, crashes.indexOf(crash), new Date().toISOString());
       }
       await bot.settled();
       await bot.finish();
@@ -143,14 +166,18 @@ describe.each(PLATFORMS)("a run that is interrupted on %s", (platform) => {
     },
   );
 
-  it.runIf(ALL).for(KINDS)("repeats no command when %s is stopped and resumed", { timeout: 900_000 }, async (kind) => {
-    const bot = await crashing(platform);
-    const { writes } = await bot.measure(kind);
-    // The first write is the request. A stop then withdraws it, and leaves nothing to resume.
-    for (const nth of upTo(writes, 2)) await bot.stopAndResume(kind, nth);
-    await bot.stopAndResume(kind);
-    await bot.finish();
-  });
+  it.runIf(ALL).for(PLAIN_KINDS)(
+    "repeats no command when %s is stopped and resumed",
+    { timeout: 900_000 },
+    async (kind) => {
+      const bot = await crashing(platform);
+      const { writes } = await bot.measure(kind);
+      // The first write is the request. A stop then withdraws it, and leaves nothing to resume.
+      for (const nth of upTo(writes, 2)) await bot.stopAndResume(kind, nth);
+      await bot.stopAndResume(kind);
+      await bot.finish();
+    },
+  );
 });
 
 describe("the process", () => {

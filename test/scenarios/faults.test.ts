@@ -9,7 +9,7 @@ import { needs, needsBubblewrap } from "../needs.ts";
 import type { DiscordStandIn } from "../stand-ins/discord.ts";
 import { eventually } from "../stand-ins/loopback.ts";
 import type { Reply } from "../stand-ins/model.ts";
-import { approver, flawsOf, type Kind, PAGES, playRuns, RUNS, requestFor } from "./runs.ts";
+import { approver, flawsOf, PAGES, PLAIN_KINDS, playRuns, requestFor } from "./runs.ts";
 import { asked, echo, gate, never, play, turnsWith } from "./script.ts";
 import { startSite } from "./site.ts";
 import { createWorld, PLATFORMS } from "./world.ts";
@@ -44,7 +44,7 @@ describe.each(PLATFORMS)("faults on %s", (platform) => {
           if (on !== "openThread") chat.inject({ on, kind: "slow", ms: 0 });
         }
       }
-      const runs = (Object.keys(RUNS) as Kind[]).map((kind) => ({
+      const runs = PLAIN_KINDS.map((kind) => ({
         kind,
         ...chat.mention("ana", requestFor(kind, kind)),
       }));

@@ -97,7 +97,11 @@ export async function accept(
   });
 
   const earlier = state.joined ? [] : await readEarlier(services, message);
-  if (addressed && state.joined) await services.recheck?.({ place, asker: author.id });
+  if (addressed && state.joined) {
+    // Slack sends each mention twice, and a recheck of the second would make the channel wait on a rate limit.
+    if (await services.journal.holds(state.id, key)) return;
+    await services.recheck?.({ place, asker: author.id });
+  }
   const quoted = await readQuoted(services, state, message, earlier ?? []);
   const ownRun = !modeOf(modes, mode).traits.conversational;
   const full = addressed ? spellOfFullness(state) : undefined;

@@ -257,6 +257,14 @@ describe("a table", () => {
 });
 
 describe("Slack's app", () => {
+  it("reads no history for a new question, although Slack sends its mention twice", async () => {
+    const chat = await startSlack();
+    const { sees } = await start(chat);
+    chat.mention("ana", "first");
+    await sees(chat.mention("ana", "second").thread, "Heard: second");
+    expect(chat.calls.map(({ method }) => method)).not.toContain("conversations.replies");
+  });
+
   it("shows a person their runs and reminders on its Home tab, in their profile's zone, and nobody else's", async () => {
     const chat = await startSlack();
     chat.traits[chat.idOf("ana")] = { tz: "America/Chicago" };
