@@ -17,7 +17,8 @@ const isInstalled = (specifier) => packageOf(specifier) !== "zod" && Object.hasO
 const byPath = readdirSync(COMPILED, { recursive: true })
   .map(slashed)
   .filter((path) => STARTED_BY_PATH.test(path));
-const entries = ["cli/main.js", "index.js", ...byPath];
+// Inside another file, the gateway's proxy would run after discord.js has loaded, which is too late.
+const entries = ["cli/main.js", "index.js", "chat/discord/gateway-proxy.js", ...byPath];
 
 /** Wherever a module's code ends up, it keeps its own address, so that the paths beside it still hold. */
 const keepAddresses = {

@@ -25,14 +25,21 @@ export async function hello() {
     ["ollama", "native"],
     ["ollama", "text"],
     ["custom", "native"],
+    ["openai", "native"],
+    ["anthropic", "native"],
   ]) {
     const { model, ask, start } = await startWorld(provider, { MODEL_PROTOCOL });
     const bot = await start();
     await ask("hello", "Hello.");
     await bot.stop();
-    const json = JSON.stringify(model.turns.find(({ all }) => all.includes("hello")).body);
+    const { body } = model.turns.find(({ all }) => all.includes("hello"));
+    const json = JSON.stringify(body);
     if (!json.includes("shell")) throw new Error("The shell tool was not offered.");
-    table[`${provider}, ${MODEL_PROTOCOL}`] = { bytes: Buffer.byteLength(json), "tokens (o200k)": countTokens(json) };
+    table[`${provider}, ${MODEL_PROTOCOL}`] = {
+      bytes: Buffer.byteLength(json),
+      "tokens (o200k)": countTokens(json),
+      tools: body.tools?.length,
+    };
   }
   return table;
 }

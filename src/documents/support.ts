@@ -10,12 +10,24 @@ export interface Quote {
   quote: string;
 }
 
-/** The fewest sentences that bear out an answer and tie it to the question. */
-export function supportFor(sources: Source[], question: string, answer: string, shown: Quote[]): Quote[] {
+/** The fewest sentences that bear out an answer and tie it to the question. `leads` led to the search for the rest. */
+export function supportFor(
+  sources: Source[],
+  question: string,
+  answer: string,
+  shown: Quote[],
+  leads: Quote[] = [],
+): Quote[] {
   const all = shown.map((quote) => {
     const title = sources[quote.source - 1]?.title ?? "";
     const [terms, phrase] = [termsOf(`${title} ${quote.quote}`), phraseOf(quote.quote)];
-    return { quote, terms, phrase, subject: subjectOf(title) };
+    return {
+      quote,
+      terms,
+      phrase,
+      subject: subjectOf(title),
+      isLead: leads.some((lead) => lead.quote === quote.quote),
+    };
   });
   type Sentence = (typeof all)[number];
   const corpus = all.map(({ terms }) => terms);
@@ -30,7 +42,9 @@ export function supportFor(sources: Source[], question: string, answer: string, 
   const chosen: Sentence[] = [];
   const gain = (one: Sentence): number => covered([...chosen, one]) - covered(chosen);
   while (chosen.length < MOST_QUOTES) {
-    const eligible = all.filter((one) => chosen.length === 0 || chosen.some((other) => related(one, other)));
+    const eligible = all.filter(
+      (one) => chosen.length === 0 || one.isLead || chosen.some((other) => related(one, other)),
+    );
     const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => gain(b) - gain(a));
     if (!best) break;
     chosen.push(best);

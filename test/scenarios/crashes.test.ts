@@ -82,7 +82,6 @@ async function crashing(platform: PlatformName, env?: Record<string, string>) {
     async measure(kind: string) {
       const thread = begin(kind, `${kind}-whole`, "kill after 999");
       await approveUntil(thread, () => ended(thread) && /finished|reminded/.test(writesTo(thread).at(-1)));
-      if (process.env.SHOW) console.log(world.transcript(thread), writesTo(thread).join(" "));
       return { kind, writes: writesTo(thread).length, posts: chat.replies(thread).filter(({ text }) => text).length };
     },
     async afterWrite(kind: string, nth: number) {
@@ -158,7 +157,6 @@ describe.each(PLATFORMS)("a run that is interrupted on %s", (platform) => {
       for (const crash of crashes) {
         await bot.settled();
         await crash();
-        if (process.env.SHOW) console.log(platform, kinds, crashes.indexOf(crash), new Date().toISOString());
       }
       await bot.settled();
       await bot.finish();

@@ -85,9 +85,9 @@ export const requestFor = (kind: string, name: string, more = "") => RUNS[kind].
 /** Answers from the prompt alone, so a request that is made again gets the same reply. */
 export function playRuns(siteUrl: string) {
   return ({ all, latest, results, schema }: Turn): Reply | Promise<Reply> => {
-    if (schema?.properties?.sentences) {
+    if (schema?.properties?.answer) {
       const answer = `The range is ${all.includes("was disputed") ? 14 : 11} metres.`;
-      return { text: JSON.stringify({ answer, sentences: [1] }) };
+      return { text: JSON.stringify({ answer }) };
     }
     const [, kind, name] = /do (react|plan|research|buttons) as ([\w-]+)/.exec(all) ?? [];
     const command = `echo ran >> ${name}${name?.startsWith("slow") ? "; sleep 20" : ""}`;

@@ -54,7 +54,7 @@ async function* slowly(...pieces: string[]) {
 }
 
 function reply({ messages, schema }: Turn): Reply {
-  if (schema) return { text: JSON.stringify({ answer: "It is a deep lake.", sentences: [1] }) };
+  if (schema) return { text: JSON.stringify({ answer: "It is a deep lake." }) };
   const at = messages.findLastIndex(({ role }) => role === "user");
   const [, style, number] = /(\w+) question (\d+)$/.exec(messages[at]?.text ?? "") ?? [];
   const first = at === messages.length - 1;

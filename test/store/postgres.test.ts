@@ -72,7 +72,7 @@ describe("PostgreSQL", () => {
     one.journal.notify({ type: "draft", thread: "a", after: 1, text: `\0\n${"😀".repeat(9000)}` });
     await one.journal.append("b", [message("1")]);
     await eventually("the hints", () => there.length === 3);
-    expect(there).toEqual(here);
+    expect(there).toEqual(here.map(({ entries: _, ...hint }) => hint));
   });
 
   it("gives a thread to one of several workers at a time, woken by a process that has no job", async () => {

@@ -148,7 +148,7 @@ describe("guided research on a broad goal", () => {
     "/refit": unlisted(article("Orlan refit", "Since the refit, Orlan runs at 260 MW.")),
   };
   const CELLS: [RegExp, string][] = [
-    [/capacity of Orlan[\s\S]*260 MW/, "260 MW"],
+    [/260 MW[\s\S]*capacity of Orlan/, "260 MW"],
     [/capacity of Orlan/, "240 MW"],
     [/capacity of Tessel/, "90 MW"],
     [/length of Orlan/, "750 metres"],

@@ -115,7 +115,7 @@ describe("the next step of guided research", () => {
   it("searches without the model, has it read the sentences, and writes the report itself", () => {
     const thread = guided(QUESTION);
     expect(search(thread)).toBe(QUESTION);
-    expect(thread.reply(answer("It opened in 1988.")).instruction).toContain(`(1) ${FACT}`);
+    expect(thread.reply(answer("It opened in 1988.")).instruction).toContain(FACT);
     expect(thread.finish().answer).toBe(`It opened in 1988. [1]\n\n**Evidence**\n- “${FACT}” [1]`);
     expect(thread.prompt()).toHaveLength(2);
   });

@@ -44,7 +44,9 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const support = NO_ANSWER.test(answer) ? [] : supportFor(state.sources, question.text, answer, shown);
+  const support = NO_ANSWER.test(answer)
+    ? []
+    : supportFor(state.sources, question.text, answer, shown, question.quotes);
   if (isGrounded(answer, question.text, listed(state, support))) {
     const findings = findingsFor(state, question, support, answer);
     return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
