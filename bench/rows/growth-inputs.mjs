@@ -81,7 +81,7 @@ export async function limits() {
       [`a note of ${50_000 * share} characters`]: () =>
         use("memory_write", { key: "long", value: text(50_000 * share) }, "Saved"),
       [`a document of ${markdown.length} characters`]: () =>
-        use("write_document", { path: "long.docx", markdown }, "Posted long.docx"),
+        use("write_document", { path: "long.docx", markdown }, "📄 long.docx"),
       [`find in a page of ${2 * share} MB`]: () => use("read_page", { url, find: "north depot" }, FACT),
     };
     for (const [name, step] of Object.entries(steps)) rows[name] = await measure(step);

@@ -91,7 +91,7 @@ async function fill(model, folder, threads) {
     by_driver, type, id, iif(person IS NULL, NULL, n % 5000), iif(channel IS NULL, NULL, n % 1000), tokens, cost, event
     FROM copies, journal`);
   await sql(`${copies} INSERT INTO keyv SELECT copy || ':delivery', value FROM copies, keyv`);
-  await sql("UPDATE threads SET work = NULL, delivery = NULL");
+  await sql("UPDATE threads SET work = NULL, delivery = NULL, library = NULL");
   await close();
   return folder;
 }

@@ -65,11 +65,11 @@ export async function requests() {
     let [bot, thread] = [await start(), undefined];
     for (let question = 1; question <= questions; question++) {
       model.script = ({ results: { length } }) => {
-        const args = { thought: `Thought ${length}.` };
+        const args = { expression: `${length} + 1` };
         if (length >= question * calls) return { text: `Answer ${question}.` };
         return MODEL_PROTOCOL === "text"
-          ? { text: `Action: think\nAction Input: ${JSON.stringify(args)}` }
-          : { calls: [["think", args]] };
+          ? { text: `Action: calculate\nAction Input: ${JSON.stringify(args)}` }
+          : { calls: [["calculate", args]] };
       };
       thread = await ask(`Question ${question}?`, `Answer ${question}.`, thread);
       if (question === questions / 2) bot = await bot.stop().then(start);

@@ -7,6 +7,7 @@ import type { Value } from "./table.ts";
 const QUERY_SECONDS = 10;
 const LONGEST_VALUE = 1_000_000;
 const VALUES_A_STATEMENT = 5000;
+const ROWS_A_PAGE = 5000;
 const AGGREGATES = new Map(
   Object.entries({ sum: "total", avg: "average", min: "lowest", max: "highest", count: "count" }),
 );
@@ -65,13 +66,20 @@ export async function openDatabase(): Promise<Database> {
       const timer = setTimeout(() => db.interrupt(), QUERY_SECONDS * 1000);
       try {
         const columns = (await all('PRAGMA table_info("the query")', [])).map(({ name }) => String(name));
-        const found = await all(`SELECT * FROM "the query" LIMIT ${limit}`, []);
-        return { columns: columns.map(plainName), rows: found.map((row) => columns.map((name) => tidied(row[name]))) };
+        await all(`CREATE TEMP TABLE "the result" AS SELECT * FROM "the query" LIMIT ${limit}`, []);
+        const rows: Value[][] = [];
+        // The driver needs several times a result's size, so a large one is taken in pages.
+        for (let at = 0; rows.length === at; at += ROWS_A_PAGE) {
+          for (const row of await all(`SELECT * FROM "the result" LIMIT ${ROWS_A_PAGE} OFFSET ${at}`, []))
+            rows.push(columns.map((name) => tidied(row[name])));
+        }
+        return { columns: columns.map(plainName), rows };
       } catch (error) {
         if ((error as { code?: string }).code !== "SQLITE_INTERRUPT") throw error;
         throw new Error(`It was stopped: it took more than ${QUERY_SECONDS} s`);
       } finally {
         clearTimeout(timer);
+        await all('DROP TABLE IF EXISTS "the result"', []);
         await all('DROP VIEW "the query"', []);
       }
     },
