@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Message } from "../core/messages.ts";
 import { lengthOf, sliceOf } from "../core/parts.ts";
 import type { Records } from "../core/ports/store.ts";
 import { getText } from "../core/ports/texts.ts";
@@ -6,14 +7,21 @@ import { defineTool, type Tool } from "../core/ports/tool.ts";
 import { wholeKey } from "../core/prompt/excerpt.ts";
 import { head, MOST_CHARS_A_TOKEN } from "../core/tokens.ts";
 
+/** Each message is searched once, however long the run. */
+const searched = new WeakMap<Message, boolean>();
+
+function isCut(message: Message): boolean {
+  if (!searched.has(message)) searched.set(message, message.text.includes("call read_more with id"));
+  return searched.get(message) === true;
+}
+
 export function readMoreTool(records: Records): Tool {
   return defineTool({
     name: "read_more",
     description: "Read a part that was left out.",
     schema: z.object({ id: z.string(), from: z.number().default(0) }),
     effect: "none",
-    helps: ({ transcript, summary }) =>
-      summary !== undefined || transcript.some(({ message }) => message.text.includes("call read_more with id")),
+    helps: ({ transcript, summary }) => summary !== undefined || transcript.some(({ message }) => isCut(message)),
     async run({ id, from }, { state, maxTokens }) {
       const whole = await getText(records, wholeKey(state.id, id));
       if (whole === undefined)

@@ -102,14 +102,11 @@ function outputOf(text: string): string {
   const lines = text.trim().split("\n");
   if (!lines[0]) return ": no output";
   if (lines.length === 1 && lines[0].length <= CHARS.outcome) return `: ${codeSpan(lines[0])}`;
-  const kept = [
-    ...lines
-      .slice(0, OUTPUT_LINES)
-      .join("\n")
-      .slice(0, CHARS.output * 2),
-  ]
+  const kept = lines
+    .slice(0, OUTPUT_LINES)
+    .join("\n")
     .slice(0, CHARS.output)
-    .join("");
+    .replace(/[\uD800-\uDBFF]$/, "");
   const more =
     kept.length < text.trim().length
       ? ` (the start of ${lines.length > 1 ? `${lines.length} lines` : "it"}; \`inspect\` has more)`
