@@ -64,6 +64,12 @@ describe("guided research on one question", () => {
     expect(agent.site.queries).toEqual([QUESTION]);
   });
 
+  it("answers in a word, and keeps the question with that word in the finding", async () => {
+    const agent = await guided({ "/barrage": BARRAGE, "/town": TOWN }, [[/on the Wend/, "Wend"]]);
+    expect(await agent.say(`/research ${QUESTION}`)).toMatch(/^Wend \[/);
+    expect((await agent.send("/brief")).text).toContain(`${QUESTION} Wend`);
+  });
+
   it("searches for what the model says is missing", async () => {
     const pages = { "/barrage": BARRAGE, "/waters": article("Waters", "Local streams include only the Wend.") };
     const agent = await guided(pages, [[/only the Wend/, "It is the Wend."]]);
@@ -148,7 +154,7 @@ describe("guided research on a broad goal", () => {
     "/refit": unlisted(article("Orlan refit", "Since the refit, Orlan runs at 260 MW.")),
   };
   const CELLS: [RegExp, string][] = [
-    [/260 MW[\s\S]*capacity of Orlan/, "260 MW"],
+    [/capacity of Orlan[\s\S]*260 MW/, "260 MW"],
     [/capacity of Orlan/, "240 MW"],
     [/capacity of Tessel/, "90 MW"],
     [/length of Orlan/, "750 metres"],
@@ -252,7 +258,7 @@ describe("a guided watch", () => {
 
     agent.site.pages["/"] = page(260);
     await aDayPasses();
-    expect(agent.posted("answer").at(-1)).toContain("**New since the last run**\n- It is 260 MW. [1]");
+    expect(agent.posted("answer").at(-1)).toContain("**New since the last run**\n- What is the capacity of Orlan? It is 260 MW. [1]");
     expect(await agent.say("/brief")).not.toContain("240");
   });
 });

@@ -75,11 +75,15 @@ function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): str
   return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${remark && ` (${remark})`}`;
 }
 
-/** The form is in the system prompt, so that a local model does not read it again for the next question. */
+/**
+ * The form is in the system prompt, so that a local model does not read it again for the next question. The question
+ * also comes before the sources, because a small model reads them better when it knows what to look for.
+ */
 function askToRead(state: RunningState, question: string, shown: Quote[], { cell }: Question): ModelStep {
   const length = cell ? "in a few words, with any unit" : "in one short sentence";
   const form = `Reply in JSON: {"answer": "the answer ${length}, or unknown"}`;
-  return judgement("read", `${listed(state, shown)}\n\nQuestion: ${question}`, readingShape, 200, form);
+  const asked = `Question: ${question}`;
+  return judgement("read", [asked, listed(state, shown), asked].join("\n\n"), readingShape, 200, form);
 }
 
 function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]): ModelStep {
@@ -106,10 +110,10 @@ function isGrounded(answer: string, question: string, evidence: string): boolean
 /** The events that record an answer as a finding, one for each quote, followed by any finding that conflicts with it. */
 function findingsFor(state: RunningState, question: Question, quotes: Quote[], answer: string): EventOf<"finding">[] {
   const { findings } = state.research;
-  const claim = question.cell ? `${question.cell.subject}, ${question.cell.aspect}: ${answer}` : answer;
+  const claim = claimOf(question, answer);
   const disputed = question.dispute?.finding;
   const earlier = standing(findings).filter((one) => one.question === question.text || one.number === disputed);
-  const same = earlier.find((one) => agree(one.claim, claim));
+  const same = earlier.find((one) => agree(one.claim.replace(question.text, ""), claim.replace(question.text, "")));
   const outdated = earlier
     .filter((one) => one !== same)
     .find(
@@ -129,6 +133,14 @@ function findingsFor(state: RunningState, question: Question, quotes: Quote[], a
   return other
     ? [...events, { ...common, number: number + 1, claim: other.quote, ...other, contradicts: number }]
     : events;
+}
+
+/** A finding is read far from its question, so an answer such as "1988" takes the question along. */
+function claimOf({ text, cell }: Question, answer: string): string {
+  if (cell) return `${cell.subject}, ${cell.aspect}: ${answer}`;
+  const asked = termsOf(text);
+  const repeated = [...termsOf(answer)].filter((term) => asked.has(term));
+  return repeated.length >= Math.min(asked.size, 2) ? answer : `${text}${/\p{P}$/u.test(text) ? "" : ":"} ${answer}`;
 }
 
 /** Two answers to one question agree when the later brings no other name or figure, and few other words. */

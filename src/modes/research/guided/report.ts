@@ -38,7 +38,9 @@ export function reportStep(state: RunningState, rules: Rules, agenda: Agenda): S
   const reply = since.filter(is("reply")).find(({ purpose }) => purpose === "opening");
   if (findings.length > 1 && !reply) return askForOpening(state, agenda, findings);
   const written = reply && cited(jsonIn(reply, openingShape)?.answer ?? "", findings, run.task);
-  const opening = written || findings.slice(0, 2).map(claimOf).join(" ");
+  // The asker needs no reminder of their own question.
+  const brief = (one: Finding): Finding => ({ ...one, claim: one.claim.replace(`${run.task} `, "") });
+  const opening = written || findings.slice(0, 2).map(brief).map(claimOf).join(" ");
 
   const saved = since.some((event) => event.type === "calls" && event.calls[0]?.name === "memory_write");
   if (!saved && isOn(rules, state, "memory_write")) return remember(state, findings);
