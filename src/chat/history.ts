@@ -48,6 +48,8 @@ export interface ChatHistory extends Viewpoint {
   locate(link: string): Promise<{ location: ChatLocation; message?: MessageId } | undefined>;
   /** Whether this message could be missing from `messages` although it was not deleted. */
   mayHide?(message: MessageId): boolean;
+  /** Whether so much has been read of late that reading this might have to wait. */
+  isNearLimit?(location: ChatLocation): boolean;
   /** The platform's own search for messages with all of these words. Gives nothing when it is not available. */
   search?(words: string[], wanted: (location: ChatLocation) => Promise<boolean>): Promise<ChatMessage[] | undefined>;
 }

@@ -33,8 +33,8 @@ const STYLES: Record<string, { request?(number: number): string; marks(number: n
   command: { marks: answer },
   button: { marks: answer },
   reminder: {
-    request: (number) => `/remind in 5 seconds to run errand ${number}!`,
-    marks: (number) => [`): run errand ${number}!`, `Reminder: run errand ${number}!`],
+    request: (number) => `/remind in 5 seconds to run errand ${number}x`,
+    marks: (number) => [`): run errand ${number}x`, `Reminder: run errand ${number}x`],
   },
   guided: {
     request: (number) => `dig into what Loch${number}x is`,

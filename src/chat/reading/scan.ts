@@ -15,15 +15,17 @@ export interface Candidates {
   reach: string;
 }
 
+/** With `inPassing`, it leaves out what a rate limit would make it wait for. */
 export async function candidatesFor(
   chat: Chat,
   words: string[],
   matches: (message: ChatMessage) => boolean,
+  inPassing: boolean,
 ): Promise<Candidates> {
   const found = await searched(chat, words);
   return found
     ? { messages: found, reach: "Searched the channels that can be read from here" }
-    : scanned(chat, matches);
+    : scanned(chat, matches, inPassing);
 }
 
 /** A message seldom has every word of a question, so the longest words are also tried alone. */
@@ -38,7 +40,11 @@ async function searched({ history, mayRead }: Chat, words: string[]): Promise<Ch
   return found;
 }
 
-async function scanned(chat: Chat, matches: (message: ChatMessage) => boolean): Promise<Candidates> {
+async function scanned(
+  chat: Chat,
+  matches: (message: ChatMessage) => boolean,
+  inPassing: boolean,
+): Promise<Candidates> {
   const readable = await readableChannels(chat);
   const messages: ChatMessage[] = [];
   const cuts: string[] = [];
@@ -46,6 +52,10 @@ async function scanned(chat: Chat, matches: (message: ChatMessage) => boolean): 
 
   /** Gives the last message read if there are more. */
   async function read(location: ChatLocation, most: number): Promise<ChatMessage | undefined> {
+    if (inPassing && chat.history.isNearLimit?.(location)) {
+      problems.add(" Some were left out, so as not to wait for a rate limit.");
+      return undefined;
+    }
     let count = 0;
     try {
       for await (const message of chat.history.messages(location, {})) {

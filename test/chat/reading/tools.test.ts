@@ -208,4 +208,18 @@ describe("what each platform does its own way", () => {
     expect(await search()).toMatch(/in 1 channel\. Nothing matches/);
     expect(chat.calls.filter(({ method }) => method.includes("search"))).toEqual([]);
   });
+
+  it("keeps research on Slack clear of the rate limit, and says what that left out", async () => {
+    const chat = await startSlack();
+    for (let n = 0; n < 15; n++) chat.say("ben", "agreed", { thread: chat.say("ben", `topic ${n}`).thread });
+    const { model, sees, events } = await startBot(chat, { ...custom, env: { RESEARCH_STYLE: "guided" } });
+    model.script = () => ({ text: "{}" });
+    let thread: Parameters<typeof sees>[0];
+    for (const name of ["Orlan", "Tessel", "Wend"]) {
+      ({ thread } = chat.mention("ana", `/research Where is ${name}?`));
+      await sees(thread, "I found no evidence");
+    }
+    expect(JSON.stringify(await events(thread))).toContain("so as not to wait for a rate limit");
+    expect(chat.calls.filter(({ method }) => method === "conversations.replies").length).toBeLessThan(40);
+  });
 });

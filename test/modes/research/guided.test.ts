@@ -258,7 +258,9 @@ describe("a guided watch", () => {
 
     agent.site.pages["/"] = page(260);
     await aDayPasses();
-    expect(agent.posted("answer").at(-1)).toContain("**New since the last run**\n- What is the capacity of Orlan? It is 260 MW. [1]");
+    expect(agent.posted("answer").at(-1)).toContain(
+      "**New since the last run**\n- What is the capacity of Orlan? It is 260 MW. [1]",
+    );
     expect(await agent.say("/brief")).not.toContain("240");
   });
 });

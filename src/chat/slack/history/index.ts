@@ -13,6 +13,7 @@ import { viewpointOf } from "./viewpoint.ts";
 
 /** Slack allows 50 calls of each of these methods a minute. The rest are left for answering mentions. */
 const RATE = { intervalCap: 40, interval: 60_000 };
+const NEAR_LIMIT = 28;
 const PAGE_SIZE = 500;
 const NEAR = { messages: 5, seconds: 6 * 3600 };
 /** Only a thread's first message tells that it has new replies, so a channel is read from this much earlier. */
@@ -21,12 +22,20 @@ const THREAD_AGE_MS = 30 * 86_400_000;
 const FREE_PLAN_MS = 89 * 86_400_000;
 
 const channelsPage = z.object({ channels: z.array(z.object({ id: z.string(), name: z.string().default("") })) });
+const methodFor = ({ thread }: ChatLocation): "replies" | "history" => (thread ? "replies" : "history");
 const timeOf = (ts: string): number => Math.floor(Number(ts) * 1000);
 const tsOf = (ms: number): string => (Math.max(ms, 0) / 1000).toFixed(6);
 
 export function createHistory(parts: Pick<Session, "client" | "directory" | "takesDirect" | "servers">): OpenHistory {
   const { client } = parts;
   const queues = { history: new PQueue(RATE), replies: new PQueue(RATE) };
+  const recent = { history: 0, replies: 0 };
+  for (const method of ["history", "replies"] as const) {
+    queues[method].on("active", () => {
+      recent[method]++;
+      setTimeout(() => recent[method]--, RATE.interval).unref();
+    });
+  }
   let identity: Awaited<ReturnType<typeof identify>> | undefined;
 
   return (reader, signal): ChatHistory => {
@@ -34,7 +43,7 @@ export function createHistory(parts: Pick<Session, "client" | "directory" | "tak
 
     /** A channel's messages come newest first, and a thread's oldest first. A thread that does not exist has none. */
     async function* read({ channel, thread }: ChatLocation, range: object): AsyncGenerator<Message> {
-      const method = thread ? "replies" : "history";
+      const method = methodFor({ channel, thread });
       let cursor: string | undefined;
       do {
         const query = { channel, ts: thread, limit: PAGE_SIZE, ...range, cursor };
@@ -111,12 +120,14 @@ export function createHistory(parts: Pick<Session, "client" | "directory" | "tak
       },
 
       async threads(channel, since) {
-        const recent = await readAll({ channel }, { oldest: tsOf((since || Date.now()) - THREAD_AGE_MS) });
-        return recent
+        const lately = await readAll({ channel }, { oldest: tsOf((since || Date.now()) - THREAD_AGE_MS) });
+        return lately
           .filter(({ latest_reply }) => latest_reply && timeOf(latest_reply) >= since)
           .sort((a, b) => Number(b.latest_reply) - Number(a.latest_reply))
           .map(({ ts }) => ts);
       },
+
+      isNearLimit: (location) => recent[methodFor(location)] >= NEAR_LIMIT,
 
       mayHide: (id) => timeOf(locate(id).ts) < Date.now() - FREE_PLAN_MS,
 

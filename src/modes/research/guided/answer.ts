@@ -140,7 +140,11 @@ function claimOf({ text, cell }: Question, answer: string): string {
   if (cell) return `${cell.subject}, ${cell.aspect}: ${answer}`;
   const asked = termsOf(text);
   const repeated = [...termsOf(answer)].filter((term) => asked.has(term));
-  return repeated.length >= Math.min(asked.size, 2) ? answer : `${text}${/\p{P}$/u.test(text) ? "" : ":"} ${answer}`;
+  return repeated.length >= Math.min(asked.size, 2) ? answer : leadOf(text) + answer;
+}
+
+export function leadOf(question: string): string {
+  return `${question}${/\p{P}$/u.test(question) ? "" : ":"} `;
 }
 
 /** Two answers to one question agree when the later brings no other name or figure, and few other words. */

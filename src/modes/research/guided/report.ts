@@ -15,6 +15,7 @@ import { disagreements, quoteLine, section } from "../brief.ts";
 import type { Agenda, Question } from "../events.ts";
 import { disputesOf, type Finding, standing } from "../findings.ts";
 import { alreadyKnown } from "../team.ts";
+import { leadOf } from "./answer.ts";
 import { OWN_NOTE, queriesOf } from "./search.ts";
 
 const openingShape = z.object({ answer: z.string() });
@@ -39,7 +40,7 @@ export function reportStep(state: RunningState, rules: Rules, agenda: Agenda): S
   if (findings.length > 1 && !reply) return askForOpening(state, agenda, findings);
   const written = reply && cited(jsonIn(reply, openingShape)?.answer ?? "", findings, run.task);
   // The asker needs no reminder of their own question.
-  const brief = (one: Finding): Finding => ({ ...one, claim: one.claim.replace(`${run.task} `, "") });
+  const brief = (one: Finding): Finding => ({ ...one, claim: one.claim.replace(leadOf(run.task), "") });
   const opening = written || findings.slice(0, 2).map(brief).map(claimOf).join(" ");
 
   const saved = since.some((event) => event.type === "calls" && event.calls[0]?.name === "memory_write");
