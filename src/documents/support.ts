@@ -21,13 +21,7 @@ export function supportFor(
   const all = shown.map((quote) => {
     const title = sources[quote.source - 1]?.title ?? "";
     const [terms, phrase] = [termsOf(`${title} ${quote.quote}`), phraseOf(quote.quote)];
-    return {
-      quote,
-      terms,
-      phrase,
-      subject: subjectOf(title),
-      isLead: leads.some((lead) => lead.quote === quote.quote),
-    };
+    return { quote, terms, phrase, subject: subjectOf(title) };
   });
   type Sentence = (typeof all)[number];
   const corpus = all.map(({ terms }) => terms);
@@ -39,11 +33,16 @@ export function supportFor(
   const related = (a: Sentence, b: Sentence): boolean =>
     a.quote.source === b.quote.source || a.phrase.includes(b.subject) || b.phrase.includes(a.subject);
 
+  // An answer that compares figures draws on pages that have nothing else in common.
+  const figures = news.filter((word) => /\d/.test(word)).map(termOf);
+  const needsNoTie = ({ quote, terms }: Sentence): boolean =>
+    figures.some((figure) => terms.has(figure)) || leads.some((lead) => lead.quote === quote.quote);
+
   const chosen: Sentence[] = [];
   const gain = (one: Sentence): number => covered([...chosen, one]) - covered(chosen);
   while (chosen.length < MOST_QUOTES) {
     const eligible = all.filter(
-      (one) => chosen.length === 0 || one.isLead || chosen.some((other) => related(one, other)),
+      (one) => chosen.length === 0 || needsNoTie(one) || chosen.some((other) => related(one, other)),
     );
     const [best] = eligible.filter((one) => gain(one) > LEAST_GAIN).sort((a, b) => gain(b) - gain(a));
     if (!best) break;

@@ -24,7 +24,7 @@ const UNSETTLES =
 const MAYBE_OURS = /\b(?:our|channel|catch (?:me |us )?up|(?:did|have) we)\b|#\p{L}/iu;
 /** The words with which people ask about the chat. The messages that they are after seldom have them. */
 const ASKING = new Set(
-  `about again agree agreed anybody anyone ask asked channel chat choose chose decide decided decision discuss discussed end ever
+  `about again agree agreed anybody anyone anything ask asked channel chat choose chose decide decided decision discuss discussed end ever
   find going here i last mention mentioned me my our please remember remind said say settle settled so someone talk talked
   team tell up us use we week you`.split(/\s+/),
 );

@@ -6,7 +6,7 @@ const STEM_LETTERS = 5;
 /** Other languages need no such list to work: a word that is everywhere weighs little. */
 const COMMON = new Set(
   `a an the of in on at to for from by with and or as is are was were be been has have had do does did what which who whom
-  whose where when why how that this these those it its he she his her they their also than then there`.split(/\s+/),
+  whose where when why how that this these those it its he she his her they their also than then there s`.split(/\s+/),
 );
 const CAPITALISED = String.raw`\p{Lu}[\p{L}\p{M}\d'’&-]{0,40}`;
 const NAME = new RegExp(

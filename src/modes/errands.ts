@@ -36,8 +36,6 @@ const SMALL_TALK = /^(?:thanks?|thx|great|nice|cool|ok|okay|perfect|dig|remind|t
 
 export function errandIn(state: RunningState): Errand | undefined {
   const resolved = (said: string): string | undefined => (POINTS_BACK.test(said) ? lastSubject(state) : said);
-  const reminder = reminderIn(state.run.task);
-  if (reminder) return { name: "remind", args: { ...reminder, text: resolved(reminder.text) ?? reminder.text } };
   const request = plainRequest(state.run.task);
   const { when, goal: said } =
     [...WATCHES, ...DIGS]
@@ -45,6 +43,8 @@ export function errandIn(state: RunningState): Errand | undefined {
       .find((found) => found && (!found.when || isSchedule(found.when))) ?? {};
   const goal = said && resolved(said);
   if (goal) return when ? { name: "watch", args: { when, goal } } : { name: "start_research", args: { goal } };
+  const reminder = reminderIn(state.run.task);
+  if (reminder) return { name: "remind", args: { ...reminder, text: resolved(reminder.text) ?? reminder.text } };
   const claim = /^check this claim\b/i.test(request) && lastSubject(state);
   return claim ? { name: "web_search", args: { query: claim } } : undefined;
 }

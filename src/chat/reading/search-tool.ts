@@ -14,8 +14,8 @@ const MOST = { words: 8, matches: 12, followed: 3, following: 4, tokens: 4000, t
 const LETTERS = 4;
 /** A match must come this close to the best one's score. */
 const LEAST_SHARE = 0.6;
-/** What follows a match within this time may be the answer to it. */
-const SAME_TALK_MS = 30 * 60_000;
+/** What follows a match within this time may be the answer to it. A question can wait longer for its answer. */
+const SAME_TALK_MS = { remark: 30 * 60_000, question: 6 * 3_600_000 };
 
 export function searchChatTool(parts: ChatParts): Tool {
   return defineTool({
@@ -113,7 +113,8 @@ async function followingOf({ history }: Chat, match: Heard): Promise<ChatMessage
   if (!inThread && !repliedAt) {
     const near = await history.around({ channel: location.channel }, id);
     const after = near.slice(near.findIndex((one) => one.id === id) + 1 || near.length);
-    return after.filter((one) => one.at - at < SAME_TALK_MS).slice(0, MOST.following - 1);
+    const within = SAME_TALK_MS[match.text.includes("?") ? "question" : "remark"];
+    return after.filter((one) => one.at - at < within).slice(0, MOST.following - 1);
   }
   const latest: ChatMessage[] = [];
   for await (const reply of history.messages(location, { since: at }))

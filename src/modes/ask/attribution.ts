@@ -3,11 +3,13 @@ import { type EventOf, is } from "../../core/thread/events.ts";
 import type { Source } from "../../core/thread/gathered.ts";
 import type { RunningState } from "../../core/thread/state.ts";
 import { citationsOf, type Quote, supportFor } from "../../documents/support.ts";
+import { asksWhatTeamKnows } from "../../documents/team-words.ts";
 import { keywordsOf, namesIn, termOf, termsOf } from "../../documents/terms.ts";
 import { sentencesOf } from "../../markdown/sentences.ts";
 
 const LEAST = { terms: 3, share: 0.6, gain: 3 };
 const MOST_MESSAGES = 2;
+const DENIES = /\b(?:no|not|nothing)\b|n['’]t\b/i;
 
 /** A small model cites the wrong source, or none. So code adds a citation after each sentence that the searches support. */
 export function withCitations({ run, sources }: RunningState, answer: string): string {
@@ -15,8 +17,8 @@ export function withCitations({ run, sources }: RunningState, answer: string): s
   const shown = quotesIn(results.filter(({ origin }) => origin !== "team"));
   const said = quotesIn(results.filter(({ origin }) => origin === "team"));
   if (shown.length + said.length === 0 || answer.includes("```") || citedIn(answer, sources).length > 0) return answer;
-  return sentencesOf(answer).reduceRight((cited, { text, end }) => {
-    const support = supportFor(sources, text, "", shown);
+  const withMarks = sentencesOf(answer).reduceRight((cited, { text, end }) => {
+    const support = supportFor(sources, "", text, shown);
     const known = termsOf(support.map(({ source, quote }) => `${sources[source - 1]?.title} ${quote}`).join(" "));
     const terms = [...termsOf(text)];
     const borneOut =
@@ -26,6 +28,9 @@ export function withCitations({ run, sources }: RunningState, answer: string): s
       ? `${cited.slice(0, end)} ${citationsOf(backing)}${cited.slice(end)}`
       : cited;
   }, answer);
+  // Where people only weighed options, a small model picks one and calls it their decision.
+  const isUnbacked = withMarks === answer && said.length > 0 && asksWhatTeamKnows(run.task) && !DENIES.test(answer);
+  return isUnbacked ? `${answer}\n\n⚠️ No message that I found says so. See ${citationsOf(said.slice(-3))}` : withMarks;
 }
 
 function quotesIn(results: EventOf<"result">[]): Quote[] {

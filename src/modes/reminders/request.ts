@@ -47,7 +47,8 @@ export function splitReminder(words: string, meant = false): ReminderRequest | u
 }
 
 export function reminderIn(request: string): ReminderRequest | undefined {
-  const [, words] = /^remind (?:me|us) (.+)$/i.exec(plainRequest(request)) ?? [];
+  const [, words] =
+    /^(?:(?:remind|ping|nudge) (?:me|us)|set (?:me |us )?a reminder(?: for)?) (.+)$/i.exec(plainRequest(request)) ?? [];
   return words ? splitReminder(words) : undefined;
 }
 

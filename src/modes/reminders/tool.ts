@@ -16,7 +16,8 @@ export function remindTool(records: Records): Tool {
   return defineTool({
     name: "remind",
     group: "later",
-    helps: ({ groups, run }) => groups.includes("later") || /\bremind(?:er)?\b/i.test(run?.task ?? ""),
+    helps: ({ groups, run }) =>
+      groups.includes("later") || /\b(?:remind(?:er)?|(?:ping|nudge) (?:me|us))\b/i.test(run?.task ?? ""),
     description:
       'Remind the asker in this thread. Give when in their own words, such as "Friday at 9" or "every Monday".',
     schema: z.object({ when: z.string(), text: z.string().trim().min(1).max(500) }),

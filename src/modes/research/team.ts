@@ -50,5 +50,5 @@ export function alreadyKnown({ run }: RunningState, findings: Finding[]): string
   const used = findings.filter(({ evidence }) => evidence.some(wasKnown));
   // A long list would only repeat the rest of the report.
   const short = `Its library or chat had evidence for ${used.length} of the ${findings.length} findings: ${citationsOf(used.flatMap(({ evidence }) => evidence.filter(wasKnown)))}`;
-  return section("What the team already knew", all.length > MOST_LISTED ? [short] : all);
+  return section("What the team already knew", all.length > MOST_LISTED || lines.length > 1 ? [short] : all);
 }

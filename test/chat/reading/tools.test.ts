@@ -37,6 +37,18 @@ describe.each(PLATFORMS)("reading the chat on %s", (_, startChat) => {
     expect(model.turns[0].all).not.toMatch(/Postgres|Porto/);
   });
 
+  it("reads a late answer to a question, and marks a decision that no message states", async () => {
+    const chat = await startChat();
+    const asked = chat.say("ana", "Pricing: 12 or 19 euros a seat?", { at: Date.now() - 5 * HOUR_MS });
+    chat.say("ben", "no strong view", { at: Date.now() - 2 * HOUR_MS });
+    const { model, sees } = await startBot(chat);
+    model.script = () => ({ text: "It is 19 euros." });
+    const { text } = await sees(chat.mention("ana", "what did we decide about pricing?").thread, "Sources");
+    expect(model.turns[0].all).toContain("no strong view");
+    expect(text).toMatch(/^It is 19 euros\.\s+⚠️ No message that I found says so[^⚠]*$/);
+    expect(text).toContain(chat.permalink(asked));
+  });
+
   it("reads this channel, a named one, a period, a thread and a linked message", async () => {
     const chat = await startChat();
     chat.say("ben", "old news", { at: Date.now() - 72 * HOUR_MS });

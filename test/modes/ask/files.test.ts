@@ -55,6 +55,14 @@ describe("a question about tables", () => {
     expect((await ask("save that as a spreadsheet")).files).toEqual(["result.xlsx"]);
   });
 
+  it("charts every row after a question for the largest", async () => {
+    const ask = await thread(FILES);
+    const largest = sql("SELECT country, SUM(amount) FROM orders_joined GROUP BY 1 ORDER BY 2 DESC LIMIT 1");
+    await ask("Which country bought the most?", largest, sentence("France did."));
+    const { files, answer } = await ask("chart it by country", largest);
+    expect([files, answer]).toEqual([["total-amount-by-country.png"], expect.stringContaining("| Spain | 12 |")]);
+  });
+
   it("never gives a figure that the query did not, and repeats the reader's warnings", async () => {
     const ask = await thread(FILES);
     const wrong = await ask(

@@ -137,6 +137,16 @@ describe("guided research on one question", () => {
     expect(missing.all + agent.site.queries).not.toContain("Secret");
   });
 
+  it("sees no conflict in another thing's figure, and cites both things where the answer compares them", async () => {
+    const page = (name, power) => article(name, `The ${name} tidal barrage makes ${power} MW.`);
+    const pages = { "/a": page("Orlan", 240), "/b": page("Tessel", 90) };
+    const question = "/research Which tidal barrage is the largest?";
+    const one = await guided(pages, [[/./, "It is Orlan, with 240 MW."]]);
+    expect(await one.say(question)).toMatch(/^It is Orlan, with 240 MW\. \[\d\]\n(?!.*Conflicts)/s);
+    const both = await guided(pages, [[/./, "It is Orlan, with 240 MW against 90 MW."]]);
+    expect(await both.say(question)).toMatch(/^It is Orlan, with 240 MW against 90 MW\. \[\d\]\[\d\]\n/);
+  });
+
   it("gives both sides of a conflict, with their dates", async () => {
     const page = (date, power) => dated(date, article(`Orlan in ${date}`, `The capacity of Orlan is ${power} MW.`));
     const pages = { "/old": page("2001-05-01", 240), "/new": page("2024-02-03", 260) };

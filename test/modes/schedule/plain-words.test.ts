@@ -167,6 +167,12 @@ describe("a plain request", () => {
     ["remind me tomorrow to call Bob at 3pm, thanks", "remind", { when: "tomorrow at 3pm", text: "call Bob" }],
     ["remind me Monday to Friday at 9 to stand up", "remind", { when: "Monday to Friday at 9", text: "stand up" }],
     ["remind me at 9 Paris time to go to the bank", "remind", { when: "at 9 Paris time", text: "go to the bank" }],
+    ["could you ping me in 2 hours about the invoice?", "remind", { when: "in 2 hours", text: "the invoice" }],
+    [
+      "set a reminder for tomorrow at 8 to water the plants",
+      "remind",
+      { when: "tomorrow at 8", text: "water the plants" },
+    ],
     ["remind me about this tomorrow", "remind", { when: "tomorrow", text: goal }],
     ["tell me if the price changes every Monday", "watch", { when: "every Monday", goal: "the price changes" }],
     ["tell us each Monday if this changes", "watch", { when: "each Monday", goal }],

@@ -30,8 +30,9 @@ const WANTS_MORE =
   /\b(?:python|javascript|script|shell|search|web|online|summar\w+|remember|remind|why|explain|report|then)\b|https?:/i;
 const ABOUT_THE_CHAT = /\b(?:decided?|agreed?|discuss\w*|sa(?:y|id)|talk\w*|mention\w*|chat|library|catch)\b|#\p{L}/iu;
 const WANTS_A_CHART = /\b(?:chart|plot|graph)\b/i;
-const FOLLOWS_UP = /^(?:and|now|(?:what|how) about)\b|\b(?:those|them|same|instead)\b/i;
-const REUSES = /^(?:please |now |can you )*(?:chart|plot|graph|save|export|put) (?:that|it|those|them|the result)\b/i;
+const FOLLOWS_UP = /^(?:and|now|(?:what|how) about)\b|\b(?:those|them|same|instead|(?:it|that) (?:by|per|for each))\b/i;
+const REUSES =
+  /^(?:please |now |can you )*(?:chart|plot|graph|save|export|put) (?:that|it|those|them|the result)\b(?! (?:by|per|for each) )/i;
 
 /** The next step of a question about tables, or nothing when the model is to choose its own. */
 export function tableStep(state: RunningState, rules: Rules): Step | undefined {
@@ -121,7 +122,9 @@ function withExactDivision(sql: string): string {
 
 function runQuery(state: RunningState, sql: string): Step {
   const path = fileAskedFor(state, "result");
-  return call(state, TOOL, { sql, ...(path && { save_as: path }) });
+  // A chart of "which is the largest" shows the others too.
+  const whole = WANTS_A_CHART.test(state.run.task) ? sql.replace(/ LIMIT 1;?$/i, "") : sql;
+  return call(state, TOOL, { sql: whole, ...(path && { save_as: path }) });
 }
 
 function call({ seq }: RunningState, name: string, args: Call["args"]): Step {

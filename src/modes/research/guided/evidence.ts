@@ -2,7 +2,7 @@
 import type { RunningState } from "../../../core/thread/state.ts";
 import { selectEvidence, TIGHT_MARGIN } from "../../../documents/ranking.ts";
 import type { Quote } from "../../../documents/support.ts";
-import { termsOf } from "../../../documents/terms.ts";
+import { namesIn, termsOf } from "../../../documents/terms.ts";
 import type { Question } from "../events.ts";
 import { type Page, pagesOf } from "./search.ts";
 
@@ -79,11 +79,17 @@ export function conflictWith(
   if (!given || !source || /^(?:19|20)\d\d$/.test(`${given.value}`)) return undefined;
   const termsAround = (one: Quote): Set<string> => termsOf(`${state.sources[one.source - 1]?.title} ${one.quote}`);
   const shared = [...termsOf(question.text)].filter((term) => termsAround(source).has(term));
+  // Where the answer picks out a thing, another thing's figure is no conflict.
+  const asked = termsOf(question.text);
+  const named = [...termsOf(namesIn(answer).join(" "))].filter(
+    (term) => !asked.has(term) && termsAround(source).has(term) && !termsOf(given.unit).has(term),
+  );
+  const isAboutSame = (one: Quote): boolean =>
+    shared.every((term) => termsAround(one).has(term)) &&
+    (named.length === 0 || named.some((term) => termsAround(one).has(term)));
   return quotesOf(usablePages(state, question)).find((one) => {
     const values = figuresIn(one.quote).flatMap(({ value, unit }) => (unit === given.unit ? value : []));
     const differs = values.length > 0 && values.every((value) => Math.abs(value - given.value) > given.value * 0.02);
-    return (
-      one.source !== source.source && differs && shared.length > 1 && shared.every((term) => termsAround(one).has(term))
-    );
+    return one.source !== source.source && differs && shared.length > 1 && isAboutSame(one);
   });
 }
