@@ -48,7 +48,9 @@ export function grounding(
   }
 
   function stopsAt(text: string): boolean {
-    const promise = text.length < CHARACTERS.opening ? promiseIn(text) : undefined;
+    // The opening decides whether a search takes the reply's place, so the rest need not be written.
+    if (text.length >= CHARACTERS.opening) return standsAlone && maySearch && needsSearch(state, text);
+    const promise = promiseIn(text);
     return promise !== undefined && text.length - promise.end > CHARACTERS.beyond;
   }
 
