@@ -95,6 +95,16 @@ describe("a reply that only stands for a call", () => {
     expect(await agent.say(QUESTION)).toBe("In 1988.");
   });
 
+  it("takes the place of a long guess before that is finished", async () => {
+    const agent = await asking();
+    async function* chunks() {
+      yield* ["It is Wend Works. ", prose(800)];
+      await never();
+    }
+    agent.replies([{ chunks: chunks() }, "I found no firm."]);
+    expect(await agent.say("Which firm designed the turbines of the Orlan barrage?")).toBe("I found no firm.");
+  });
+
   it.each([
     ["ollama", "Which firm designed the turbines of the Orlan barrage?", 1],
     ["anthropic", "Which firm designed the turbines of the Orlan barrage?", 0],
