@@ -10,7 +10,7 @@ import { never } from "../test/scenarios/script.ts";
 import { eventually } from "../test/stand-ins/loopback.ts";
 
 const THREADS = Number(process.env.CLUSTER_THREADS ?? 500);
-const [QUESTIONS, CALLS, CALL_MS, SLOTS] = [160, 5, 1000, 8];
+const [QUESTIONS_A_WORKER, CALLS, CALL_MS, SLOTS] = [80, 5, 1000, 8];
 const SETTINGS = { STEPS: "off", RUNS_PER_USER_PER_HOUR: "1000000", MODEL_CONCURRENCY: "1000" };
 const server = await startPostgres();
 afterAll(server.close);
@@ -35,12 +35,12 @@ async function rateOf(workers: number, scope: "worker" | "cluster") {
     const reply = length < CALLS - 1 ? { calls: [["think", { thought: `Step ${length}` }]] } : { text: "Done." };
     return slots.add(() => sleep(CALL_MS, reply));
   };
-  const began = Date.now();
-  ask(cluster, QUESTIONS);
+  const [questions, began] = [QUESTIONS_A_WORKER * workers, Date.now()];
+  ask(cluster, questions);
   const ends = () => cluster.sql("SELECT at FROM journal WHERE type = 'finished' ORDER BY at DESC");
-  await until(async () => (await ends()).length === QUESTIONS);
-  const rate = (QUESTIONS * CALLS * 1000) / ((await ends())[0].at - began);
-  expect(cluster.model.turns).toHaveLength(QUESTIONS * CALLS);
+  await until(async () => (await ends()).length === questions);
+  const rate = (questions * CALLS * 1000) / ((await ends())[0].at - began);
+  expect(cluster.model.turns).toHaveLength(questions * CALLS);
   const shares = cluster.workers.map(
     (one) => cluster.model.turns.filter((turn) => cluster.workerOf(turn) === one).length,
   );
@@ -52,7 +52,6 @@ async function rateOf(workers: number, scope: "worker" | "cluster") {
 
 it.for([
   [1, "worker"],
-  [2, "worker"],
   [4, "worker"],
   [4, "cluster"],
 ] as const)("measures %i workers with slots for each %s", ([workers, scope]) => rateOf(workers, scope));

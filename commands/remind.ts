@@ -3,7 +3,7 @@ import type { Command } from "../src/chat/intake/command.ts";
 import { reminderEvent, reminderIn, reminderOfCommand } from "../src/modes/reminders/index.ts";
 import { MANAGE, manageSchedules } from "./watch.ts";
 
-const CANCELS = /^(?:please )?(?:cancel|delete|remove|stop) (?:that|this|the|my) (?:reminder|watch)\W*$/i;
+const CANCELS = /^(?:please )?(?:cancel|delete|remove|stop) (?:that|this|the|(my)) (reminder|watch)\W*$/i;
 const LISTS = /^(?:please )?(?:list|show)(?: me)?(?: my| our| the)? (?:reminders|watches)\W*$/i;
 
 export const remind: Command = {
@@ -16,11 +16,13 @@ export const remind: Command = {
   },
   thread: "new",
   plain(text, { run }) {
-    if (CANCELS.test(text)) return "cancel";
+    const [, my, kind] = CANCELS.exec(text) ?? [];
+    if (kind) return ["cancel", my, kind].filter(Boolean).join(" ");
     if (LISTS.test(text)) return "list";
     // Left to the run, it would wait for the run, and be set for the run's owner.
     const asked = run && reminderIn(text);
-    return asked ? `${asked.when} to ${asked.text}` : undefined;
+    // Only the run can tell what "this" is.
+    return asked && !/^(?:this|that|it)$/i.test(asked.text) ? `${asked.when} to ${asked.text}` : undefined;
   },
   // Only a request can open a thread.
   request: (text, _by, { thread }) => (MANAGE.test(text) || thread ? undefined : { text, mode: "remind" }),

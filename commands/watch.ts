@@ -8,7 +8,7 @@ import { escapeMarkdown } from "../src/markdown/text.ts";
 import { zoneOf } from "../src/modes/index.ts";
 import { parseWatch, watchEvents } from "../src/modes/research/index.ts";
 
-export const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+))?)$/i;
+export const MANAGE = /^(?:list|(cancel)(?:\s+#?(\d+)|( my)? (reminder|watch))?)$/i;
 
 export const watch: Command = {
   name: "watch",
@@ -30,14 +30,16 @@ export const watch: Command = {
 /** One list has the channel's watches and reminders. With no number, `cancel` means this thread's only one. */
 export async function manageSchedules(context: CommandContext): Promise<CommandResult> {
   const { services, state, place, caller, argument } = context;
-  const [, cancel, number] = MANAGE.exec(argument) ?? [];
+  const [, cancel, number, my, kind] = MANAGE.exec(argument) ?? [];
   const all = await schedulesBeside(context);
   const list = all.map(({ schedule }, at) => `${at + 1}. ${describeSchedule(schedule)}`).join("\n");
   if (!cancel) return { text: list || "Nothing is watched in this channel, and no reminder is set." };
 
+  const isMeant = (one: Schedule): boolean =>
+    (!kind || one.kind === kind.toLowerCase()) && (!my || one.owner.id === caller.id);
   const [target, ...others] = number
     ? all.slice(Number(number) - 1, Number(number))
-    : all.filter(({ thread }) => thread.id === state.id);
+    : all.filter(({ thread, schedule }) => thread.id === state.id && isMeant(schedule));
   if (!target || others.length > 0) throw new UserError(`Say which, as in \`/watch cancel 2\`.\n${list}`.trim());
   const { schedule, thread } = target;
   const told = {

@@ -26,6 +26,14 @@ class Sums {
     }
   }
 
+  with(row: Row): Sums {
+    const more = new Sums(new Set());
+    for (const [x, sums] of this.#columns) more.#columns.set(x, [...sums]);
+    more.rows = this.rows;
+    more.add(row);
+    return more;
+  }
+
   /** How many of the row's numbers are their column's sum, but for rounding. */
   matches({ cells }: Row): number {
     return cells.filter((cell, x) => {
@@ -49,15 +57,23 @@ const named = (rows: Row[]): string =>
 /** A label alone is not enough, because a firm may be called Total. The row must also add up, or stand out. */
 export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; warnings: string[] } {
   // A total under any name may stand last, or above a closing row such as an average.
-  const lastUnlabelled = rows.findLast((row) => !row.cells.some(isLabel));
-  const suspects = new Set(rows.filter((row) => row === lastUnlabelled || row.cells.some(isLabel)));
+  const at = rows.findLastIndex((row) => !row.cells.some(isLabel));
+  const suspects = new Set(rows.filter((row, nth) => nth === at || row.cells.some(isLabel)));
   const usualWords = Math.max(0, ...rows.slice(0, 5).map((row) => wordsIn(row).length));
   const [totals, doubtful] = [new Set<Row>(), [] as Row[]];
   // Only a column in which a suspect has a number needs its sum.
   const summed = new Set([...suspects].flatMap(({ cells }) => cells.flatMap((cell, x) => (readNumber(cell) ? x : []))));
   const all = new Sums(summed);
   for (const row of rows) if (!suspects.has(row)) all.add(row);
-  const last = rows.at(-1);
+  const [last, lastUnlabelled] = [rows.at(-1), rows[at]];
+  // A row that the total below it counts is a record, whatever it happens to equal.
+  if (
+    lastUnlabelled &&
+    rows.slice(at + 1).some((total) => all.with(lastUnlabelled).matches(total) > all.matches(total))
+  ) {
+    suspects.delete(lastUnlabelled);
+    all.add(lastUnlabelled);
+  }
   let group = new Sums(summed);
   for (const row of rows) {
     if (!suspects.has(row)) {

@@ -96,7 +96,7 @@ it("reads a page with too many tags to hold as a tree, without its menus and scr
   const { title, text } = await page(
     `<nav><a href="/">LEFT</a></nav><h2> Depths &amp; tides </h2>${"<i></i>".repeat(26_000)}
     <p>See  <a href="../chart"> the <b>chart</b> </a>, and <a href="/icon"><img></a>this.<script>LEFT()</script>
-    <ul><li><p>Sand</p><li hidden>LEFT<li>Mud<br>and weed</ul>
+    <ul><li><p>Sand</p><li hidden>LEFT<li style="display:none">LEFT<li class="a hidden">LEFT<li>Mud<br>and weed</ul>
     <table><tr><th>Quay<th>Depth<tr><td><p>North</p><td>4 m</table><pre>a\n  b</pre>The end.`,
     head,
   );

@@ -33,7 +33,9 @@ export async function handleMessage(services: ChatServices, given: Incoming, key
   const answer = typedAnswer(state, author, text);
   if (answer?.isPlain) return accept(services, state, message, { addressed: false, key, events: [answer.decision] });
   const { commands } = services;
-  const use = addressed ? (parseCommand(text, commands) ?? parsePlain(text, commands, state)) : undefined;
+  const use = addressed
+    ? (parseCommand(text, commands) ?? (answer ? undefined : parsePlain(text, commands, state)))
+    : undefined;
   if (!use)
     return accept(services, state, message, { addressed, key, events: addressed && answer ? [answer.decision] : [] });
   let { command } = use;

@@ -43,16 +43,21 @@ export async function timeFrom(
 
 /** Puts what the parser does not know in words that it does. */
 function reworded(words: string, timeZone: string, now: number): string {
-  const today = Number(new Date(now).toLocaleDateString("en", { timeZone, day: "numeric" }));
   const monthOf = (day: string): string => {
-    const ahead = Number(day) < today ? 32 - today : 0;
-    return new Date(now + ahead * DAY_MS).toLocaleDateString("en", { timeZone, month: "long" });
+    const dates = Array.from({ length: 63 }, (_, ahead) => new Date(now + ahead * DAY_MS));
+    const next = dates.find(
+      (date) => Number(date.toLocaleDateString("en", { timeZone, day: "numeric" })) === Number(day),
+    );
+    return next?.toLocaleDateString("en", { timeZone, month: "long" }) ?? "";
   };
   return words
     .replace(/\ban hour and a half\b/i, "90 minutes")
     .replace(/\b(?:(?:at|by) )?(?:(?:the )?end of (?:the )?day|eod)\b/i, "at 17:00")
     .replace(/\bmidnight\b/i, "23:59")
-    .replace(/(?<!\bin )\b(\d\d?)h(\d\d)?\b/i, (_, hour, minute = "00") => `${hour}:${minute}`)
+    .replace(
+      /(?<!\bin (?:\d+ ?[a-z]+,? (?:and )?)?)\b(\d\d?)h(\d\d)?\b/i,
+      (_, hour, minute = "00") => `${hour}:${minute}`,
+    )
     .replace(/^(?:on )?the (\d\d?)(?:st|nd|rd|th)(?= at |$)/i, (_, day) => `${day} ${monthOf(day)}`);
 }
 

@@ -66,8 +66,9 @@ export function recurrenceOf(when: string, usual: string): Recurrence & { named?
     .replace(/(?<!\d) (?:in the )?(?:morning|afternoon|evening|night)s?\b/i, (found, at, all) =>
       /\d in the$/.test(all.slice(0, at)) ? found : "",
     );
+  const isOn24HourClock = /\b(?:1[3-9]|2[0-3])[:.]\d\d/.test(days);
   const timed = /\d|noon|midnight|hour/i.test(days)
-    ? days.replace(BARE_HOUR, (hour) => String(hourIn(part, Number(hour))))
+    ? days.replace(BARE_HOUR, (hour) => (isOn24HourClock ? hour : String(hourIn(part, Number(hour)))))
     : days.replace(new RegExp(`^${DAY_LIST}`, "i"), `$& ${HOURS[part] ?? USUAL_HOUR}:00`);
   const { cron, zone = named, rest } = monthly(timed) ?? parseSchedule(timed, IN_PLAIN_WORDS);
   if (rest) throw new UserError(`I did not understand "${rest.slice(0, 30)}". ${IN_PLAIN_WORDS}`);

@@ -122,8 +122,10 @@ describe.each(PLATFORMS)("on %s", (_, startChat) => {
     await button(thread, "Confirm");
     chat.mention("ben", "remind me in 1 second to stretch", { thread });
     expect((await sees(thread, "Reminder: stretch")).pings).toEqual([chat.idOf("ben")]);
-    chat.mention("ana", "yes please", { thread });
+    chat.mention("ana", ":+1: yes please", { thread });
     await sees(thread, "I will remind Ana every Sunday");
+    chat.mention("ben", "cancel my reminder", { thread });
+    chat.mention("ben", "cancel that watch", { thread });
     chat.mention("ana", "cancel that reminder", { thread });
     await sees(thread, "Ana cancelled this reminder: rest");
   });

@@ -13,6 +13,7 @@ const NOW = Date.parse("2026-03-26T09:30Z");
 describe("one time", () => {
   it.each([
     ["in 4 seconds", "2026-03-26T09:30:04"],
+    ["in 1 day 2h", "2026-03-27T11:30:00"],
     ["in 2 hours", "2026-03-26T11:30:00"],
     ["on Friday at 9", "2026-03-27T08:00:00"],
     ["Monday at 9", "2026-03-30T07:00:00"],
@@ -82,6 +83,7 @@ describe("a time that recurs", () => {
     ["on the 1st of every month", "every month on day 1 at 09:00 (Europe/Paris)"],
     ["every Friday at 4", "every Friday at 16:00 (Europe/Paris)"],
     ["every working day at 4:30", "every weekday at 16:30 (Europe/Paris)"],
+    ["daily at 6:00 and 18:00", "every day at 06:00 and 18:00 (Europe/Paris)"],
     ["everyday at 9 and 5", "every day at 09:00 and 17:00 (Europe/Paris)"],
     ["every day at 6 in the morning", "every day at 06:00 (Europe/Paris)"],
     ["every Friday afternoon at 3 PST", "every Friday at 15:00 (America/Los_Angeles)"],

@@ -8,6 +8,11 @@ const SKIPPED = /^(?:script|style|noscript|template|svg|title|nav|aside|footer|d
 const SKIPPED_ROLE = /^(?:navigation|banner|contentinfo|complementary|dialog)$/;
 const BLOCK = /^(?:p|div|section|article|main|header|blockquote|pre|table|[uod]l|figure|hr|h[1-6])$/;
 
+function isHidden({ hidden, style = "", class: names = "", "aria-hidden": aria }: Record<string, string>): boolean {
+  const byStyle = /display: ?none/.test(style) || /(?:^| )(?:hidden|invisible)(?: |$)/.test(names);
+  return hidden !== undefined || aria === "true" || byStyle;
+}
+
 export function isLong(html: string): boolean {
   const tag = /<[a-z]/gi;
   let tags = 0;
@@ -60,9 +65,9 @@ export function markdownOfLong(html: string, url?: string): string {
   }
 
   new Parser({
-    onopentag(name, { hidden, role = "", href }) {
+    onopentag(name, { role = "", href, ...others }) {
       depth++;
-      if (SKIPPED.test(name) || SKIPPED_ROLE.test(role) || hidden !== undefined) skippedAt ||= depth;
+      if (SKIPPED.test(name) || SKIPPED_ROLE.test(role) || isHidden(others)) skippedAt ||= depth;
       if (!skippedAt) open(name, href);
     },
     ontext(text) {
