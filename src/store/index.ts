@@ -4,9 +4,14 @@ import type { Settings } from "../settings/index.ts";
 import { databaseIn } from "./sqlite/file.ts";
 import type { Store, StoreOptions } from "./store.ts";
 
+const THREADS = { least: 24, aSlot: 3 };
+
 export async function openStore(settings: Settings, options: StoreOptions = {}): Promise<Store> {
+  // A worker with a model of its own leaves a backlog in the queue, where whichever worker is free first takes it.
+  const slots = settings.MODEL_CONCURRENCY_SCOPE === "worker" ? settings.MODEL_CONCURRENCY : undefined;
+  const mostThreads = slots && Math.max(THREADS.least, THREADS.aSlot * slots);
   return settings.DATABASE_URL
-    ? (await import("./postgres/index.ts")).openPostgres(settings.DATABASE_URL, options)
+    ? (await import("./postgres/index.ts")).openPostgres(settings.DATABASE_URL, options, mostThreads)
     : (await import("./sqlite/index.ts")).openSqlite(settings.DATA_DIR, options);
 }
 

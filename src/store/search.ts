@@ -7,7 +7,7 @@ const QUERY_WORDS = 24;
 /** Ranking every row that has a common word is slow and tells little, so only the latest of them are ranked. */
 const HITS_PER_WORD = 200;
 /** The words of a text whose copies are looked for share this many. */
-const HITS_PER_COPY = 120;
+const HITS_PER_COPY = 72;
 /** How many of the closest sketches have their whole vectors compared. */
 const SHORTLIST = 200;
 const FILLER = new Set(

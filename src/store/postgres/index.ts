@@ -19,7 +19,11 @@ const matches: Matches = (table, value, filter, limit) => `
     SELECT id, search, query FROM ${table}, plainto_tsquery('threadwright', ${value}) AS query
     WHERE search @@ query AND ${filter} ORDER BY id + 0 DESC LIMIT ${limit}) AS latest`;
 
-export async function openPostgres(url: string, { lock, onLockLost, redact, log }: StoreOptions): Promise<Store> {
+export async function openPostgres(
+  url: string,
+  { lock, onLockLost, redact, log }: StoreOptions,
+  mostThreads?: number,
+): Promise<Store> {
   const config = { ...splitOptions(url), keepAlive: true, connectionTimeoutMillis: 30_000 };
   const types = new pg.TypeOverrides();
   for (const type of [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]) types.setTypeParser(type, Number);
@@ -46,7 +50,7 @@ export async function openPostgres(url: string, { lock, onLockLost, redact, log 
       records: recordsOn(pool),
       notes: sqlNotes(sql, matches),
       shelves: sqlShelves(sql, matches),
-      queue: (name, job) => postgresQueue(config, name, job, log),
+      queue: (name, job) => postgresQueue(config, name, job, log, name === "work" ? mostThreads : undefined),
       slots: locks.slots,
       close: () =>
         relay

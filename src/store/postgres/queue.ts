@@ -4,9 +4,9 @@ import { pauseAfter, reportFailure } from "../local-queue.ts";
 import type { Job, StoreQueue } from "../store.ts";
 
 const FOREVER = 1_000_000_000;
+/** Many can run at once, because a job spends most of its time waiting for a model or a tool. */
+const MOST_JOBS = 200;
 const WORKER = {
-  // Many can run at once, because a job spends most of its time waiting for a model or a tool.
-  concurrency: 200,
   // A dead or frozen worker's threads move on after about this long. The journal refuses its late writes.
   lockDuration: 10_000,
   stalledInterval: 5000,
@@ -16,13 +16,20 @@ const WORKER = {
 };
 const JOB = { attempts: FOREVER, backoff: { type: "custom" }, removeOnComplete: true, removeOnFail: true };
 
-export function postgresQueue(config: PostgresPoolConfig, name: string, job: Job | undefined, log?: Log): StoreQueue {
+export function postgresQueue(
+  config: PostgresPoolConfig,
+  name: string,
+  job: Job | undefined,
+  log?: Log,
+  most = MOST_JOBS,
+): StoreQueue {
+  const concurrency = Math.min(most, MOST_JOBS);
   const connection = { ...config, max: 4, migrate: true };
   const warn = (err: unknown): void => log?.warn({ err }, `the ${name} queue cannot reach PostgreSQL`);
   const queue = new JobQueue(name, { connection }, createPostgresBackend).on("error", warn);
   const worker =
     job &&
-    new Worker(name, ({ name: thread }) => job(thread), { ...WORKER, connection }, createPostgresBackend)
+    new Worker(name, ({ name: thread }) => job(thread), { ...WORKER, connection, concurrency }, createPostgresBackend)
       .on("error", warn)
       .on("failed", (failed, err) => reportFailure(log, failed?.name, err, failed?.attemptsMade ?? 1));
   const adding = new Map<string, Promise<unknown>>();
