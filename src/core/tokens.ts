@@ -23,6 +23,11 @@ export function tokensIn(text: string): number {
 export function head(text: string, tokens: number): string {
   let end = 0;
   for (let left = tokens; end < text.length && left >= 1; end++) left -= weightOf(text.charCodeAt(end));
+  return cutAt(text, end);
+}
+
+/** The text up to that index, without half of a character at its end. */
+export function cutAt(text: string, end: number): string {
   return text.slice(0, end).replace(/[\uD800-\uDBFF]$/, "");
 }
 

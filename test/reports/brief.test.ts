@@ -56,7 +56,9 @@ it("opens with a correction when a dispute after the report has replaced a findi
   agent.model.script = ({ all }) => json({ answer: `It is ${all.includes("disputed") ? 300 : 240} MW.` });
   await agent.say("/research What is the capacity of Orlan?");
   await agent.say("/dispute 1 that was before the refit");
-  expect(await briefOf(agent)).toMatch(/# Corrections.*300 MW.*replaces “.* It is 240 MW\.”.*# Answer/s);
+  expect(await briefOf(agent)).toMatch(
+    /# Corrections.*300 MW.*replaces “What is the capacity of Orlan\? It is 240 MW\.”.*# Answer/s,
+  );
 });
 
 it("is made of the last answer where there was no research, and of nothing after a clear", async () => {

@@ -1,5 +1,7 @@
 // Says what a call did, in people's words and in a line. `inspect` has the whole of it.
+
 import type { ResultStatus } from "../../core/thread/events.ts";
+import { cutAt } from "../../core/tokens.ts";
 import { codeBlock, codeSpan, escapeMarkdown } from "../../markdown/text.ts";
 import type { ActionView } from "../views.ts";
 
@@ -102,11 +104,7 @@ function outputOf(text: string): string {
   const lines = text.trim().split("\n");
   if (!lines[0]) return ": no output";
   if (lines.length === 1 && lines[0].length <= CHARS.outcome) return `: ${codeSpan(lines[0])}`;
-  const kept = lines
-    .slice(0, OUTPUT_LINES)
-    .join("\n")
-    .slice(0, CHARS.output)
-    .replace(/[\uD800-\uDBFF]$/, "");
+  const kept = cutAt(lines.slice(0, OUTPUT_LINES).join("\n"), CHARS.output);
   const more =
     kept.length < text.trim().length
       ? ` (the start of ${lines.length > 1 ? `${lines.length} lines` : "it"}; \`inspect\` has more)`

@@ -1,5 +1,6 @@
 import { isContained } from "../../core/loop/calls.ts";
 import type { ApprovalRequest } from "../../core/thread/events.ts";
+import { cutAt } from "../../core/tokens.ts";
 import { codeBlock, disableLinks, escapeMarkdown } from "../../markdown/text.ts";
 import type { FileData } from "../platform.ts";
 import type { ApprovalView, StepView, View } from "../views.ts";
@@ -64,12 +65,7 @@ export function previewOf(text: string): string {
 /** Says how much it left out, and never cuts a character in two. */
 export function shorten(text: string, chars: number, lines = Number.POSITIVE_INFINITY): string {
   const whole = text.trim();
-  const kept = whole
-    .slice(0, chars)
-    .split("\n")
-    .slice(0, lines)
-    .join("\n")
-    .replace(/[\uD800-\uDBFF]$/, "");
+  const kept = cutAt(whole, chars).split("\n").slice(0, lines).join("\n");
   return kept.length === whole.length ? whole : `${kept}… (+${whole.length - kept.length} characters)`;
 }
 

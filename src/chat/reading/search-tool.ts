@@ -32,7 +32,7 @@ export function searchChatTool(parts: ChatParts): Tool {
       const words = (topicOf(asked).length > 0 ? topicOf(asked) : wordsOf(asked)).slice(0, MOST.words);
       if (words.length === 0) throw new Error("Give some words to search for.");
       const stems = [...new Set(words.map(stemOf))];
-      const mayMatch = (message: ChatMessage): boolean => stems.some((stem) => stemsIn(message).has(stem));
+      const mayMatch = (message: ChatMessage): boolean => [...stemsIn(message)].some((stem) => stems.includes(stem));
       // Research looks here for each of its questions, and the web should not wait a minute for that.
       const { messages, reach } = await candidatesFor(chat, words, mayMatch, !state.run?.traits.conversational);
       // People's questions to the bot say nothing of what the team knows.

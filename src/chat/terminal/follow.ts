@@ -1,5 +1,12 @@
-import type { Entry, ModeEvent } from "../../core/thread/events.ts";
-import { type ApprovalRequest, type Event, is, type Outcome, type ResultStatus } from "../../core/thread/events.ts";
+import {
+  type ApprovalRequest,
+  type Entry,
+  type Event,
+  is,
+  type ModeEvent,
+  type Outcome,
+  type ResultStatus,
+} from "../../core/thread/events.ts";
 import type { ThreadId } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isBusy } from "../../core/thread/state.ts";
 import { upkeepNotice } from "../delivery/timeline-fold.ts";

@@ -29,13 +29,14 @@ export function grounding(
   const first = !run.log.some(is("result"));
   // A follow-up may make no sense as a query by itself.
   const standsAlone = spent.modelCalls === run.spent.modelCalls && run.task.length <= LONGEST_QUERY;
+  const isUnfounded = (text: string): boolean => small && first && standsAlone && maySearch && needsSearch(state, text);
 
   function read(reply: ModelReply): ModelReply {
     if (reply.problem) return reply;
     const promise = first ? promiseIn(reply.text) : undefined;
     const raw = reply.raw ?? reply.text;
     if (reply.calls.length > 0) return small && promise ? { ...reply, raw, text: promise.text } : reply;
-    const unfounded = small && first && standsAlone && maySearch && needsSearch(state, reply.text);
+    const unfounded = isUnfounded(reply.text);
     // A model that says the same again may mean it, as in the draft of a message.
     const breaksOff = run.recovery.badReplies.length > 0 ? isAnnouncement(reply.text) : endsInAnnouncement(reply.text);
     if (!promise && !unfounded && !breaksOff) return reply;
@@ -49,7 +50,7 @@ export function grounding(
 
   function stopsAt(text: string): boolean {
     // The opening decides whether a search takes the reply's place, so the rest need not be written.
-    if (text.length >= CHARACTERS.opening) return standsAlone && maySearch && needsSearch(state, text);
+    if (text.length >= CHARACTERS.opening) return isUnfounded(text);
     const promise = promiseIn(text);
     return promise !== undefined && text.length - promise.end > CHARACTERS.beyond;
   }

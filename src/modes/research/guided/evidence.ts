@@ -8,7 +8,7 @@ import { type Page, pagesOf } from "./search.ts";
 
 /** Reading is most of a small model's time, so the first try shows little. More than a later try's only distracts it. */
 const SHOWN = { first: { pages: 3, tokens: 400, margin: 0.1 }, later: { pages: 5, tokens: 620 } };
-const SHOWN_FOR_A_CELL = { pages: 3, tokens: 260 };
+const SHOWN_FOR_A_CELL = { first: { pages: 3, tokens: 260, margin: TIGHT_MARGIN }, later: { pages: 3, tokens: 260 } };
 const QUANTITY = /([$€£]?)(\d[\d,.]{0,15}\d|\d) ?(%|\p{L}{1,20})?/gu;
 
 /** The sentences worth showing for a question, grouped by page. Empty when the cycle has brought nothing new. */
@@ -18,10 +18,7 @@ export function evidenceFor(state: RunningState, question: Question): Quote[] {
   const isNew = ({ text }: { text: string }): boolean => (firstRead.get(text) ?? 0) > cycleAt;
   if (question.tries > 0 && !pages.some(({ sentences }) => sentences.some(isNew))) return [];
   const wanted = [question.text, question.missing].filter(Boolean).join(" ");
-  const isFirst = question.tries === 0;
-  const limits = question.cell
-    ? { ...SHOWN_FOR_A_CELL, margin: isFirst ? TIGHT_MARGIN : undefined }
-    : SHOWN[isFirst ? "first" : "later"];
+  const limits = (question.cell ? SHOWN_FOR_A_CELL : SHOWN)[question.tries === 0 ? "first" : "later"];
   const best = quotesOf(selectEvidence(pages, wanted, limits));
   const earlier = question.quotes.filter(({ quote }) => !best.some((one) => one.quote === quote));
   return best.length > 0 ? [...earlier, ...best] : [];
@@ -78,18 +75,17 @@ export function conflictWith(
   const source = picked.find(({ quote }) => figuresIn(quote).some(({ value }) => value === given?.value));
   if (!given || !source || /^(?:19|20)\d\d$/.test(`${given.value}`)) return undefined;
   const termsAround = (one: Quote): Set<string> => termsOf(`${state.sources[one.source - 1]?.title} ${one.quote}`);
-  const shared = [...termsOf(question.text)].filter((term) => termsAround(source).has(term));
+  const [asked, inSource, inUnit] = [termsOf(question.text), termsAround(source), termsOf(given.unit)];
+  const shared = [...asked].filter((term) => inSource.has(term));
   // Where the answer picks out a thing, another thing's figure is no conflict.
-  const asked = termsOf(question.text);
   const named = [...termsOf(namesIn(answer).join(" "))].filter(
-    (term) => !asked.has(term) && termsAround(source).has(term) && !termsOf(given.unit).has(term),
+    (term) => !asked.has(term) && inSource.has(term) && !inUnit.has(term),
   );
-  const isAboutSame = (one: Quote): boolean =>
-    shared.every((term) => termsAround(one).has(term)) &&
-    (named.length === 0 || named.some((term) => termsAround(one).has(term)));
+  const isAboutSame = (terms: Set<string>): boolean =>
+    shared.every((term) => terms.has(term)) && (named.length === 0 || named.some((term) => terms.has(term)));
   return quotesOf(usablePages(state, question)).find((one) => {
     const values = figuresIn(one.quote).flatMap(({ value, unit }) => (unit === given.unit ? value : []));
     const differs = values.length > 0 && values.every((value) => Math.abs(value - given.value) > given.value * 0.02);
-    return one.source !== source.source && differs && shared.length > 1 && isAboutSame(one);
+    return one.source !== source.source && differs && shared.length > 1 && isAboutSame(termsAround(one));
   });
 }
