@@ -8,6 +8,8 @@ const CHILD = builtFile("child.ts", import.meta.url);
 /** How many jobs run at once. Large inputs may take only some of the usual places, so others never wait for them. */
 const PLACES = { usual: 4, large: Math.min(availableParallelism(), 3), quick: 2 };
 const LARGE_BYTES = 500_000;
+/** A job that takes longer than this no longer keeps another from starting. */
+const TURN_MS = 1000;
 const HEAP_MB = 256;
 const LOAD_MS = 60_000;
 
@@ -31,10 +33,18 @@ export interface Isolate {
 export function createIsolate(idleMs = 60_000): Isolate {
   const [usual, quick] = [createPool(PLACES.usual, idleMs), createPool(PLACES.quick, idleMs)];
   const large = new PQueue({ concurrency: PLACES.large });
+  const turns = new PQueue({ concurrency: availableParallelism(), timeout: TURN_MS });
+
+  /** A child's start costs as much as ten small jobs. So when every core is busy, a job waits a little for a warm child. */
+  function inTurn<Output>(run: () => Promise<Output>): Promise<Output> {
+    return new Promise((resolve, reject) => turns.add(() => run().then(resolve, reject)));
+  }
+
   return {
     run<Input, Output>(job: Job<Input, Output>, input: NoInfer<Input>, limits: JobLimits): Promise<Output> {
       const run = (): Promise<Output> => (limits.quick ? quick : usual).run(job, input, limits);
-      return (limits.bytes ?? 0) > LARGE_BYTES ? (large.add(run) as Promise<Output>) : run();
+      if ((limits.bytes ?? 0) > LARGE_BYTES) return large.add(run) as Promise<Output>;
+      return limits.quick ? run() : inTurn(run);
     },
     close(): void {
       usual.close();

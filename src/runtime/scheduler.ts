@@ -1,4 +1,4 @@
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, once, setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Delivery } from "../chat/delivery/delivery.ts";
 import { Driver } from "../core/loop/driver.ts";
@@ -45,6 +45,8 @@ export async function startScheduler({
   const { journal, threads, log } = services;
   const driver = new Driver(services);
   const passes = new EventEmitter().setMaxListeners(0);
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
   const queues = {
     work: workQueue(
       role === "gateway"
@@ -57,7 +59,7 @@ export async function startScheduler({
 
   async function deliver(thread: ThreadId): Promise<void> {
     passes.emit(thread, await delivery.deliver(thread));
-    await sleep(BETWEEN_PASSES_MS);
+    await sleep(BETWEEN_PASSES_MS, undefined, { signal: closing.signal }).catch(() => {});
   }
 
   function wake(consumer: keyof typeof queues, thread: ThreadId): void {
@@ -105,6 +107,7 @@ export async function startScheduler({
       driver.close();
       await queues.work.close();
       unsubscribe();
+      closing.abort();
       await queues.delivery.close();
     },
   };
