@@ -22,6 +22,8 @@ export interface Question {
   missing?: string;
   /** While it has no answer, the sentences that come closest. */
   quotes: Quote[];
+  /** While it is open, what its earlier tries showed the model. */
+  shown?: Quote[];
   /** The answer, and the finding that holds it. */
   answer?: string;
   finding?: number;

@@ -12,7 +12,7 @@ const BARRAGE = article("Orlan barrage", "The Orlan barrage was designed in Uppe
 const TOWN = article("Upper Tessel", "Upper Tessel is a market place on the Wend. Its fair is held in June.");
 const json = (value: object) => ({ text: JSON.stringify(value) });
 const kindOf = ({ schema, all }: Turn) =>
-  all.includes("or unknown") ? "read" : Object.keys(schema?.properties ?? {}).join();
+  all.includes("or unknown") && !all.includes("still missing") ? "read" : Object.keys(schema?.properties ?? {}).join();
 
 /** The model gives the first of `answers` whose pattern is in what it was shown. */
 async function guided(pages: Record<string, string>, answers: [RegExp, string][], env = {}) {
@@ -57,6 +57,16 @@ describe("guided research on one question", () => {
     expect(agent.site.queries).toEqual([QUESTION]);
   });
 
+  it.each([
+    ["Parking is not available at the Orlan barrage.", true],
+    ["The sources do not provide this for the Orlan barrage.", false],
+    ["That is not available.", false],
+  ])("tells an answer in the negative from none: %s", async (answer, taken) => {
+    const page = article("Orlan barrage", "Parking is not available at the Orlan barrage. It has a visitor centre.");
+    const agent = await guided({ "/barrage": page }, [[/./, answer]]);
+    expect((await agent.say("/research Can you park at the Orlan barrage?")).startsWith(answer)).toBe(taken);
+  });
+
   it("follows a link in place of a search", async () => {
     const linked = BARRAGE.replace("Upper Tessel", '<a href="/town">Upper Tessel</a>');
     const agent = await guided({ "/barrage": linked, "/town": unlisted(TOWN) }, ON_THE_WEND);
@@ -76,6 +86,10 @@ describe("guided research on one question", () => {
     agent.scripts.search = () => json({ search: "local streams" });
     expect(await agent.say(`/research ${QUESTION}`)).toMatch(/^It is the Wend\./);
     expect(agent.site.queries).toContain("local streams");
+    // Each later call starts with the first one's sources, which a local model then need not read again.
+    const [first, ...later] = agent.model.turns.map(({ all }) => all);
+    const start = first.slice(0, first.lastIndexOf("Question:"));
+    expect(later.map((all) => all.startsWith(start))).toEqual([true, true]);
   });
 
   it.each([

@@ -16,7 +16,10 @@ import { isOnTheWeb, queriesOf, searchFailed } from "./search.ts";
 
 const MOST_TRIES = 3;
 const NO_ANSWER =
-  /^\W*(?:$|none\b|n\/a)|\bunknown\b|\bno information\b|(?:\bnot|n't) (?:\w+ ){0,2}(?:stated?|given?|mention|specif|provide|available|found|determined)/i;
+  /^\W*(?:$|none\b|n\/a)|\bunknown\b|\bno information\b|(?:\bnot|n't) (?:\w+ ){0,2}(?:stated?|mention|specif|determined)/i;
+/** "SSO is not available on the free plan" is an answer. The same words about the sources, or by themselves, are none. */
+const NOT_IN_SOURCES =
+  /(?:\bnot|n't) (?:\w+ ){0,2}(?:given?|provided?|available|found)(?:\W*$|\b(?=.*\b(?:sources?|texts?|information|details?|context|answer)\b)|\b(?<=\b(?:sources?|texts?|information|details?|context|answer)\b.*))/i;
 /** The model's own references to its sources mean nothing to a reader. */
 const SENTENCE_NUMBERS =
   /,? ?(?:(?:as (?:stated|mentioned|shown) in|according to) (?:source|sentence)s? #?\(?\d{1,2}\)?,?|\((?:sentence |source )?\d{1,2}\)|\[\d{1,2}\])/gi;
@@ -29,7 +32,7 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
   const replies = log.slice(log.lastIndexOf(agenda)).filter(is("reply"));
   const [reading, missing] = ["read", "missing"].map((one) => replies.find(({ purpose }) => purpose === one));
   const settle = (change: Partial<Question>, ...events: DriverEvent[]): Step => {
-    const settled = { ...question, cycle: undefined, tries: question.tries + 1, ...change };
+    const settled = { ...question, cycle: undefined, shown: undefined, tries: question.tries + 1, ...change };
     return record(...events, {
       ...agenda,
       questions: agenda.questions.map((one) => (one === question ? settled : one)),
@@ -44,9 +47,10 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const support = NO_ANSWER.test(answer)
-    ? []
-    : supportFor(state.sources, question.text, answer, shown, question.quotes);
+  const support =
+    NO_ANSWER.test(answer) || NOT_IN_SOURCES.test(answer)
+      ? []
+      : supportFor(state.sources, question.text, answer, shown, question.quotes);
   if (isGrounded(answer, question.text, listed(state, support))) {
     const findings = findingsFor(state, question, support, answer);
     return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
@@ -55,15 +59,13 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
   const quotes = supportFor(state.sources, question.text, "", shown);
   const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
   if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
-  if (!missing)
-    return askWhatIsMissing(
-      state,
-      asked,
-      quotes.filter(({ source }) => isOnTheWeb(state, source)),
-    );
+  const isPublic = ({ source }: Quote): boolean => isOnTheWeb(state, source);
+  if (!missing) return askWhatIsMissing(state, asked, shown.filter(isPublic), question);
   const search = head(jsonIn(missing, missingShape)?.search.trim() ?? "", 40);
   const fresh = search && !queriesOf(log).includes(search);
-  return settle(fresh ? { quotes, missing: search } : { status: "unanswered", quotes });
+  return settle(
+    fresh ? { quotes, shown: question.cell ? undefined : shown, missing: search } : { status: "unanswered", quotes },
+  );
 }
 
 function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): string {
@@ -75,20 +77,26 @@ function wordingOf({ text, cell, dispute }: Question, { steering }: Agenda): str
   return `${cell ? `What is the ${cell.aspect} of ${cell.subject}?` : text}${remark && ` (${remark})`}`;
 }
 
-/**
- * The form is in the system prompt, so that a local model does not read it again for the next question. The question
- * also comes before the sources, because a small model reads them better when it knows what to look for.
- */
-function askToRead(state: RunningState, question: string, shown: Quote[], { cell }: Question): ModelStep {
-  const length = cell ? "in a few words, with any unit" : "in one short sentence";
-  const form = `Reply in JSON: {"answer": "the answer ${length}, or unknown"}`;
-  const asked = `Question: ${question}`;
-  return judgement("read", [asked, listed(state, shown), asked].join("\n\n"), readingShape, 200, form);
+function askToRead(state: RunningState, asked: string, shown: Quote[], question: Question): ModelStep {
+  return judgement("read", withSources(state, asked, shown), readingShape, 200, formFor(question));
 }
 
-function askWhatIsMissing(state: RunningState, question: string, quotes: Quote[]): ModelStep {
-  const instruction = `${listed(state, quotes)}\n\nQuestion: ${question}\nA fact is still missing. Reply in JSON: {"search": "a few keywords to search the web for it"}`;
-  return judgement("missing", instruction.trim(), missingShape, 60);
+/** It starts as the reading did, so that a local model does not read the sources again. */
+function askWhatIsMissing(state: RunningState, asked: string, shown: Quote[], question: Question): ModelStep {
+  const request = `A fact is still missing. This time reply in JSON: {"search": "a few keywords to search the web for it"}`;
+  return judgement("missing", `${withSources(state, asked, shown)}\n${request}`, missingShape, 60, formFor(question));
+}
+
+/** This goes in the system prompt, so that a local model does not read it again for the next question. */
+function formFor({ cell }: Question): string {
+  const length = cell ? "in a few words, with any unit" : "in one short sentence";
+  return `Reply in JSON: {"answer": "the answer ${length}, or unknown"}`;
+}
+
+/** The question also comes first, because a small model reads better when it knows what to look for. */
+function withSources(state: RunningState, question: string, shown: Quote[]): string {
+  const asked = `Question: ${question}`;
+  return (shown.length > 0 ? [asked, listed(state, shown), asked] : [asked]).join("\n\n");
 }
 
 /** An answer is accepted only if its evidence names what was asked about, and holds every name and number that it adds. */

@@ -11,7 +11,10 @@ const SHOWN = { first: { pages: 3, tokens: 400, margin: 0.1 }, later: { pages: 5
 const SHOWN_FOR_A_CELL = { first: { pages: 3, tokens: 260, margin: TIGHT_MARGIN }, later: { pages: 3, tokens: 260 } };
 const QUANTITY = /([$€£]?)(\d[\d,.]{0,15}\d|\d) ?(%|\p{L}{1,20})?/gu;
 
-/** The sentences worth showing for a question, grouped by page. Empty when the cycle has brought nothing new. */
+/**
+ * The sentences worth showing for a question, grouped by page. Empty when the cycle has brought nothing new.
+ * A later try adds to the end of what was shown, so that a local model reads only the rest.
+ */
 export function evidenceFor(state: RunningState, question: Question): Quote[] {
   const pages = usablePages(state, question);
   const { firstRead, cycleAt } = state.research;
@@ -20,8 +23,9 @@ export function evidenceFor(state: RunningState, question: Question): Quote[] {
   const wanted = [question.text, question.missing].filter(Boolean).join(" ");
   const limits = (question.cell ? SHOWN_FOR_A_CELL : SHOWN)[question.tries === 0 ? "first" : "later"];
   const best = quotesOf(selectEvidence(pages, wanted, limits));
-  const earlier = question.quotes.filter(({ quote }) => !best.some((one) => one.quote === quote));
-  return best.length > 0 ? [...earlier, ...best] : [];
+  const earlier = question.shown ?? question.quotes;
+  const added = best.filter(({ quote }) => !earlier.some((one) => one.quote === quote));
+  return added.length > 0 ? [...earlier, ...added] : [];
 }
 
 /** Leaves out what was disputed, what is about another thing in the comparison, and what a scheduled run has read before. */
