@@ -4,6 +4,7 @@ import { openChat } from "../src/chat/reading/open.ts";
 import { sinceOf } from "../src/chat/reading/since.ts";
 import { UserError } from "../src/core/errors.ts";
 import { sideModel } from "../src/core/loop/side-model.ts";
+import { zoneOf } from "../src/modes/index.ts";
 import { SLOW_COMMAND_MS } from "./query.ts";
 
 export const catchup: Command = {
@@ -14,7 +15,7 @@ export const catchup: Command = {
   slow: true,
   async run({ services, state, place, caller, argument, progress, opensThread }) {
     if (!services.readsChat) throw new UserError("The operator has turned reading the chat off, with READ_CHAT.");
-    const since = argument ? await sinceOf(argument) : undefined;
+    const since = argument ? await sinceOf(argument, Date.now(), caller.timezone && zoneOf(caller)) : undefined;
     const signal = AbortSignal.timeout(SLOW_COMMAND_MS);
     const chat = openChat(services, { place, asker: caller.id }, signal);
     const payer = { person: caller.id, channel: place.channel };

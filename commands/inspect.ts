@@ -22,9 +22,11 @@ export const inspect: Command = {
     const state = fold.start(id);
     for (const entry of entries.slice(0, event.seen)) fold.apply(state, entry);
     if (event.type === "reply") state.config = { ...state.config, model: event.model };
-    const step = decide(state, services, last.at);
+    // The operator may no longer allow the model that was asked.
+    const then = { ...services, allowedModels: state.config.model ? [state.config.model] : [] };
+    const step = decide(state, then, last.at);
     const instruction = event.type === "reply" ? event.instruction : undefined;
-    const prompt = await promptFor(services, state, step.do === "model" ? step : { instruction });
+    const prompt = await promptFor(then, state, step.do === "model" ? step : { instruction });
 
     const reply =
       event.type === "reply"

@@ -1,6 +1,6 @@
 import { personOf } from "../src/chat/intake/access.ts";
 import type { Command } from "../src/chat/intake/command.ts";
-import { reminderEvent, reminderIn, reminderOfCommand } from "../src/modes/reminders/index.ts";
+import { POINTS_BACK, reminderEvent, reminderIn, reminderOfCommand } from "../src/modes/reminders/index.ts";
 import { MANAGE, manageSchedules } from "./watch.ts";
 
 const CANCELS = /^(?:please )?(?:cancel|delete|remove|stop) (?:that|this|the|(my)) (reminder|watch)\W*$/i;
@@ -22,7 +22,7 @@ export const remind: Command = {
     // Left to the run, it would wait for the run, and be set for the run's owner.
     const asked = run && reminderIn(text);
     // Only the run can tell what "this" is.
-    return asked && !/^(?:this|that|it)$/i.test(asked.text) ? `${asked.when} to ${asked.text}` : undefined;
+    return asked && !POINTS_BACK.test(asked.text) ? `${asked.when} to ${asked.text}` : undefined;
   },
   // Only a request can open a thread.
   request: (text, _by, { thread }) => (MANAGE.test(text) || thread ? undefined : { text, mode: "remind" }),

@@ -1,8 +1,8 @@
 import { joinBytes } from "../core/pace.ts";
+import { MAX_FILE_BYTES } from "../core/ports/workspace.ts";
 import { type FetchOptions, httpClient, type ProxySettings, reasonOf } from "../http/index.ts";
 import { PlatformError } from "./platform.ts";
 
-const LARGEST_MB = 25;
 const TIMEOUT_MS = 120_000;
 
 interface Download extends Pick<FetchOptions, "headersFor"> {
@@ -31,8 +31,8 @@ export async function downloadFile(
     let size = 0;
     for await (const chunk of body ?? []) {
       size += chunk.length;
-      if (size > LARGEST_MB * 2 ** 20)
-        throw new PlatformError("rejected", `The file is over the limit of ${LARGEST_MB} MB.`);
+      if (size > MAX_FILE_BYTES)
+        throw new PlatformError("rejected", `The file is over the limit of ${MAX_FILE_BYTES / 2 ** 20} MB.`);
       chunks.push(chunk);
     }
     return await joinBytes(chunks);

@@ -9,13 +9,10 @@ import { occursIn, plain } from "./quotes.ts";
 /** Any page is indexed whole. Of a longer file, only the pieces that bear on a claim are. */
 const MOST_INDEXED = 1_100_000;
 
-/** A page may say when it was published. */
-export type DatedSource = Source & { date?: string };
-
 /** Reads each source at most once for one review, and only as far as a check needs it. */
 export interface Reader {
   isQuoted(quote: string, sources: Source[]): Promise<boolean>;
-  evidenceIn(sources: DatedSource[], claim: string): Promise<Evidence[]>;
+  evidenceIn(sources: Source[], claim: string): Promise<Evidence[]>;
 }
 
 export function readerOf(records: Records): Reader {
@@ -41,7 +38,7 @@ export function readerOf(records: Records): Reader {
     return false;
   }
 
-  async function evidenceFor(claim: string, source: DatedSource): Promise<Evidence> {
+  async function evidenceFor(claim: string, source: Source): Promise<Evidence> {
     const pieces = await textOf(source);
     return lengthOf(pieces) > MOST_INDEXED ? indexOf(source, await piecesFor(claim, pieces)) : wholeIndexOf(source);
   }
@@ -55,7 +52,7 @@ export function readerOf(records: Records): Reader {
   };
 }
 
-async function indexOf(source: DatedSource, pieces: string[]): Promise<Evidence> {
+async function indexOf(source: Source, pieces: string[]): Promise<Evidence> {
   let evidence: Evidence | undefined;
   for (const piece of pieces) {
     await giveWay();
@@ -67,7 +64,7 @@ async function indexOf(source: DatedSource, pieces: string[]): Promise<Evidence>
   return extend(evidence ?? evidenceOf(""), [title, host, source.date ?? ""].join("\n"));
 }
 
-function once<Value>(make: (source: DatedSource) => Value): (source: DatedSource) => Value {
+function once<Value>(make: (source: Source) => Value): (source: Source) => Value {
   const made = new Map<Source, Value>();
   return (source) => {
     const value = made.get(source) ?? make(source);

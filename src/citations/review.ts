@@ -8,7 +8,7 @@ import type { ThreadState } from "../core/thread/state.ts";
 import { codeSpan, escapeMarkdown } from "../markdown/text.ts";
 import { invented } from "./invented.ts";
 import { type Flaw, marksFor, unmarked } from "./marks.ts";
-import { type DatedSource, readerOf } from "./reader.ts";
+import { readerOf } from "./reader.ts";
 import { entriesIn, referencesIn, renumbered } from "./references.ts";
 import { citedIn, type Edit, edited, proseOf, type Span } from "./syntax.ts";
 import { badClaims, badQuotes, without, withoutVerbatim } from "./unsupported.ts";
@@ -63,8 +63,8 @@ export function withoutSourceList(answer: string): string {
   return at < 0 || answer.includes("\n\n", at + 2) ? answer : answer.slice(0, at);
 }
 
-export function sourceList(sources: DatedSource[]): string {
-  const line = ({ number, title, address, date }: DatedSource): string => {
+export function sourceList(sources: Source[]): string {
+  const line = ({ number, title, address, date }: Source): string => {
     const name = `${[...title].slice(0, 120).join("")}${date ? ` (${date.slice(0, 40)})` : ""}`.replace(/\s+/g, " ");
     return /^https?:/.test(address)
       ? `- [${number}] ${escapeMarkdown(name)} <${address.replace(/[<>\s]/g, encodeURI)}>`

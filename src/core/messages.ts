@@ -31,6 +31,11 @@ export function requiredOf({ required }: JsonSchema): string[] {
   return Array.isArray(required) ? required : [];
 }
 
+/** An object with all of these properties, and no others. */
+export function objectSchema(properties: Record<string, unknown>): JsonSchema {
+  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
+}
+
 export interface ToolSpec {
   name: string;
   description: string;
@@ -44,6 +49,13 @@ export interface Usage {
   cached?: number;
   /** In US dollars. Absent when the price is unknown. */
   cost?: number;
+}
+
+/** Of two calls to one model. */
+export function sumOf(earlier: Usage | undefined, later: Usage): Usage {
+  if (!earlier) return later;
+  const cost = later.cost === undefined ? undefined : later.cost + (earlier.cost ?? 0);
+  return { input: earlier.input + later.input, output: earlier.output + later.output, cost };
 }
 
 export interface ModelReply {

@@ -1,3 +1,4 @@
+import { endpointOf } from "../models/endpoint.ts";
 import type { Settings } from "../settings/index.ts";
 import { chooseModel, parseModelName } from "../settings/model-names.ts";
 import type { Consent } from "./terminal.ts";
@@ -14,6 +15,6 @@ export async function prepareModel(
   if (provider !== "ollama") return name;
   // Ollama's SDK is loaded only when it is needed.
   const { prepareOllama } = await import("./index.ts");
-  const host = settings.MODEL_URL ?? settings.OLLAMA_HOST;
+  const host = endpointOf(name, settings).url;
   return `ollama/${await prepareOllama({ ...settings, OLLAMA_HOST: host }, { model, configured }, consent)}`;
 }

@@ -20,6 +20,7 @@ export function ollamaAt(settings: Settings, signal?: AbortSignal): Ollama {
   const { fetch } = httpClient(settings);
   return new Ollama({
     host: settings.OLLAMA_HOST,
+    headers: settings.MODEL_API_KEY ? { Authorization: `Bearer ${settings.MODEL_API_KEY}` } : undefined,
     fetch: (url, init) => fetch(url, { ...init, signal: signal ?? init?.signal }),
   });
 }

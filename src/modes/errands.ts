@@ -28,7 +28,7 @@ const DIGS = [
   /^(?:research|investigate|look into) (?<goal>.+?) (?:properly|in depth|thoroughly|deeply)$/i,
   /^(?:research|investigate) (?<goal>this|that|it)$/i,
 ];
-const POINTS_BACK =
+export const POINTS_BACK =
   /^(?:any of |anything about |anything in )?(?:this|that|it|these|the answer)(?: (?:ever )?(?:changes?|has changed|more|further))?$/i;
 /** The tool explains why these cannot be had, where a small model would promise them. */
 const UNEVEN = /^every (?:other|\d+|two|three|four) (?:\w*day|week|month|hour|minute)/i;

@@ -8,4 +8,5 @@ import { research } from "./research/index.ts";
 export const modes: Modes = [ask, plan, research, reminders];
 
 export { agrees, declines } from "./replies.ts";
-export { zoneKey, zoneOf } from "./schedule/time-zone.ts";
+export { MOST_SCHEDULES } from "./schedule/confirm.ts";
+export { offsetIn, zoneKey, zoneOf } from "./schedule/time-zone.ts";

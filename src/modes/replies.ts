@@ -19,5 +19,5 @@ export function agrees(text: string): boolean {
 }
 
 export function declines(text: string): boolean {
-  return isOnly(NO, text);
+  return isOnly(NO, text) && !/(?:n['’]?t|not) (?:forget|cancel)/i.test(text);
 }

@@ -38,7 +38,9 @@ export function checkDocument(name: string, markdown: string): Format {
   if (!format) throw new UserError("End the name in .docx, .pdf, .xlsx or .html. For a text file, use write_file.");
   if (!markdown.trim()) throw new UserError("The document is empty. Give its whole text, in Markdown.");
   if (markdown.length > LIMITS.characters)
-    throw new UserError(`A document can hold ${LIMITS.characters.toLocaleString("en")} characters. Split it.`);
+    throw new UserError(
+      `A document can hold ${LIMITS.characters.toLocaleString("en")} characters. Split it, or save a long table as .csv.`,
+    );
   return format;
 }
 

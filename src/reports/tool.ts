@@ -1,9 +1,9 @@
-import { posix } from "node:path";
 import { z } from "zod";
 import { review } from "../citations/review.ts";
 import type { Records } from "../core/ports/store.ts";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { Workspace } from "../core/ports/workspace.ts";
+import { refuseToOverwrite } from "../documents/overwrite.ts";
 import { checkDocument, type MakeDocument } from "./index.ts";
 
 const NAMES_A_FORMAT = /\b(?:pdf|docx|xlsx|html|excel|spreadsheet|word (?:doc|file))/i;
@@ -26,8 +26,10 @@ export function writeDocumentTool(makeDocument: MakeDocument, workspace: Workspa
       const markdown = given.trim().replace(/^```(?:markdown|md)\r?\n([\s\S]*?)(?:\n```)?$/, "$1");
       if (/^<(?:!doctype|html)/i.test(markdown))
         throw new Error("That is HTML. Give Markdown, or save the HTML as it is with write_file.");
-      if (state.sources.some(({ address }) => address === posix.normalize(path)))
-        throw new Error(`${path} is a source of this thread, and would be lost. Use another name.`);
+      refuseToOverwrite(
+        path,
+        state.sources.map(({ address }) => address),
+      );
       const { text, problems } = await review(records, state, markdown);
       const { bytes, leftOut } = await makeDocument(state.id, path, { markdown: text }, signal);
       const file = await workspace.write(state.id, path, bytes);

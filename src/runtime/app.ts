@@ -122,9 +122,8 @@ export async function startApp(options: AppOptions): Promise<App> {
     }
     const { journal, records, workspace, defaults } = core;
     const commands = allCommands(memory, library);
-    const allowedModels = settings.ALLOWED_MODELS.map(fullModelName);
     const makeDocument = documentMaker(isolate, workspace);
-    const forChat = { access, commands, platforms, allowedModels, recheck, makeDocument };
+    const forChat = { access, commands, platforms, recheck, makeDocument };
     const services: ChatServices = Object.assign(core, forChat);
     services.readsChat = settings.READ_CHAT === "on";
     services.cancelIfOrphaned = (state, owner) => cancelIfOrphaned(services, state, owner);
@@ -245,6 +244,7 @@ function createServices(options: AppOptions, { store, file, redact, isolate, mem
     compactionPrompt: settings.COMPACTION_PROMPT_FILE,
     tools: new Toolbox(options.tools?.(tools) ?? tools),
     modes,
+    allowedModels: settings.ALLOWED_MODELS.map(fullModelName),
     maxSteps: settings.MAX_STEPS,
     isSmall: isLocalModel,
     defaults(place) {

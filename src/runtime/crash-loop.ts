@@ -6,7 +6,7 @@ import { interrupted } from "../core/thread/results.ts";
 /** A run is paused after this many crashes at one step. A cluster allows more, since its workers also die of other causes. */
 const GIVE_UP_AFTER = { alone: 3, inCluster: 8 };
 const REASON =
-  "I crashed several times at this step, so I have set this run aside to keep the other threads going. `resume` tries it again, and `clear` starts afresh.";
+  "I crashed several times at this step, so I have set this run aside to keep the other threads going. “resume” tries it again, and “clear” starts afresh.";
 
 type Drive = (thread: ThreadId) => Promise<void>;
 

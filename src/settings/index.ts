@@ -178,7 +178,7 @@ export type Settings = z.output<typeof settingsSchema>;
 export type Variables = Record<string, string | undefined>;
 
 /** These are also read in lower case, which wins, as it does in other programs. */
-const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] as const;
+export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"] as const;
 
 function inBothCases(source: Variables): Variables {
   const pairs = PROXY_VARIABLES.flatMap((name) => {

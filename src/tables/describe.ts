@@ -11,12 +11,15 @@ export const rowsOf = (count: number): string => `${count.toLocaleString("en")} 
 const literal = (value: Value): string =>
   typeof value === "string" ? `'${brief(value).replaceAll("'", "''")}'` : String(value ?? "NULL");
 
-/** Tables in full as far as the tokens go, and the rest by their columns' names alone. */
+/** Tables in full as far as the tokens go, then with no sample values, and the rest by their columns' names alone. */
 export function describe(tables: Table[], tokens: number): string {
   let left = tokens;
   const parts = tables.map((table) => {
-    const full = inFull(table);
-    const shown = tokensIn(full) <= left ? full : `${outline(table)}, ${rowsOf(table.rowCount)}`;
+    const full = declared(table);
+    const bare = declared({ ...table, firstRows: [], columns: table.columns.map((one) => ({ ...one, choices: [] })) });
+    // Code can guide a query only to a table that is declared, so a declaration may go somewhat over.
+    const short = tokensIn(bare) <= left + tokens / 2 ? bare : `${outline(table)}, ${rowsOf(table.rowCount)}`;
+    const shown = tokensIn(full) <= left ? full : short;
     left -= tokensIn(shown);
     return shown;
   });
@@ -33,7 +36,7 @@ export function describeJoin({ name, table, lookups }: Join): string {
 }
 
 /** Models have seen more tables declared in SQL than in any other form. */
-function inFull({ name, rowCount, columns, firstRows, notes, warnings }: Table): string {
+function declared({ name, rowCount, columns, firstRows, notes, warnings }: Table): string {
   const lines = columns.map(({ name: column, type, unit, choices, range }, at) => {
     const remark =
       (unit === "%" ? "percent: 15 means 15%" : unit && `in ${unit}`) ??
@@ -45,7 +48,7 @@ function inFull({ name, rowCount, columns, firstRows, notes, warnings }: Table):
   return [
     `CREATE TABLE ${name} ( -- ${rowsOf(rowCount)}`,
     ...lines,
-    `);${rowCount === 0 ? "" : rowCount > firstRows.length ? " -- Its first rows:" : " -- Its rows:"}`,
+    `);${firstRows.length === 0 ? "" : rowCount > firstRows.length ? " -- Its first rows:" : " -- Its rows:"}`,
     ...firstRows.map((row) => `-- ${row.map(literal).join(", ")}`),
     ...remarks.slice(0, MOST_NOTES).map((remark) => `-- ${brief(remark, 300)}`),
   ].join("\n");

@@ -96,7 +96,15 @@ function jsonGrids(text: string): Grid[] {
     if (!isRecord(value) || depth === 0) return [];
     return Object.entries(value).flatMap(([inner, item]) => listsIn(item, inner, depth - 1));
   };
-  return listsIn(parsed(text), "", 2);
+  return listsIn(parsed(withLongIdsQuoted(text)), "", 2);
+}
+
+/** As a number, an id of sixteen digits or more would lose its last ones. */
+function withLongIdsQuoted(json: string): string {
+  if (!/[:,[]\s*\d{16}/.test(json)) return json;
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(\d{16,})(?![\d.eE])/g, (all, id) =>
+    id ? `"${id}"` : all,
+  );
 }
 
 function parsed(text: string): unknown {

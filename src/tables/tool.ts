@@ -1,8 +1,8 @@
-import { posix } from "node:path";
 import { z } from "zod";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
 import type { ThreadId } from "../core/thread/place.ts";
 import { tokensIn } from "../core/tokens.ts";
+import { refuseToOverwrite } from "../documents/overwrite.ts";
 import type { Selection } from "./database.ts";
 import { markdownOf, previewOf, rowsOf } from "./describe.ts";
 import { isTableFile, query, type TableParts } from "./index.ts";
@@ -41,8 +41,7 @@ export function queryTableTool(parts: TableParts, makeDocument: MakeDocument): T
       const isEmpty = rows.length <= 1 && rows.flat().every((value) => value === null);
       const remarks = [...warnings.map((warning) => `⚠️ ${warning}`), ...notes];
       if (path && saved && !isEmpty) {
-        if ([...files, ...state.sources.map(({ address }) => address)].includes(posix.normalize(path)))
-          throw new Error(`${path} is a source of this thread, and would be lost. Use another name.`);
+        refuseToOverwrite(path, [...files, ...state.sources.map(({ address }) => address)]);
         if (count > most) throw new Error(`The result has ${size}, which is too many to save.`);
         const bytes = isCsv
           ? saved

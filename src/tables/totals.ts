@@ -85,7 +85,9 @@ export function withoutTotals(rows: Row[]): { records: Row[]; notes: string[]; w
     const standsOut = words.length < usualWords && words.every((word) => isLabel(word) || word.startsWith("="));
     const matches = Math.max(all.rows > 1 ? all.matches(row) : 0, labelled && group.rows > 1 ? group.matches(row) : 0);
     const isFinal = bare && row === last && words.length === 1;
-    if (labelled ? matches > 0 || standsOut || isFinal : matches > 0 && words.length < usualWords) {
+    // One number may match by chance, as the id 3 does under 1 and 2.
+    const addsUp = matches > 0 && (words.length === 0 || matches === row.cells.filter(readNumber).length);
+    if (labelled ? matches > 0 || standsOut || isFinal : addsUp && words.length < usualWords) {
       totals.add(row);
       group = new Sums(summed);
       continue;

@@ -34,9 +34,16 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
     async run({ query, source }, { state, signal, maxTokens, small, focus, cite }) {
       const missing: string[] = [];
       const results = await search(query, signal, source || undefined, (reason) => missing.push(reason));
-      // Only people are told of a source that failed, since the model could do nothing about it.
+      const further: string[] = [];
+      // Only people are told of these, since the model could do nothing about them.
       const shown = (text: string): string =>
-        missing.length > 0 ? `${text}\nNot searched: ${missing.join(" ")}` : text;
+        [
+          text,
+          further.length > 0 && `Also searched: ${further.join("; ")}`,
+          missing.length > 0 && `Not searched: ${missing.join(" ")}`,
+        ]
+          .filter(Boolean)
+          .join("\n");
       if (results.length === 0) return { text: "No results. Try other words.", origin: "web" };
       // A query often leaves out part of what was asked.
       const asked = focus?.question ?? (state.run?.traits.conversational ? head(state.run.task, 80) : "");
@@ -52,12 +59,11 @@ export function searchTool(search: Search, readPage: ReadPage, sources: (keyof t
       if (small && asked) {
         // A small model does not make a second search by itself. Outside a public place, only its own words go out.
         const open = state.place?.visibility === "public" && !state.readPrivate;
-        pages.push(
-          ...(await followLeads(pages, (next, limit) => search(next, limit, source || undefined), {
-            ...reading,
-            question: open ? asked : query,
-          })),
-        );
+        const searchOn: Search = (next, limit) => {
+          further.push(next);
+          return search(next, limit, source || undefined);
+        };
+        pages.push(...(await followLeads(pages, searchOn, { ...reading, question: open ? asked : query })));
       }
 
       const tokens = Math.min(

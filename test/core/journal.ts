@@ -58,6 +58,7 @@ export function rulesOf({ tools = TOOLS, small = false, config, budget, ...more 
     modes: modes as Modes,
     tools: new Toolbox(tools),
     defaults: () => ({ model: "scripted", steps: "replies", budget: limits, ...config }),
+    allowedModels: [],
     maxSteps: 42,
     isSmall: () => small,
     approvalMs: 30 * MINUTE,

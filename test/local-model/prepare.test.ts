@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { UserError } from "../../src/core/errors.ts";
 import { prepareOllama } from "../../src/local-model/index.ts";
+import { prepareModel } from "../../src/local-model/prepare.ts";
 import { isThisMachine } from "../../src/local-model/server.ts";
 import { parseSettings } from "../../src/settings/index.ts";
 import { startHub } from "../stand-ins/hub.ts";
-import { listen } from "../stand-ins/loopback.ts";
+import { listen, sendJson } from "../stand-ins/loopback.ts";
 import { startOllamaStore } from "../stand-ins/ollama-store.ts";
 import { startHttpProxy } from "../stand-ins/proxy.ts";
 
@@ -215,4 +216,14 @@ describe.skipIf(process.platform === "win32")("with no Ollama running", () => {
     expect(["http://localhost:1", "http://127.0.0.1", "http://[::1]:1"].every(isThisMachine)).toBe(true);
     expect(["http://gpu.example:11434", "http://127.0.0.1.example"].some(isThisMachine)).toBe(false);
   });
+});
+
+test("reaches a remote Ollama at the address and with the key that the model's calls use", async () => {
+  const server = await listen(({ url, headers }, _, response) => {
+    const isRight = url === "/api/tags" && headers.authorization === "Bearer the-key";
+    sendJson(response, { models: [{ name: "small:latest" }] }, isRight ? 200 : 401);
+  });
+  onTestFinished(server.close);
+  const settings = parseSettings({ MODEL: "ollama/small", MODEL_URL: `${server.url}/v1`, MODEL_API_KEY: "the-key" });
+  expect(await prepareModel(settings, "never", () => {})).toBe("ollama/small");
 });

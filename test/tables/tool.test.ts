@@ -1,6 +1,7 @@
 import { afterAll, expect, it } from "vitest";
 import { run as read } from "../../src/documents/formats/job.ts";
 import { createIsolate } from "../../src/isolate/index.ts";
+import { tablesIn } from "../../src/modes/ask/tables/schema.ts";
 import { documentMaker } from "../../src/reports/index.ts";
 import { createWorkspace } from "../../src/sandbox/workspace.ts";
 import { parseSettings } from "../../src/settings/index.ts";
@@ -105,4 +106,18 @@ it("charts a query as it would the same figures typed out, with a title and thei
   expect(queried.picture.name).toBe("total-amount-by-region.png");
   expect(Buffer.compare(queried.picture.png, (await chart(typed)).picture.png)).toBe(0);
   await expect(chart({ sql: "select region, note from sales" })).rejects.toThrow(/columns of numbers/);
+});
+
+it("does not save over the file that it read, under any spelling of its path", async () => {
+  const { query } = await thread();
+  for (const path of ["./sales.csv", "/workspace/sales.csv"])
+    await expect(query("select * from sales", path)).rejects.toThrow("would be lost");
+});
+
+it("declares a wide table too, without its sample values", async () => {
+  const row = (cell: (x: number) => string) => Array.from({ length: 40 }, (_, x) => cell(x)).join();
+  const answers = [1, 2, 3, 4, 5].map((y) => row((x) => `I somewhat agree with statement ${(x + y) % 3}`));
+  const { described } = await thread({ "survey.csv": [row((x) => `question ${x}`), ...answers].join("\n") });
+  const [table] = tablesIn([{ role: "user", text: await described("survey.csv") }]);
+  expect(table.columns).toHaveLength(40);
 });

@@ -14,3 +14,7 @@ it("keeps a last record that happens to equal the sum above it, when the total c
 it("leaves out a total under another name that stands above an average", () => {
   expect(kept("Ann,north,10", "Bob,south,20", "Everyone,,30", "Average,,15")).toEqual(["Ann", "Bob"]);
 });
+
+it("keeps a last record with a blank cell, of which one number happens to be a sum", () => {
+  expect(kept("1,Ann,paid,40", "2,Bob,late,25", "3,Cy,,70")).toEqual(["1", "2", "3"]);
+});

@@ -1,13 +1,13 @@
 // Works out how a journal must be rewritten, so that nothing is left of a deleted message or of an edit's old words.
 import { giveWay } from "../../core/pace.ts";
-import { wholeKey } from "../../core/prompt/excerpt.ts";
-import type { Entry, Event } from "../../core/thread/events.ts";
+import { READ_ON, wholeKey } from "../../core/prompt/excerpt.ts";
+import { type Entry, type Event, GONE } from "../../core/thread/events.ts";
 import { threadFold } from "../../core/thread/fold.ts";
 import type { Attachment, ThreadId } from "../../core/thread/place.ts";
 import { callKey } from "../../core/thread/results.ts";
 import { modes } from "../../modes/index.ts";
 import { addressOf, isCopyOf } from "./intake.ts";
-import { addCopies, addTrace, CHARACTERS_TRACED, GONE, inJson, scrubbed, type Traces, tracesIn } from "./scrub.ts";
+import { addCopies, addTrace, CHARACTERS_TRACED, inJson, scrubbed, type Traces, tracesIn } from "./scrub.ts";
 
 const ERASED: Event = { type: "erased" };
 const threads = threadFold(modes);
@@ -59,7 +59,7 @@ export async function planErasure(
     if (event.type === "source") {
       // A query's result is a source too, whose address names the files that it read.
       const isQuery = event.tool === "query_table";
-      const ofFile = plan.files.some((path) => (isQuery ? event.address.includes(path) : event.address === path));
+      const ofFile = plan.files.some((path) => (isQuery ? namesFile(event.address, path) : event.address === path));
       if (!ofFile && !changes.some((change) => change.seq > seq && change.message === event.message)) continue;
       texts.push((await textAt(event.key, CHARACTERS_TRACED)) ?? "");
       plan.traces.sources.add(event.number);
@@ -116,8 +116,7 @@ export async function planErasure(
       plan.records.push(wholeKey(thread, event.callId));
       return { type: "result", callId: event.callId, status: event.status, text: GONE };
     }
-    if (event.type === "result" && event.text.includes("call read_more"))
-      plan.copies.push(wholeKey(thread, event.callId));
+    if (event.type === "result" && event.text.includes(READ_ON)) plan.copies.push(wholeKey(thread, event.callId));
     // Only `inspect` reads the instruction of a call that stands apart, and it may quote any source.
     const clean = scrubbed(
       event.type === "reply" && event.transient ? { ...event, instruction: undefined } : event,
@@ -152,6 +151,12 @@ function replay(thread: ThreadId, entries: Entry[]): { fetches: Map<Attachment, 
   return { fetches, unanswered: new Set(pending.map(({ seq }) => seq)) };
 }
 
+/** A longer name, such as sales_data.csv beside data.csv, is another file's. */
+function namesFile(text: string, path: string): boolean {
+  const before = text.split(path).slice(0, -1);
+  return before.some((part) => !/[\p{L}\p{N}_-]$/u.test(part.slice(-2)));
+}
+
 /** The ids of the calls that name one of these files or its table, and of those that read on in their results. */
 function callsOn(paths: string[], entries: Entry[]): Set<string> {
   const plain = (text: string): string =>
@@ -163,7 +168,7 @@ function callsOn(paths: string[], entries: Entry[]): Set<string> {
   for (const { id, name, args } of entries.flatMap(({ event }) => ("calls" in event ? event.calls : []))) {
     const given = name.includes("search") ? "" : Object.values(args).join(" ");
     const names = (path: string): boolean =>
-      given.includes(path) || plain(String(args.sql ?? "")).includes(plain(path.replace(/\.[^.]*$/, "")));
+      namesFile(given, path) || plain(String(args.sql ?? "")).includes(plain(path.replace(/\.[^.]*$/, "")));
     if (paths.some(names) || (name === "read_more" && ids.has(String(args.id)))) ids.add(id);
   }
   return ids;

@@ -1,7 +1,7 @@
 // Takes the copies of an erased text out of what the bot has written since.
 import { giveWay } from "../../core/pace.ts";
+import { GONE } from "../../core/thread/events.ts";
 
-export const GONE = "(deleted)";
 /** A shorter text, such as "yes", would be found where it was never copied. */
 const SHORTEST = 12;
 export const CHARACTERS_TRACED = 200_000;

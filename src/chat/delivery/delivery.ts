@@ -1,4 +1,4 @@
-import { configOf, type Rules } from "../../core/ports/services.ts";
+import type { Rules } from "../../core/ports/services.ts";
 import type { Hint, Journal, Log, Records } from "../../core/ports/store.ts";
 import type { Workspace } from "../../core/ports/workspace.ts";
 import type { StepDisplay } from "../../core/thread/events.ts";
@@ -90,7 +90,7 @@ export class Delivery {
     if (!place || !platform) return journal.settle("delivery", thread, timeline.seq);
 
     const to = { ...place, title: timeline.title };
-    const { steps } = configOf(this.#options, timeline.state);
+    const steps = timeline.state.config.steps ?? this.#options.defaults(timeline.state.place).steps;
     const pass = { thread, timeline, platform, to, steps, outbox: await Outbox.open(thread, records, platform, to) };
     const working = isBusy(timeline.state) && !run?.open.some(awaitsDecision) && !awaitsReply(timeline.state);
     try {

@@ -68,11 +68,11 @@ export function phraseOf(action: ActionView): string {
   if (status !== "ok")
     return `${what(doing)} ${RESULT_ICONS[status]} ${escapeMarkdown(oneLine(preview.replace(/^Error from \S+ /, ""), CHARS.output))}`;
   if (shown !== "words") return what(done);
-  const [first = "", ...rest] = preview.replace(/^\[\d+\] /, "").split("\n");
-  const skipped = rest
-    .filter((line) => line.startsWith("Not searched"))
-    .map((line) => `⚠️ ${oneLine(line, CHARS.output)}`);
-  return `${what(done)}: ${escapeMarkdown([oneLine(first.replace(/^(\d+ results?): ([^;]*).*/, "$1, led by $2").replace(/^1 result, led by/, "1 result,"), CHARS.outcome), ...skipped].join(" "))}`;
+  const [first = "", ...rest] = preview.replace(/^\[\d+\] |^Searched /, "").split("\n");
+  const remarks = rest
+    .filter((line) => /^(?:Also|Not) searched/.test(line))
+    .map((line) => `${line.startsWith("Not") ? "⚠️" : "·"} ${oneLine(line, CHARS.output)}`);
+  return `${what(done)}: ${escapeMarkdown([oneLine(first.replace(/^(\d+ results?): ([^;]*).*/, "$1, led by $2").replace(/^1 result, led by/, "1 result,"), CHARS.outcome), ...remarks].join(" "))}`;
 }
 
 /** Searches or readings that went well share one line. Gives nothing for any other set of calls. */

@@ -6,8 +6,6 @@ import type { FileData } from "../platform.ts";
 import type { ApprovalView, StepView, View } from "../views.ts";
 import { oneLine, phraseOf, sharedPhraseOf } from "./phrases.ts";
 
-export { RESULT_ICONS } from "./phrases.ts";
-
 const THOUGHT_CHARS = { alone: 400, inCycle: 200 };
 const PREVIEW_CHARS = 450;
 const PREVIEW_LINES = 8;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ThreadId } from "../../core/thread/place.ts";
+import { locationOf, type ThreadId } from "../../core/thread/place.ts";
 import { awaitingReactions } from "../delivery/reactables.ts";
 import {
   type ChatLocation,
@@ -190,10 +190,4 @@ async function findingsIn(
 /** On both platforms, a thread's id grows with the time of its first message. */
 function newestFirst(a: ThreadId, b: ThreadId): number {
   return Number(b.split("-").at(-1)) - Number(a.split("-").at(-1));
-}
-
-/** Undoes `threadIdOf`, which spares reading a month of journals. Neither platform has a hyphen in its ids. */
-function locationOf(id: ThreadId): ChatLocation {
-  const [, channel = "", thread] = id.split("-");
-  return { channel, thread };
 }

@@ -86,11 +86,27 @@ export function usageOf({ name, argument }: CommandInfo): string {
   return argument ? `${name} ${argument.required ? word : `[${word}]`}` : name;
 }
 
+type Use = Pick<Invocation, "id" | "argument" | "caller" | "place" | "progress">;
+
+/** A use is journalled only once it has ended, so that one cut short by a crash is made again. Slack sends each twice. */
+const underWay = new Set<string>();
+
 /** Runs a command on the thread at `place`. Gives nothing when this use was already handled. */
 export async function runCommand(
   services: ChatServices,
   command: Command,
-  { id, argument, caller, place, progress }: Pick<Invocation, "id" | "argument" | "caller" | "place" | "progress">,
+  use: Use,
+): Promise<CommandResult | undefined> {
+  const key = `${threadIdOf(use.place)} ${use.id}`;
+  if (underWay.has(key)) return undefined;
+  underWay.add(key);
+  return runAndRecord(services, command, use).finally(() => underWay.delete(key));
+}
+
+async function runAndRecord(
+  services: ChatServices,
+  command: Command,
+  { id, argument, caller, place, progress }: Use,
 ): Promise<CommandResult | undefined> {
   const state = await services.threads.current(threadIdOf(place));
   if (await services.journal.holds(state.id, id)) return undefined;

@@ -3,10 +3,11 @@ import type { EventOf, InboundEvent } from "../../core/thread/events.ts";
 import { modeOf } from "../../core/thread/mode-fold.ts";
 import { type Place, threadIdOf } from "../../core/thread/place.ts";
 import { awaitsDecision, awaitsReply, isRunning, type ThreadState } from "../../core/thread/state.ts";
-import { agrees, declines, modes, zoneKey } from "../../modes/index.ts";
+import { agrees, declines, MOST_SCHEDULES, modes, zoneKey } from "../../modes/index.ts";
 import { type Incoming, type Member, type Said, withRetries } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import { parseCommand, parsePlain, type RunRequest, runCommand } from "./command.ts";
+import { schedulesIn } from "./schedules.ts";
 import type { ChatServices } from "./services.ts";
 
 const HOUR_MS = 3_600_000;
@@ -32,7 +33,11 @@ export async function handleMessage(services: ChatServices, given: Incoming, key
   const text = services.redact(message.text);
   const answer = typedAnswer(state, author, text);
   if (answer?.isPlain) return accept(services, state, message, { addressed: false, key, events: [answer.decision] });
-  const { commands } = services;
+  // "History", in reply to "History or economics?", is no command.
+  const commands =
+    awaitsReply(state) && !message.toBot && !text.includes("/")
+      ? services.commands.filter(({ name }) => name === "stop")
+      : services.commands;
   const use = addressed
     ? (parseCommand(text, commands) ?? (answer ? undefined : parsePlain(text, commands, state)))
     : undefined;
@@ -76,6 +81,8 @@ interface Reception extends Partial<Pick<RunRequest, "mode" | "events">> {
   addressed: boolean;
   /** There is no message on the platform to put 👀 on. */
   unmarked?: boolean;
+  /** The message that it is about, which the caller has found that it may read. */
+  about?: Said;
   /** The id to journal it under, when its own is taken. */
   key?: string;
 }
@@ -84,7 +91,7 @@ export async function accept(
   services: ChatServices,
   state: ThreadState,
   message: Omit<Incoming, "respond" | "toBot">,
-  { addressed, mode, events: extra = [], unmarked, key = message.id }: Reception,
+  { addressed, mode, events: extra = [], unmarked, about, key = message.id }: Reception,
 ): Promise<void> {
   const { id, place, author } = message;
   const toEvent = (from: Said): EventOf<"message"> => ({
@@ -98,23 +105,24 @@ export async function accept(
     outsider: from.fromBot ? "bot" : undefined,
   });
 
-  const earlier = state.joined ? [] : await readEarlier(services, message);
+  const past = state.joined ? [] : await readEarlier(services, message);
+  // The message that it is about comes once, as a quote, so that its words count as nobody's request.
+  const earlier = past?.filter((one) => one.id !== about?.id);
   if (addressed && state.joined) {
     // Slack sends each mention twice, and a recheck of the second would make the channel wait on a rate limit.
     if (await services.journal.holds(state.id, key)) return;
     await services.recheck?.({ place, asker: author.id });
   }
-  const quoted = await readQuoted(services, state, message, earlier ?? []);
+  const quoted = await readQuoted(services, state, message, earlier ?? [], about);
   const ownRun = !modeOf(modes, mode).traits.conversational;
   const full = addressed ? spellOfFullness(state) : undefined;
   const tooMuch = overLimit(message) ?? (full && QUEUE_FULL);
   const isTold = full && tooMuch === QUEUE_FULL && (await services.journal.holds(state.id, full));
-  const refusal =
-    tooMuch ?? (addressed && (ownRun || !isRunning(state)) ? await overRunLimit(services, author.id) : undefined);
+  const refusal = tooMuch ?? (addressed ? await refusedRun(services, state, author.id, mode) : undefined);
   const notices = [
     !earlier && PAST_UNREAD,
     !isTold && refusal,
-    !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. `stop` cancels both.",
+    !refusal && ownRun && isRunning(state) && "⏳ That starts when the current run ends. “stop” cancels both.",
     !message.fromBot &&
       state.people.size === 1 &&
       !state.people.has(author.id) &&
@@ -173,11 +181,25 @@ async function readQuoted(
   state: ThreadState,
   message: Pick<Incoming, "place" | "quoted">,
   earlier: Said[],
+  about?: Said,
 ): Promise<Said | undefined> {
-  const quoted = await message.quoted?.();
-  if (!quoted || !mayUse(access, quoted.author, message.place)) return undefined;
+  const quoted = about ?? (await message.quoted?.());
+  if (!quoted || !(about || mayUse(access, quoted.author, message.place))) return undefined;
   const known = earlier.some(({ id }) => id === quoted.id) || (await journal.holds(state.id, quoted.id));
   return known ? { ...quoted, attachments: undefined } : quoted;
+}
+
+/** Why a request may not start a run, if it may not. One that joins the run under way starts none. */
+export async function refusedRun(
+  services: ChatServices,
+  state: ThreadState,
+  person: string,
+  mode?: string,
+): Promise<string | undefined> {
+  if (schedulesIn(services, state).filter(({ kind }) => kind === mode).length >= MOST_SCHEDULES)
+    return `⏰ A thread holds ${MOST_SCHEDULES} of these at most. Cancel one, or use another thread.`;
+  const joins = isRunning(state) && modeOf(modes, mode).traits.conversational;
+  return joins ? undefined : overRunLimit(services, person);
 }
 
 export async function overRunLimit({ journal, access }: ChatServices, person: string): Promise<string | undefined> {

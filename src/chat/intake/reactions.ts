@@ -122,7 +122,7 @@ export function whyNotResume({ access }: ChatServices, { run, paused }: ThreadSt
 }
 
 /** The first decision by someone who may make it wins. A question for the asker is theirs alone, whoever approves commands. */
-async function decide(
+export async function decide(
   services: ChatServices,
   { thread, callId }: { thread: ThreadId; callId: string },
   verdict: Verdict,
@@ -142,9 +142,4 @@ async function decide(
   const id = `decision:${callId}`;
   await services.journal.append(thread, [{ type: "decision", id, callId, verdict, by: personOf(by) }], id);
   return undefined;
-}
-
-/** For a caller that is always entitled, as at the terminal. */
-export async function decideApproval(...decision: Parameters<typeof decide>): Promise<void> {
-  await decide(...decision);
 }

@@ -1,4 +1,5 @@
 // The watches and reminders that people have set.
+import { GONE } from "../../core/thread/events.ts";
 import type { Schedule } from "../../core/thread/mode-fold.ts";
 import type { Person } from "../../core/thread/place.ts";
 import type { ThreadState } from "../../core/thread/state.ts";
@@ -16,9 +17,19 @@ export function describeSchedule({ kind, text, owner, when, next }: Schedule): s
   return when.startsWith("on ") ? words : `${words}, next ${timeLink(next)}`;
 }
 
-/** Cancels a person's schedules in a thread that they could no longer ask in. Rejects if the platform cannot tell. */
+/** Cancels the watches that have lost their goal, or their owner's access to the thread. Rejects if the platform cannot tell. */
 export async function cancelIfOrphaned(services: ChatServices, state: ThreadState, owner: Person): Promise<boolean> {
   const { place } = state;
+  const aimless = schedulesIn(services, state).filter(({ kind, text }) => kind === "watch" && text.includes(GONE));
+  if (place && aimless.length > 0) {
+    const text =
+      "⏰ I cancelled a watch here, because the message that gave its goal was deleted. Anyone may set it again.";
+    await services.journal.append(state.id, [
+      ...aimless.map((one) => one.cancel(place, owner)),
+      { type: "notice", text },
+    ]);
+    return true;
+  }
   const platform = services.platforms.find(({ name }) => name === place?.platform);
   if (!place || !platform?.memberIn) return false;
   const member = await platform.memberIn(place, owner.id);

@@ -10,8 +10,6 @@ export interface ChatServices extends Services {
   access: Access;
   commands: Command[];
   platforms: Platform[];
-  /** The models that a thread may choose beside the default. */
-  allowedModels: string[];
   makeDocument: MakeDocument;
   /** READ_CHAT is on. */
   readsChat?: boolean;

@@ -6,7 +6,7 @@ import type { CommandReply, Invocation } from "../platform.ts";
 import { mayUse, personOf } from "./access.ts";
 import type { Command, RunRequest } from "./command.ts";
 import { failureReply, runCommand } from "./command.ts";
-import { accept, withZone } from "./messages.ts";
+import { accept, refusedRun, withZone } from "./messages.ts";
 import type { ChatServices } from "./services.ts";
 
 const DAY_MS = 86_400_000;
@@ -51,10 +51,16 @@ async function startRun(
     author: use.caller,
     text,
     earlier: use.earlier ?? (async () => []),
-    quoted: async () => use.about,
   };
   if (use.about && !mayUse(services.access, use.about.author, use.place) && !use.about.fromBot)
     throw new UserError("I may not read that person's messages. Ask the bot's operator.");
+  const refusal = await refusedRun(
+    services,
+    await services.threads.current(threadIdOf(use.place)),
+    use.caller.id,
+    mode,
+  );
+  if (refusal) throw new UserError(refusal);
   // Only the caller sees a slash command, so the others need to be shown the request.
   const shown = `${use.caller.name} ${use.about ? `asks about ${use.about.author.name}'s message` : `(/agent ${use.name})`}: ${shorten(use.argument, 1500)}`;
   const opens = !use.place.thread && !use.threadless;
@@ -68,7 +74,7 @@ async function startRun(
     ? { text: "I am working on this here.", mention: personOf(use.caller) }
     : { text: shown, mention: use.about && personOf(use.caller) };
   const told = [{ type: "notice", ...opening } as const, ...events];
-  await accept(services, state, request, { addressed: true, mode, events: told, unmarked: !opens });
+  await accept(services, state, request, { addressed: true, mode, events: told, unmarked: !opens, about: use.about });
   return { text: opens || use.about ? `Started: ${use.linkTo(request.place)}` : "Started." };
 }
 

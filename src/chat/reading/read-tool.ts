@@ -12,8 +12,8 @@ import { type Cursor, type Part, readLatest, readPart, startAt } from "./period.
 import { KINDS, MOST_PARTS, type Point, partTokens, pointsIn } from "./points.ts";
 import { sinceOf } from "./since.ts";
 
-/** Kept free for the lines that say what was read. */
 const THIS_THREAD = "this thread";
+/** Kept free for the lines that say what was read. */
 const HEADING_TOKENS = 100;
 
 export function readChatTool(parts: ChatParts): Tool {

@@ -44,7 +44,6 @@ export const messageSchema = z.object({
   latest_reply: z.string().optional(),
   subtype: z.string().optional(),
   user: z.string().optional(),
-  parent_user_id: text,
   bot_id: z.string().nullish(),
   username: text,
   bot_profile: z.object({ name: text }).nullish(),

@@ -4,6 +4,7 @@ import { messageOf, UserError } from "../../core/errors.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
 import { remembered } from "../history.ts";
+import { createInOrder } from "../in-order.ts";
 import type { Platform } from "../platform.ts";
 import { checkBotToken, clientFor, clientOptions, groupsIn, identify, sdkLogger } from "./client.ts";
 import { type Connection, httpConnection, socketConnection } from "./connection.ts";
@@ -34,17 +35,8 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
   // A failed look-up may have turned somebody away, so it counts as a gap.
   const directory = createDirectory(client, groups, () => gaps++, log);
   const connection = connectionFor(settings, () => gaps++, log);
-  const lastJobs = new Map<string, Promise<unknown>>();
+  const { inOrder, settled } = createInOrder();
   let session: Session;
-
-  function inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result> {
-    const result = (lastJobs.get(channel) ?? Promise.resolve()).then(job);
-    const done: Promise<void> = Promise.allSettled([result]).then(() => {
-      if (lastJobs.get(channel) === done) lastJobs.delete(channel);
-    });
-    lastJobs.set(channel, done);
-    return result;
-  }
 
   /** Slack is asked once. If its answer about the bot's own page does not tell, it is asked once more, about a person's. */
   const newProbes = () => remembered((user) => takesClicks(client, user));
@@ -127,7 +119,7 @@ export function createSlack(settings: Settings, log: Log): Platform & { handleRe
     async stop() {
       await connection?.close();
       // These events are acknowledged, so Slack would not send them again.
-      await Promise.all(lastJobs.values());
+      await settled();
     },
   };
 }

@@ -4,7 +4,7 @@ import type { Verdict } from "../../core/thread/events.ts";
 import { type Attachment, type Place, type ThreadId, threadIdOf } from "../../core/thread/place.ts";
 import { personOf } from "../intake/access.ts";
 import { accept, handleMessage } from "../intake/messages.ts";
-import { decideApproval } from "../intake/reactions.ts";
+import { decide } from "../intake/reactions.ts";
 import type { ChatServices } from "../intake/services.ts";
 import type { CommandReply, Incoming, Member } from "../platform.ts";
 import { attachmentAt } from "./attachments.ts";
@@ -59,8 +59,8 @@ export class Conversation {
     yield* follow(this.#services, this.thread, (await this.#services.threads.current(this.thread)).seq);
   }
 
-  decide(callId: string, verdict: Verdict): Promise<void> {
-    return decideApproval(this.#services, { thread: this.thread, callId }, verdict, this.#member);
+  async decide(callId: string, verdict: Verdict): Promise<void> {
+    await decide(this.#services, { thread: this.thread, callId }, verdict, this.#member);
   }
 
   /** Answers a question that the run has asked. */

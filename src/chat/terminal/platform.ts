@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import colors from "picocolors";
-import { previewOf, RESULT_ICONS, shorten } from "../delivery/render.ts";
+import { RESULT_ICONS } from "../delivery/phrases.ts";
+import { previewOf, shorten } from "../delivery/render.ts";
 import type { Platform, Post } from "../platform.ts";
 import type { StepView, View } from "../views.ts";
 import { readAttachment } from "./attachments.ts";

@@ -2,7 +2,7 @@
 import { isCalculated } from "./arithmetic.ts";
 import { datesIn, daysAndMonths, weekAround } from "./dates.ts";
 import { type Evidence, evidenceOf } from "./evidence.ts";
-import { hasName, namesIn } from "./names.ts";
+import { hasName, namesToCheck } from "./names.ts";
 import { type Figure, figuresIn, standsFor } from "./numbers.ts";
 import { convert } from "./units.ts";
 
@@ -27,7 +27,7 @@ export interface Detail {
 export function missingDetails(claim: string, evidence: Evidence[], near: string): Detail[] {
   const has = (stem: string): boolean => evidence.some(({ stems }) => stems.has(stem));
   const hasAcronym = (stem: string): boolean => evidence.some(({ acronyms }) => acronyms.has(stem));
-  const names = namesIn(claim).filter((name) => !hasName(name, has, hasAcronym));
+  const names = namesToCheck(claim).filter((name) => !hasName(name, has, hasAcronym));
 
   const { dates, rest } = datesIn(claim);
   const hasDate = (day: string): boolean => evidence.some((one) => one.dates.has(day));

@@ -59,7 +59,7 @@ export function extend(evidence: Evidence, marked: string): Evidence {
 }
 
 /** The passages with most of these stems, best first. A rare stem counts for more. */
-export function bestPassages({ passages, stems }: Evidence, wanted: string[], count: number): string[] {
+export function passagesWith({ passages, stems }: Evidence, wanted: string[], count: number): string[] {
   const scores = new Float32Array(passages.length);
   for (const places of wanted.map((stem) => stems.get(stem) ?? [])) {
     const rarity = Math.log(2 + passages.length / places.length);

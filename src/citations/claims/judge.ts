@@ -2,8 +2,8 @@
 
 import { englishness, stemOf, termsIn, wordsIn } from "../words.ts";
 import { type Detail, missingDetails, missingFrom } from "./details.ts";
-import { bestPassages, type Evidence } from "./evidence.ts";
-import { namesIn } from "./names.ts";
+import { type Evidence, passagesWith } from "./evidence.ts";
+import { namesToCheck } from "./names.ts";
 import { disagree } from "./negation.ts";
 import { figuresIn } from "./numbers.ts";
 
@@ -49,7 +49,7 @@ export function judge(claim: string, grounds: Grounds, fragment: boolean): Verdi
     const stems = new Set(termsIn(text));
     return terms.filter((term) => stems.has(term)).length / (terms.length || 1);
   };
-  const passages = cited.flatMap((one) => bestPassages(one, all, 3)).sort((a, b) => shareIn(b) - shareIn(a));
+  const passages = cited.flatMap((one) => passagesWith(one, all, 3)).sort((a, b) => shareIn(b) - shareIn(a));
   const [best = ""] = passages;
   const language = languageOf(claim, grounds);
 
@@ -97,7 +97,7 @@ function isAside([only, ...others]: Detail[], claim: string, passage: string): b
   if (only?.kind !== "name" || others.length > 0) return false;
   const wordBefore = (name: string, text: string): string => wordsIn(text.slice(0, text.indexOf(name))).at(-1) ?? "";
   const terms = termsIn(claim);
-  const rivals = namesIn(passage).filter((name) => !termsIn(name).some((term) => terms.includes(term)));
+  const rivals = namesToCheck(passage).filter((name) => !termsIn(name).some((term) => terms.includes(term)));
   return !rivals.some((name) => wordBefore(name, passage) === wordBefore(only.text, claim));
 }
 

@@ -33,7 +33,7 @@ const partsOf = (name: string): string[] => wordsIn(name).filter((word) => !isEm
 const initialsOf = (parts: string[]): string => parts.map((part) => part[0]).join("");
 
 /** Any word may open a sentence with a capital, so there it takes more to be a name. */
-export function namesIn(text: string): string[] {
+export function namesToCheck(text: string): string[] {
   const names = [...text.matchAll(RUN)].flatMap(({ 0: run, index }) => {
     const parts = partsOf(run);
     const opens = OPENS.test(text.slice(Math.max(index - 10, 0), index));

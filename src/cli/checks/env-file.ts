@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { parse } from "dotenv";
-import { ENV_FILE, operatorEnvironment, readEnvFile, settingsSchema } from "../../settings/index.ts";
+import { ENV_FILE, operatorEnvironment, PROXY_VARIABLES, readEnvFile, settingsSchema } from "../../settings/index.ts";
 import { type CheckResult, warn } from "./check.ts";
 
 const SETTINGS = Object.keys(settingsSchema.shape);
@@ -12,7 +12,7 @@ export function lintEnvFile(alsoUsed: string[]): CheckResult[] {
   const text = readEnvFile();
   const values = parse(text);
   const problems: string[] = [];
-  const known = [...SETTINGS, ...READ_BY_COMPOSE, ...alsoUsed];
+  const known = [...SETTINGS, ...PROXY_VARIABLES.map((name) => name.toLowerCase()), ...READ_BY_COMPOSE, ...alsoUsed];
   const seen = new Set<string>();
   const insideValues = Object.values(values).flatMap((value) => value.split("\n").slice(1));
 

@@ -10,10 +10,11 @@ import type { ThreadState } from "../thread/state.ts";
 import { tokensIn } from "../tokens.ts";
 import { overDailyBudget, payerOf } from "./daily-budget.ts";
 import { streamDraft } from "./draft.ts";
+import { ending } from "./finish.ts";
 
 const SMALLEST_HISTORY = 250;
 const AFTER_REFUSAL =
-  "The model will not be shown that part again. Try other words, and use `clear` if it goes on refusing.";
+  "The model will not be shown that part again. Try other words, and use “clear” if it goes on refusing.";
 
 /**
  * Makes one model call. When the history does not fit, that call is a summary, and the mode asks again.
@@ -27,7 +28,7 @@ export async function askModel(
 ): Promise<DriverEvent[]> {
   const payer = payerOf(state);
   const spent = await overDailyBudget(services.journal, services.daily, payer);
-  if (spent) return [{ type: "finished", outcome: "paused", reason: spent }];
+  if (spent) return [{ ...ending(state), outcome: "paused", reason: spent }];
 
   const draft = streamDraft(services.journal, state);
   let prompt: Prompt | undefined;
@@ -107,7 +108,7 @@ function afterFailure(
   const model = services.fallbackModel;
   if (model && !state.run?.recovery.fallback && model !== configOf(services, state).model)
     return { type: "fallback", model, reason };
-  const failed = { type: "finished", outcome: "failed", reason, seen: prompt?.seen } as const;
+  const failed = { ...ending(state), outcome: "failed", reason, seen: prompt?.seen } as const;
   // A standalone call holds none of the history, so the history is not what was refused.
   const refused = error instanceof ModelError && error.kind === "refused" && !step.standalone;
   return refused ? { ...failed, refused, reason: `${reason} ${AFTER_REFUSAL}` } : failed;

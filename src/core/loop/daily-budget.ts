@@ -1,3 +1,4 @@
+import type { Usage } from "../messages.ts";
 import type { DailyBudgets } from "../ports/services.ts";
 import type { Journal } from "../ports/store.ts";
 import { amount } from "../thread/budget.ts";
@@ -15,12 +16,15 @@ export async function overDailyBudget(
   journal: Journal,
   daily: DailyBudgets,
   payer: Payer,
+  unjournalled: Usage = { input: 0, output: 0 },
 ): Promise<string | undefined> {
   const sinceMidnight = Date.now() % DAY_MS;
   for (const whose of ["person", "channel"] as const) {
     const limits = daily[whose];
     if (!limits.dollars && !limits.tokens) continue;
-    const used = await journal.spentSince(whose, payer[whose], Date.now() - sinceMidnight);
+    const { dollars, tokens } = await journal.spentSince(whose, payer[whose], Date.now() - sinceMidnight);
+    const { input, output, cost = 0 } = unjournalled;
+    const used = { dollars: dollars + cost, tokens: tokens + input + output };
     const kind = (["dollars", "tokens"] as const).find((one) => limits[one] > 0 && used[one] >= limits[one]);
     if (!kind) continue;
     const hours = Math.ceil((DAY_MS - sinceMidnight) / 3_600_000);

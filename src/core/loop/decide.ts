@@ -3,8 +3,9 @@ import { type ModelStep, record, type Step } from "../ports/step.ts";
 import { overRunBudget } from "../thread/budget.ts";
 import { modeOf } from "../thread/mode-fold.ts";
 import { interrupted } from "../thread/results.ts";
-import { awaitsReply, isRunning, type Recovery, type ThreadState } from "../thread/state.ts";
+import { awaitsReply, isRunning, type RunningState, type ThreadState } from "../thread/state.ts";
 import { stepForCall } from "./calls.ts";
+import { ending } from "./finish.ts";
 
 const BAD_REPLIES_ALLOWED = 3;
 
@@ -35,9 +36,7 @@ function nextStep(state: ThreadState, rules: Rules, now: number): Step {
   if (step.do !== "model") return step;
   if (state.unfetched[0]) return { do: "fetch", attachment: state.unfetched[0] };
   const reason = overRunBudget(run, ["dollars", "tokens"]);
-  return reason
-    ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) }
-    : corrected(step, run.recovery);
+  return reason ? { do: "finish", outcome: "paused", reason, answer: mode.soFar?.(state) } : corrected(step, state);
 }
 
 /** Starts a run for the oldest request, or else a scheduled run. Several missed times lead to a single run. */
@@ -57,13 +56,14 @@ function begin(state: ThreadState, rules: Rules, now: number): Step {
  * A mode never sees an unusable reply, so it asks the same thing again. This tells the model what was wrong, and after
  * repeated failures holds its reply to a schema.
  */
-function corrected(step: ModelStep, { badReplies, failures }: Recovery): Step {
+function corrected(step: ModelStep, state: RunningState): Step {
+  const { badReplies, failures } = state.run.recovery;
   const problem = badReplies.at(-1)?.problem;
   const constrained = !step.schema && step.toolChoice !== "none" && (problem?.swallowed || failures > 1);
   if (!problem) return { ...step, constrained };
   if (badReplies.length > BAD_REPLIES_ALLOWED) {
     const reason = `The model gave ${badReplies.length} replies in a row that I could not use. Ask again in other words, or try a larger model.`;
-    return record({ type: "finished", outcome: "failed", reason });
+    return record({ ...ending(state), outcome: "failed", reason });
   }
   const instruction = step.transient
     ? `${step.instruction}\n\nYou wrote: ${badReplies.at(-1)?.text}\n${problem.correction}`

@@ -4,10 +4,7 @@ import type { DriverEvent } from "../thread/events.ts";
 import type { FileInfo } from "../thread/place.ts";
 import { hasUnseenRequest, type ThreadState } from "../thread/state.ts";
 
-/**
- * Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen.
- * After any other run, a request that had no reply starts a run of its own.
- */
+/** Checks an answer and gives it, with the new files. A conversational run goes on while a request to the bot is unseen. */
 export async function finish(services: Services, state: ThreadState, step: FinishStep): Promise<DriverEvent[]> {
   const { answer, outcome, reason, repairable, composed } = step;
   const events: DriverEvent[] = [];
@@ -18,8 +15,12 @@ export async function finish(services: Services, state: ThreadState, step: Finis
     events.push({ type: "answer", text, composed, ...(files.length > 0 && { files }) });
   }
   const goesOn = !outcome || (outcome === "answered" && state.run?.traits.conversational && hasUnseenRequest(state));
-  const requeue = !state.run?.traits.conversational && state.run?.interruptions.length ? true : undefined;
-  return goesOn ? events : [...events, { type: "finished", outcome, reason, requeue }];
+  return goesOn ? events : [...events, { ...ending(state), outcome, reason }];
+}
+
+/** The start of the event that ends a run. Unless the run was a conversation, a request that had no reply gets its own. */
+export function ending({ run }: ThreadState): { type: "finished"; requeue?: true } {
+  return { type: "finished", requeue: !run?.traits.conversational && run?.interruptions.length ? true : undefined };
 }
 
 async function changedFiles({ workspace, log }: Services, { id, files }: ThreadState): Promise<FileInfo[]> {

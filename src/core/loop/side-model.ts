@@ -1,5 +1,5 @@
 import { UserError } from "../errors.ts";
-import type { Usage } from "../messages.ts";
+import { sumOf, type Usage } from "../messages.ts";
 import type { Model, SideModel } from "../ports/model.ts";
 import { configOf, type Services } from "../ports/services.ts";
 import { overRunBudget } from "../thread/budget.ts";
@@ -20,14 +20,11 @@ export function sideModel(services: Services, state: ThreadState, payer: Payer, 
     async ask(text, request) {
       const spent =
         (run && overRunBudget(run, ["dollars", "tokens"])) ||
-        (await overDailyBudget(services.journal, services.daily, payer));
+        (await overDailyBudget(services.journal, services.daily, payer, usage));
       if (spent) throw new UserError(spent);
       const messages = [{ role: "user", text: services.redact(text) } as const];
       const reply = await model().complete({ ...request, thread: state.id, messages, tools: [] }, signal);
-      const { input, output, cost } = reply.usage;
-      usage = usage
-        ? { input: usage.input + input, output: usage.output + output, cost: cost && cost + (usage.cost ?? 0) }
-        : reply.usage;
+      usage = sumOf(usage, reply.usage);
       return reply;
     },
   };

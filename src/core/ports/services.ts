@@ -26,6 +26,8 @@ export interface Rules {
   tools: Toolbox;
   /** The operator's settings for a place. A thread's own settings override them. */
   defaults(place: Place | undefined): Config;
+  /** The models that a thread may choose, beside its place's own. */
+  allowedModels: string[];
   maxSteps: number;
   /** Whether a model, by its full name, is one that runs locally and so is taken to be small. */
   isSmall(model: string): boolean;
@@ -54,7 +56,7 @@ export interface Services extends Rules {
   fetch(state: ThreadState, attachment: Attachment, signal: AbortSignal): Promise<DriverEvent[]>;
   /** Rewrites the journal, its records and its files without what has been edited away or deleted. Safe to repeat. */
   erase(thread: ThreadId): Promise<void>;
-  /** Asked before a scheduled run starts. If its owner has lost access, this cancels the schedule and gives true. */
+  /** Asked before a scheduled run starts. If it has lost its goal or its owner, this cancels the schedule and gives true. */
   cancelIfOrphaned?(state: ThreadState, owner: Person): Promise<boolean>;
   /** Hides the operator's secrets in JSON data. */
   redact<Data>(data: Data): Data;
@@ -68,8 +70,13 @@ export interface Services extends Rules {
   log: Log;
 }
 
-export function configOf({ defaults }: Pick<Rules, "defaults">, { place, config }: ThreadState): Config {
-  return { ...defaults(place), ...config };
+/** A thread's own choice of model or tools lasts only while the operator still allows it. */
+export function configOf(rules: Rules, { place, config }: ThreadState): Config {
+  const usual = rules.defaults(place);
+  const model = config.model && rules.allowedModels.includes(config.model) ? config.model : usual.model;
+  const allowed = config.tools && rules.tools.list(usual.tools);
+  const chosen = allowed && rules.tools.list(config.tools).filter((tool) => allowed.includes(tool));
+  return { ...usual, ...config, model, tools: chosen?.map(({ name }) => name) ?? usual.tools };
 }
 
 export function isOn(rules: Rules, state: ThreadState, tool: string): boolean {

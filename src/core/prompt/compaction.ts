@@ -1,4 +1,4 @@
-import type { ModelReply } from "../messages.ts";
+import { type ModelReply, sumOf } from "../messages.ts";
 import { ModelError } from "../ports/model.ts";
 import { configOf, type Services } from "../ports/services.ts";
 import type { DriverEvent, EventOf } from "../thread/events.ts";
@@ -127,7 +127,7 @@ async function summarise(
   try {
     const first = await ask(text);
     const reply = isSummary(first) ? first : await ask(`${text} Write it now, as plain text.`);
-    const { usage } = reply;
+    const usage = sumOf(reply === first ? undefined : first.usage, reply.usage);
     if (!isSummary(reply)) return { ...drop("The model wrote no summary."), usage };
     const summary = head(reply.text, maxTokens * 1.3);
     return { ...event, summary: summary === reply.text && !reply.cutOff ? summary : `${summary} [cut short]`, usage };

@@ -248,3 +248,6 @@ export interface Entry {
 export function is<Type extends Event["type"]>(type: Type): (event: Event) => event is EventOf<Type> {
   return (event): event is EventOf<Type> => event.type === type;
 }
+
+/** What stands in an event where erased text was. */
+export const GONE = "(deleted)";

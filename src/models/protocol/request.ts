@@ -1,4 +1,4 @@
-import type { Call, JsonSchema, Message, ToolSpec } from "../../core/messages.ts";
+import { type Call, type Message, objectSchema, type ToolSpec } from "../../core/messages.ts";
 import type { ModelRequest } from "../../core/ports/model.ts";
 import { bareArgument, propertiesOf, signature } from "./signature.ts";
 
@@ -29,21 +29,17 @@ export function asConstrained(request: ModelRequest): ModelRequest {
   const { tools, toolChoice } = request;
   const mustCall = toolChoice === "required" && tools.length > 0;
   const choices = [...(toolChoice === "none" ? [] : tools), ...(mustCall ? [] : [FINISH])];
-  const schema = objectOf({
+  const schema = objectSchema({
     action: {
       anyOf: choices.map(({ name, description, parameters }) => ({
         description,
-        ...objectOf({ name: { type: "string", enum: [name] }, arguments: parameters }),
+        ...objectSchema({ name: { type: "string", enum: [name] }, arguments: parameters }),
       })),
     },
   });
   const plain = withoutTools(request);
   const text = `Reply with your next action, as JSON of this schema:\n${JSON.stringify(schema)}`;
   return { ...plain, messages: [...plain.messages, { role: "user", text }], schema };
-}
-
-function objectOf(properties: Record<string, JsonSchema>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
 }
 
 function instructions(tools: ToolSpec[]): string {

@@ -16,6 +16,9 @@ const WANTS_MORE_THAN_A_FACT =
   /^(?:how|why|write|explain|translate)\b|\b(?:I|my|me|we|our|you|your|should)\b|`|\b\d{1,3}\b.{1,200}\b\d{1,3}\b/i;
 const DOES_NOT_KNOW =
   /\bI(?: do not| don['’]t| cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:know|have|access|browse|provide|find)\b/i;
+/** In a translation or a drafted message, "I will look it up" is not the model's own promise. */
+const ASKS_FOR_WORDING =
+  /^[^:\n]{0,80}?\b(?:translate|rewrite|rephrase|reword|proofread|(?:put|say) (?:this|that|it) in(?:to)?|(?:draft|write) (?:me )?an? (?:\w+ )?(?:reply|response|e-?mail|message))\b/i;
 const LONGEST_QUERY = 300;
 /** A promise to search is looked for in a reply's opening. Text that goes this far past it, with no call, is made up. */
 const CHARACTERS = { opening: 700, beyond: 90 };
@@ -26,6 +29,7 @@ export function grounding(
   { maySearch, small }: { maySearch: boolean; small: boolean },
 ): Pick<ModelStep, "read" | "stopsAt"> {
   const { run, spent } = state;
+  if (ASKS_FOR_WORDING.test(run.task)) return {};
   const first = !run.log.some(is("result"));
   // A follow-up may make no sense as a query by itself.
   const standsAlone = spent.modelCalls === run.spent.modelCalls && run.task.length <= LONGEST_QUERY;

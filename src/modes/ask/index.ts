@@ -41,9 +41,7 @@ export const ask: Mode = {
       const answer = `${wrapped?.text || latestFinding(run)}\n\n⚠️ I stopped ${why}, so this may be incomplete.`;
       return { do: "finish", outcome: "limit", answer };
     }
-    // "What did we sell?" may be about a table that is fetched only once a model step is due.
-    const ofTeam = state.unfetched.length === 0 ? teamStep(state, rules) : undefined;
-    const guided = tableStep(state, rules) ?? ofTeam ?? documentStep(state, rules);
+    const guided = tableStep(state, rules) ?? teamStep(state, rules) ?? documentStep(state, rules);
     if (guided) return guided;
     if (last?.type === "reply" && last.purpose === "step") {
       const answer = withTableWarnings(run, withCitations(state, answerOf(last)));

@@ -1,6 +1,6 @@
 // The model's look at a step before it runs, which may change the step's arguments.
 import { z } from "zod";
-import type { ModelReply } from "../../core/messages.ts";
+import { type ModelReply, objectSchema } from "../../core/messages.ts";
 import { isOnSmallModel, type Rules } from "../../core/ports/services.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
@@ -9,7 +9,6 @@ import { head } from "../../core/tokens.ts";
 import { jsonIn, optional } from "../judgement.ts";
 import { stepsOf } from "./planner.ts";
 import type { PlanStep } from "./steps.ts";
-import { objectSchema } from "./steps.ts";
 
 const filledShape = z.object({ known: z.string(), arguments: z.looseObject({}) });
 

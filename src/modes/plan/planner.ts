@@ -1,6 +1,6 @@
 // Asks the model for steps, and checks them before anything runs.
 import { z } from "zod";
-import type { ModelReply, ToolSpec } from "../../core/messages.ts";
+import { type ModelReply, objectSchema, type ToolSpec } from "../../core/messages.ts";
 import { configOf, isOnSmallModel, type Rules } from "../../core/ports/services.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { signatureOf } from "../../core/ports/toolbox.ts";
@@ -8,7 +8,7 @@ import type { RunningState } from "../../core/thread/state.ts";
 import { referencesIn, unsafeUse } from "./placeholders.ts";
 import { askByExample, askForRetry, isWorthShowing } from "./small-model.ts";
 import type { PlanStep } from "./steps.ts";
-import { MOST_STEPS, objectSchema, stepList } from "./steps.ts";
+import { MOST_STEPS, stepList } from "./steps.ts";
 
 const NOT_PLANNED = ["think", "more_tools", "read_more", "stop", "record_finding", "start_research", "watch"];
 const FORM = `Reply with JSON only: {"steps": [{"id": "s1", "tool": "…", "arguments": {…}, "description": "…"}]}. An argument may hold {{s1.output}}, the text that an earlier step gave.`;

@@ -1,12 +1,12 @@
 // How a small model is asked for a plan, and for the step that replaces a failed one.
 
-import type { ToolSpec } from "../../core/messages.ts";
+import { objectSchema, type ToolSpec } from "../../core/messages.ts";
 import type { ModelStep } from "../../core/ports/step.ts";
 import { is } from "../../core/thread/events.ts";
 import type { RunningState } from "../../core/thread/state.ts";
 import { head, tail } from "../../core/tokens.ts";
 import type { PlanStep } from "./steps.ts";
-import { MOST_STEPS, objectSchema, stepList, TEXT } from "./steps.ts";
+import { MOST_STEPS, stepList, TEXT } from "./steps.ts";
 
 type Wording = Pick<ModelStep, "instruction" | "schema">;
 

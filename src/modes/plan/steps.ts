@@ -1,5 +1,5 @@
 // A plan's steps: as they are journalled, and as the JSON Schema under which the model writes them.
-import type { JsonSchema, ToolSpec } from "../../core/messages.ts";
+import { type JsonSchema, objectSchema, type ToolSpec } from "../../core/messages.ts";
 export interface PlanStep {
   id: string;
   tool: string;
@@ -24,10 +24,6 @@ declare module "../../core/thread/events.ts" {
 
 export const MOST_STEPS = 12;
 export const TEXT = { type: "string" };
-
-export function objectSchema(properties: Record<string, unknown>): JsonSchema {
-  return { type: "object", properties, required: Object.keys(properties), additionalProperties: false };
-}
 
 /** A list of steps, each with the arguments of its own tool. */
 export function stepList(tools: ToolSpec[], id: JsonSchema = TEXT): JsonSchema {

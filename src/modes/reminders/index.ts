@@ -5,6 +5,7 @@ import { plainRequest, type ReminderRequest, splitReminder } from "./request.ts"
 import { applyToReminders, type ReminderEvent, showReminder, whenOf } from "./state.ts";
 import { remindTool } from "./tool.ts";
 
+export { POINTS_BACK } from "../errands.ts";
 export { reminderIn } from "./request.ts";
 export { reminderEvent } from "./tool.ts";
 

@@ -7,13 +7,14 @@ const OPENS_A_TIME = new RegExp(
   "i",
 );
 const TIME_WORD = String.raw`\d[\w:./-]{0,18}|${NUMBER}|${DAY}s?|${MONTH}|on|at|in|by|of|to(?= ${DAY})|the|and|end|next|this|every|each|other|once|working|(?:sec|second|min|minute|hour|day|weekday|weekend|week|month|year|morning|afternoon|evening|night)s?|tomorrow|tonight|today|noon|midnight|everyday|daily|weekly|monthly|hourly|[ap]\.?m\.?|o['’]clock`;
-const ZONE = String.raw`(?:\S+ ){1,2}time|[a-z]{1,3}t|utc\S{0,6}|\w+/\S+`;
+const ZONE = String.raw`(?:(?!(?:to|that|about|of) )\S+ ){1,2}time|[a-z]{1,3}t|utc\S{0,6}|\w+/\S+`;
 const IS_A_TIME = new RegExp(`^(?:${TIME_WORD})(?:,? (?:${TIME_WORD}))*(?: (?:${ZONE}))?$`, "i");
 const HAS_AN_HOUR = /\bat\b|\d[:ap]|noon|night|morning|evening|hour|min/i;
 /** "Remind me about the call on Monday" may ask about the past. These cannot. */
 const IS_AHEAD = /^(?:tomorrow|tonight|in|next|every|each)\b/i;
 const JOINT = /,? (to|that|about|of) /gi;
-const POLITE = /^(?:(?:please|can you|could you|would you|hey|ok),? )+|(?:,? (?:please|thanks|thank you))?[.!?]*$/gi;
+const POLITE =
+  /^(?:(?:please|can you|could you|would you|hey|ok),? )+|(?:,? please|[,.!?] (?:thanks|thank you))?[.!?]*$/gi;
 const LONGEST = 600;
 
 export interface ReminderRequest {
@@ -42,8 +43,9 @@ export function splitReminder(words: string, meant = false): ReminderRequest | u
   }
   if (!OPENS_A_TIME.test(first.when)) return undefined;
   const { when, text } = splits.findLast((split) => IS_A_TIME.test(split.when)) ?? first;
+  // The hour stays in the text too, since in "to book a table at 7" it is part of what to do.
   const hour = HAS_AN_HOUR.test(when) ? undefined : trailingTime(text);
-  return hour && /^at /i.test(hour.when) ? { when: `${when} ${hour.when}`, text: hour.text } : { when, text };
+  return hour && /^at /i.test(hour.when) ? { when: `${when} ${hour.when}`, text } : { when, text };
 }
 
 export function reminderIn(request: string): ReminderRequest | undefined {

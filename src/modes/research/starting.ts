@@ -38,9 +38,12 @@ export function startingTools(records: Records): Tool[] {
     schema: z.object({ goal }),
     effect: "repeatable",
     refusal: (_, { run }) => (run?.traits.conversational ? undefined : ONLY_ON_REQUEST),
-    approval({ goal }, { run }) {
+    approval({ goal }, { run, spent }) {
       const { cycles = 0, dollars = 0 } = run?.budget.granted ?? {};
-      const limits = [cycles > 0 && `${cycles} cycles`, dollars > 0 && `$${dollars}`].filter(Boolean).join(" and ");
+      // A model that has cost nothing so far is free, or has no known price.
+      const limits = [cycles > 0 && `${cycles} cycles`, dollars > 0 && spent.cost > 0 && `$${dollars}`]
+        .filter(Boolean)
+        .join(" and ");
       return confirmation(`Start research on “${goal}”${limits && `, for up to ${limits}`}?`);
     },
     run: async ({ goal }, { state }) => ({

@@ -3,7 +3,7 @@ import type { ParsedResult } from "chrono-node/en";
 import { Cron } from "croner";
 import { UserError } from "../../core/errors.ts";
 import { LATEST_AFTERNOON_HOUR, USUAL_HOUR } from "./recurring.ts";
-import { withoutZone } from "./time-zone.ts";
+import { offsetIn, withoutZone } from "./time-zone.ts";
 
 const USAGE = 'Say it like "in 20 minutes", "tomorrow at 9", "Friday 17:00" or "3 March at noon Paris time".';
 const DAY_MS = 86_400_000;
@@ -88,10 +88,4 @@ function byTheClock(found: ParsedResult, timezone: string, now: number): number 
   const namesDay = start.isCertain("day") || start.isCertain("weekday");
   const at = morning === Infinity || (isAfternoon && !namesDay) ? Math.min(morning, evening) : morning;
   return at === Infinity ? undefined : at;
-}
-
-/** In minutes ahead of UTC. */
-function offsetIn(timeZone: string, at: number): number {
-  const clock = new Date(at).toLocaleString("sv-SE", { timeZone }).replace(" ", "T");
-  return Math.round((Date.parse(`${clock}Z`) - at) / 60_000);
 }

@@ -49,8 +49,10 @@ export function parseWatch(text: string, usual = zoneOf()): Recurrence & { goal:
 }
 
 export function recurs(when: string): boolean {
-  return /\b(?:hourly|daily|weekly|monthly|everyday|week(?:day|end)s|(?:mon|tues|wednes|thurs|fri|satur|sun)days|once a|(?:every|each) \w+|\w+day to \w+day)\b|^[\d*,/-]+(?: \S+){4}$/i.test(
-    when.trim(),
+  return (
+    /\b(?:hourly|daily|weekly|monthly|everyday|week(?:day|end)s|(?:mon|tues|wednes|thurs|fri|satur|sun)days|once a|(?:every|each) \w+|\w+day to \w+day)\b/i.test(
+      when,
+    ) || CRON.test(when.trim())
   );
 }
 
@@ -174,7 +176,7 @@ function timeFields(list: string): string {
     throw new UserError("Say am or pm after each time, or use the 24-hour clock.");
   const minutes = new Set(times.map(({ minute }) => minute));
   if (minutes.size > 1)
-    throw new UserError("A watch's times must share their minutes, as 09:30 and 17:30 do. Or set a watch for each.");
+    throw new UserError("The times must share their minutes, as 09:30 and 17:30 do. Or set one for each.");
   return `${[...minutes]} ${[...new Set(times.map(({ hour }) => hour))]}`;
 }
 

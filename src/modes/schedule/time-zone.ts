@@ -37,7 +37,7 @@ const PLACE_TIME = new RegExp(
 const ZONE_LAST = /^(.+?),?(?: in)? \(?([\w/-]{1,60})\)?\.?$/;
 const KINDS_OF_TIME =
   /\b(?:screen|real|prime|full|part|lead|down|response|travel|delivery|build|load|wait|run|first|best|free)$/i;
-const BY_CITY = "Name the time zone by its city, as in America/New_York, before the goal.";
+const BY_CITY = "Name the time zone by its city, as in America/New_York, right after the time.";
 
 /** The person's own zone, or else the process's, which TZ sets. */
 export function zoneOf(person?: Person): string {
@@ -110,4 +110,10 @@ function validZone(timeZone: string | undefined): string | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** In minutes ahead of UTC. */
+export function offsetIn(timeZone: string, at: number): number {
+  const clock = new Date(at).toLocaleString("sv-SE", { timeZone }).replace(" ", "T");
+  return Math.round((Date.parse(`${clock}Z`) - at) / 60_000);
 }

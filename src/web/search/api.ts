@@ -6,7 +6,7 @@ import type { Markup } from "./markup.ts";
 import { fetchText, HttpError, userAgent } from "./request.ts";
 import type { SearchResult, Source } from "./route.ts";
 import { parseMarkup, withTimeout } from "./route.ts";
-import { keywordsOf } from "./text.ts";
+import { searchWordsOf } from "./text.ts";
 import { createThrottle, type Rate } from "./throttle.ts";
 
 /** A service that needs no key. */
@@ -75,7 +75,7 @@ export async function openApi(
       parse: (markup) => parseMarkup(isolate, markup, signal),
       pause: throttle.pause,
     };
-    const keywords = keywordsOf(question);
+    const keywords = searchWordsOf(question);
     if (keywords.length === 0) return [];
     for (const query of new Set(api.queries(keywords))) {
       const results = await api.search(query, client).catch((cause: unknown) => {

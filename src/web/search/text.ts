@@ -11,7 +11,7 @@ const STOP_WORDS = new Set(
 );
 
 /** The words of a question that are worth searching for, with nothing that a service could read as an operator. */
-export function keywordsOf(query: string): string[] {
+export function searchWordsOf(query: string): string[] {
   const words = (query.replaceAll("’", "'").match(WORD) ?? [])
     .map((word) => word.replace(/'s$/i, ""))
     .filter((word) => !OPERATOR.test(word));

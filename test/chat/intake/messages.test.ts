@@ -1,8 +1,8 @@
 import { createCanvas } from "@napi-rs/canvas";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { type Command, parseCommand } from "../../../src/chat/intake/command.ts";
 import { formatOf } from "../../../src/pictures/header.ts";
-import { asked } from "../../scenarios/script.ts";
+import { asked, gate, play } from "../../scenarios/script.ts";
 import { startDiscord } from "../../stand-ins/discord.ts";
 import { eventually } from "../../stand-ins/loopback.ts";
 import { startSlack } from "../../stand-ins/slack.ts";
@@ -65,6 +65,43 @@ describe.each(PLATFORMS)("messages on %s", (_, start) => {
     services().commands.push({ name: "print", description: "Prints", thread: "latest", run });
     const { thread } = chat.mention("ana", "print", chat.say("ana", "opening"));
     await expect.poll(() => chat.whispers("ana") + transcript(thread), { timeout: 30_000 }).toContain("out of ink");
+  });
+
+  it("that come twice run a slow command once", async () => {
+    const { chat, services, sees } = await startBot(await start());
+    const [held, run] = [gate(), vi.fn(() => held.opened.then(() => ({ text: "Printed." })))];
+    services().commands.push({ name: "print", description: "Prints", thread: "latest", slow: true, run });
+    const sent = chat.mention("ana", "print", chat.say("ana", "opening"));
+    chat.redeliver(sent);
+    chat.mention("ana", "hello", sent);
+    await sees(sent.thread, "Heard");
+    held.open();
+    expect(run).toHaveBeenCalledTimes(1);
+  });
+
+  it("that answer the bot's question in one word are no command", async () => {
+    const { chat, model, sees } = await startBot(await start(), { provider: "custom" });
+    play(model, { tides: [{ calls: [["send_message", { text: "History or economics?", wait: true }]] }, "Noted."] });
+    const { thread } = chat.mention("ana", "tell me about tides");
+    await sees(thread, "History or economics?");
+    chat.say("ben", "History", { thread });
+    await asked(model, "]\nHistory");
+  });
+
+  it("that /agent asks for over the hourly limit are refused to the caller, and not announced", async () => {
+    const { chat, sees } = await startBot(await start(), { env: { RUNS_PER_USER_PER_HOUR: "1" } });
+    await sees(chat.mention("ana", "hello").thread, "Heard");
+    expect(await eventually("a reply", await chat.command("ana", "ask", "why?"))).toContain("over the limit");
+    expect(chat.channelPosts("general")).toEqual([]);
+  });
+
+  it("are read from a menu with their replies, and a bot's although only some people are allowed", async () => {
+    const chat = await start();
+    const { model } = await startBot(chat, { env: { ALLOWED_USERS: chat.idOf("ana") }, provider: "custom" });
+    const alert = chat.say("otherBot", "the disk is full");
+    chat.say("ana", "I cleared the cache", alert);
+    await chat.menu("ana", alert, "Ask Threadwright", "what now");
+    expect((await asked(model, "what now")).all).toMatch(/cleared the cache.*the disk is full/s);
   });
 
   it("that /agent ask opens a thread on mention the caller there, once", async () => {

@@ -43,6 +43,36 @@ describe.each(PLATFORMS)("a watch on %s", (_, start) => {
     expect((await afterChange(await start(), change, env)).outcome).toEqual({ runs: 1, watched: false });
   });
 
+  it("ends, and says so, when its goal is erased with the question that it repeats", async () => {
+    const { chat, events, sees } = await startBot(await start(), { env: { RESEARCH_CYCLES: "1" } });
+    const { thread } = chat.mention("ana", "hello");
+    await sees(thread, "Heard");
+    const sent = chat.say("ana", "the price of the Orlan barrage", { thread });
+    await sees(thread, "Orlan");
+    chat.mention("ana", "/watch hourly the price of the Orlan barrage", { thread });
+    const count = async (type: string) => (await events(thread)).filter((event) => event.type === type).length;
+    await eventually("the first look", async () => (await count("finished")) === 3);
+    chat.remove(sent);
+    await eventually("the erasure", () => count("erased"));
+    const { now } = Date;
+    const clock = vi.spyOn(Date, "now").mockImplementation(() => now() + 3_600_000);
+    onTestFinished(() => clock.mockRestore());
+    await sees(thread, "the message that gave its goal was deleted");
+    expect(await count("run")).toBe(3);
+  });
+
+  it("is refused when the thread has as many as it may", async () => {
+    const { chat, sees, services, idOf } = await startBot(await start());
+    const { thread } = chat.mention("ana", "hello");
+    await sees(thread, "Heard");
+    const { place } = await services().threads.current(idOf(thread));
+    const watch = { goal: "tides", cron: "0 9 1 1 *", timezone: "UTC" };
+    const set = { type: "watch", watch, adds: true, place, by: { id: "a", name: "Ana" } };
+    await services().journal.append(idOf(thread), Array(20).fill(set));
+    chat.mention("ana", "/watch hourly tide tables", { thread });
+    await sees(thread, "holds 20 of these at most");
+  });
+
   it("has its owner checked by a worker too, which takes no outage for a loss of access", async () => {
     const { chat, heard, log } = await connect(await start());
     const placeIn = async (channel: "general" | "private" | "direct") => {

@@ -87,3 +87,7 @@ it("takes a message for a decision only when nothing in its sentence undoes that
   ];
   expect([...decisions, ...others].filter(settles)).toEqual(decisions);
 });
+
+it("reads an hour by the clock of the person who asks", async () => {
+  expect(new Date(await sinceOf("9am", NOW, "Europe/Berlin")).toISOString()).toBe("2026-03-05T08:00:00.000Z");
+});

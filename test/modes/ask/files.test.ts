@@ -55,6 +55,12 @@ describe("a question about tables", () => {
     expect((await ask("save that as a spreadsheet")).files).toEqual(["result.xlsx"]);
   });
 
+  it("divides counts exactly, but rounds a month down to its quarter", async () => {
+    const ask = await thread({ "orders.csv": Buffer.from("day,amount\n2026-01-15,1\n2026-02-15,2\n2026-04-15,4") });
+    const query = "SELECT (strftime('%m', day)+2)/3 AS q, COUNT(*)/4 AS share FROM orders GROUP BY 1";
+    expect((await ask("What share of orders per quarter?", sql(query))).answer).toContain("| 1 | 0.5 |\n| 2 | 0.25 |");
+  });
+
   it("charts every row after a question for the largest", async () => {
     const ask = await thread(FILES);
     const largest = sql("SELECT country, SUM(amount) FROM orders_joined GROUP BY 1 ORDER BY 2 DESC LIMIT 1");
@@ -140,12 +146,19 @@ describe("a request for a document", () => {
     ["Write a one-page PDF on tides, and call it tides.pdf", "tides.pdf"],
     ["Give me a summary of the PDF", undefined],
     ["Give me a summary of offer.pdf", undefined],
+    ["Give me a summary of Annual Report.pdf", undefined],
+    ["Give me three tips for pivot tables in Excel", undefined],
+    ["Write an email asking Bob to send a PDF of the invoice", undefined],
     ["Give me a word for a small boat", undefined],
     ["How do I save a page as PDF?", undefined],
     ["Write a Python script that reads a CSV", undefined],
     ["Write a function to convert a spreadsheet to JSON", undefined],
   ])("is told from a mention of one: %s", (task, path) => {
-    const state = { run: { task }, files: new Map(), sources: [{ address: "offer.pdf" }] };
+    const state = {
+      run: { task },
+      files: new Map(),
+      sources: [{ address: "offer.pdf" }, { address: "Annual Report.pdf" }],
+    };
     expect(fileAskedFor(state as never, "new")).toBe(path);
   });
 });

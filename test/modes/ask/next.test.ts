@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { configOf } from "../../../src/core/ports/services.ts";
 import { asking, call, tool } from "../../core/journal.ts";
 
 const tools = [tool("web_search", "none")];
@@ -57,6 +58,25 @@ describe("the next step of a question", () => {
     const thread = asking("When did it open?", { tools });
     thread.reply("I will search the web for that.");
     expect(thread.run()).toMatchObject([{ name: "web_search", args: { query: "When did it open?" } }]);
+  });
+
+  it("is the answer, when a promise to look something up is part of a translation", () => {
+    const thread = asking("Put this in English: Hola Sam. Buscaré su factura hoy.", { tools });
+    thread.reply("Hi Sam. I will look up your invoice today.");
+    expect(thread.finish().answer).toBe("Hi Sam. I will look up your invoice today.");
+  });
+
+  it("uses the thread's own model and tools only while the operator allows them", () => {
+    const chosen = { type: "configured", config: { model: "large", tools: ["shell", "look_up"] } } as const;
+    const configs = [{ allowedModels: ["large"] }, { config: { tools: ["look_up", "send"] } }].map((setup) => {
+      const { add, rules, state } = asking("go", setup);
+      add(chosen);
+      return configOf(rules, state);
+    });
+    expect(configs).toMatchObject([
+      { model: "large", tools: ["look_up", "shell"] },
+      { model: "scripted", tools: ["look_up"] },
+    ]);
   });
 
   it.each([

@@ -36,6 +36,15 @@ describe("the next step of free research", () => {
     expect(thread.next().instruction).toContain("Research cycle 2");
   });
 
+  it("leaves a teammate's question to a run of its own, when it fails before answering that", () => {
+    const thread = researching();
+    cycle(thread, source);
+    thread.add(says("What have you found?", { author: ben }));
+    for (let tries = 0; tries < 4; tries++) thread.reply({ problem: { correction: "Close the brace." } });
+    thread.next();
+    expect(thread.state.run).toMatchObject({ mode: "ask", task: "What have you found?" });
+  });
+
   it("does not count the time for which it stood stopped", () => {
     const thread = researching({ budget: { minutes: 5 } });
     thread.add({ type: "stop", by: ana });

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { UserError } from "../../../src/core/errors.ts";
 import { errandIn } from "../../../src/modes/errands.ts";
+import { declines } from "../../../src/modes/replies.ts";
 import { timeFrom } from "../../../src/modes/schedule/once.ts";
 import { nextTime, recurrenceOf, recurs } from "../../../src/modes/schedule/recurring.ts";
 import { recurrenceInWords, timeInWords } from "../../../src/modes/schedule/words.ts";
@@ -166,7 +167,9 @@ describe("a plain request", () => {
       { when: "on Friday at 9", text: "plan the Monday call" },
     ],
     ["remind me on the 1st of April to pay rent", "remind", { when: "on the 1st of April", text: "pay rent" }],
-    ["remind me tomorrow to call Bob at 3pm, thanks", "remind", { when: "tomorrow at 3pm", text: "call Bob" }],
+    ["remind me tomorrow to call Bob at 3pm, thanks", "remind", { when: "tomorrow at 3pm", text: "call Bob at 3pm" }],
+    ["remind me tomorrow to say thank you", "remind", { when: "tomorrow", text: "say thank you" }],
+    ["remind me at 5 that it's time to leave", "remind", { when: "at 5", text: "it's time to leave" }],
     ["remind me Monday to Friday at 9 to stand up", "remind", { when: "Monday to Friday at 9", text: "stand up" }],
     ["remind me at 9 Paris time to go to the bank", "remind", { when: "at 9 Paris time", text: "go to the bank" }],
     ["could you ping me in 2 hours about the invoice?", "remind", { when: "in 2 hours", text: "the invoice" }],
@@ -207,4 +210,12 @@ describe("a plain request", () => {
   ])("leaves %s to the model", (task) => {
     expect(errand(task)).toBeUndefined();
   });
+});
+
+it.each(["3 March at 5 pm", "2031-03-03 at 9 Paris time"])("does not take %s for a cron line", (when) => {
+  expect([recurs(when), recurs("0 9 * * mon")]).toEqual([false, true]);
+});
+
+it("takes a double negative for no plain refusal", () => {
+  expect(["Don't forget", "Don't cancel it", "No, forget it"].map(declines)).toEqual([false, false, true]);
 });

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { dateFromText, keywordsOf } from "../../../src/web/search/text.ts";
+import { dateFromText, searchWordsOf } from "../../../src/web/search/text.ts";
 
 it.each([
   ["What does the WHO say about Alzheimer’s in the US?", "who say alzheimer us"],
@@ -9,7 +9,7 @@ it.each([
   ["marée à Brest, marée", "marée à brest"],
   ["??? OR", ""],
 ])("takes from %j the keywords %j", (query, keywords) => {
-  expect(keywordsOf(query).join(" ")).toBe(keywords);
+  expect(searchWordsOf(query).join(" ")).toBe(keywords);
 });
 
 it.each([

@@ -105,7 +105,10 @@ function askAbout(
       place: threadless ? place : { ...place, thread: place.thread ?? target },
       threadless,
       about: await saidIn(client, channel?.guild, members, message),
-      earlier: async () => (channel?.isThread() ? earlierIn(channel, id, members) : []),
+      async earlier() {
+        const thread = message.thread ? await retrying(TO_READ, () => client.channels.fetch(target)) : channel;
+        return thread?.isThread() ? earlierIn(thread, id, members) : [];
+      },
       linkTo,
     };
   });

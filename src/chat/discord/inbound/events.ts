@@ -8,6 +8,7 @@ import {
   type GatewayMessageReactionAddDispatchData as ReactionEvent,
   Routes,
 } from "discord.js";
+import { createInOrder } from "../../in-order.ts";
 import type { CommandReply, Inbox, Incoming } from "../../platform.ts";
 import type { Members } from "../directory.ts";
 import { locate, memberOf, ownRole } from "../directory.ts";
@@ -100,15 +101,9 @@ async function passReaction({ client, inbox, members }: Session, event: Reaction
 /** Takes the gateway's raw events, because the SDK drops those about anything that it has not cached since it started. */
 export function listen(session: Session, ready: Promise<unknown>, onLost: (error: unknown) => void): void {
   const { client, inbox } = session;
-  const lastInChannel = new Map<string, Promise<void>>();
-
-  function inTurn(channel: string, pass: () => Promise<void>): void {
-    const turn = (lastInChannel.get(channel) ?? ready)
-      .then(pass)
-      .catch(onLost)
-      .finally(() => lastInChannel.get(channel) === turn && lastInChannel.delete(channel));
-    lastInChannel.set(channel, turn);
-  }
+  const { inOrder } = createInOrder();
+  const inTurn = (channel: string, pass: () => Promise<void>): void =>
+    void inOrder(channel, () => ready.then(pass)).catch(onLost);
 
   client.ws.on(GatewayDispatchEvents.MessageCreate, (message: MessageEvent) =>
     inTurn(message.channel_id, () => passMessage(session, message)),

@@ -110,7 +110,7 @@ async function askAbout(session: Session, user: string, target: Target, id: stri
       caller: await session.directory.member(user),
       place,
       about: { id: messageId(channel, ts), author, ...(await contentOf(session, message)) },
-      earlier: async () => (thread === ts ? [] : readEarlier(session, place)),
+      earlier: () => readEarlier(session, place),
       linkTo: (to) => linkTo(session, to),
     });
     return reply.text;

@@ -1,6 +1,7 @@
 import type { webApi } from "@slack/bolt";
 import { z } from "zod";
 import type { Place } from "../../../core/thread/place.ts";
+import type { InOrder } from "../../in-order.ts";
 import type { Inbox, Incoming, Member, Said } from "../../platform.ts";
 import { withRetries } from "../../platform.ts";
 import type { Identity } from "../client.ts";
@@ -36,7 +37,7 @@ export interface Session extends Identity {
   /** The ids in ALLOWED_SERVERS. */
   servers: string[];
   /** Runs a channel's jobs one at a time, so that a slow look-up cannot reorder its events. */
-  inOrder<Result>(channel: string, job: () => Promise<Result>): Promise<Result>;
+  inOrder: InOrder;
 }
 
 /** Whether somebody wrote it. The others are Slack's own, such as "joined the channel". */

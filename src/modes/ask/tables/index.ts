@@ -115,9 +115,12 @@ function isRecent(messages: Message[]): boolean {
   return tablesIn(recent).length > 0 || recent.some((message) => message.role === "tool" && message.name === TOOL);
 }
 
-/** SQLite rounds down when it divides one count by another. */
+/** SQLite rounds down when it divides one count by another. That is meant only in a date, as for its quarter. */
 function withExactDivision(sql: string): string {
-  return sql.replace(/('[^']*'|\*\/)|\/(?!\*)/g, (_, kept?: string) => kept ?? "* 1.0 /");
+  return sql.replace(
+    /(strftime\([^()]*\)[\s\w+()-]{0,30}\/(?=\s*\d)|'[^']*'|\*\/)|\/(?!\*)/gi,
+    (_, kept?: string) => kept ?? "* 1.0 /",
+  );
 }
 
 function runQuery(state: RunningState, sql: string): Step {
