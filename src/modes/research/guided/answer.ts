@@ -47,16 +47,16 @@ export function answerStep(state: RunningState, agenda: Agenda, question: Questi
     .slice(0, 2)
     .map(({ text }) => text)
     .join(" ");
-  const support =
-    NO_ANSWER.test(answer) || NOT_IN_SOURCES.test(answer)
-      ? []
-      : supportFor(state.sources, question.text, answer, shown, question.quotes);
-  if (isGrounded(answer, question.text, listed(state, support))) {
+  const quotes = supportFor(state.sources, question.text, "", shown);
+  // Sentences that name each other are the best support. Failing that, the closest ones may tie the answer to the question.
+  const support = [question.quotes, quotes]
+    .map((leads) => supportFor(state.sources, question.text, answer, shown, leads))
+    .find((some) => isGrounded(answer, question.text, listed(state, some)));
+  if (support && !NO_ANSWER.test(answer) && !NOT_IN_SOURCES.test(answer)) {
     const findings = findingsFor(state, question, support, answer);
     return settle({ status: "answered", answer, finding: findings[0]?.number }, ...findings);
   }
 
-  const quotes = supportFor(state.sources, question.text, "", shown);
   const exhausted = question.tries + 1 >= MOST_TRIES || (question.tries > 0 && shown.length === 0);
   if (exhausted || message === undefined || searchFailed(state)) return settle({ status: "unanswered" });
   const isPublic = ({ source }: Quote): boolean => isOnTheWeb(state, source);
