@@ -4,14 +4,14 @@ import { lengthOf, sliceOf } from "../core/parts.ts";
 import type { Records } from "../core/ports/store.ts";
 import { getText } from "../core/ports/texts.ts";
 import { defineTool, type Tool } from "../core/ports/tool.ts";
-import { wholeKey } from "../core/prompt/excerpt.ts";
+import { READ_ON, wholeKey } from "../core/prompt/excerpt.ts";
 import { head, MOST_CHARS_A_TOKEN } from "../core/tokens.ts";
 
 /** Each message is searched once, however long the run. */
 const searched = new WeakMap<Message, boolean>();
 
 function isCut(message: Message): boolean {
-  if (!searched.has(message)) searched.set(message, message.text.includes("call read_more with id"));
+  if (!searched.has(message)) searched.set(message, message.text.includes(READ_ON));
   return searched.get(message) === true;
 }
 

@@ -160,7 +160,7 @@ describe("PostgreSQL", () => {
     await expect(migrate(settings)).rejects.toThrow(/fails/);
     await to.sql("ALTER TABLE notes DROP CONSTRAINT fails");
     await migrate(settings);
-    expect(output()).toContain("2 threads, 452 events, 2 records, 1 notes and 1 passages");
+    expect(output()).toContain("2 threads, 452 events, 2 records, 1 note, 1 passage");
     expect([await contentsOf(to, "a", "narwhal"), await to.journal.read("long")]).toEqual([contents, long]);
     expect(await to.journal.due("work", 9e12)).toEqual(["long", "a"]);
     await to.journal.settle("delivery", "long", 449);

@@ -62,6 +62,8 @@ export function readChatTool(parts: ChatParts): Tool {
 }
 
 interface Reading extends Cursor {
+  /** Why the last part failed. It is journalled all the same, because its model call has a cost. */
+  failure?: string;
   about: string;
 }
 
@@ -106,6 +108,7 @@ async function aroundLink(chat: Chat, linked: Heard, near: Heard[], context: Too
 async function goOn(chat: Chat, cursor: Reading, context: ToolContext): Promise<ToolResult> {
   const { model, parts = [], state, signal, cite } = context;
   const [location] = cursor.left;
+  if (cursor.failure) return summary(cursor, { ...context, parts: parts.slice(0, -1) }, cursor.failure);
   if (!location || !model) return summary(cursor, context);
   if (parts.length > MOST_PARTS) return summary(cursor, context, `That is the limit of ${MOST_PARTS} parts.`);
   await checked(chat, location);
@@ -128,7 +131,7 @@ async function goOn(chat: Chat, cursor: Reading, context: ToolContext): Promise<
     };
   } catch (error) {
     if (signal.aborted || parts.length === 1) throw error;
-    return summary(cursor, context, messageOf(error));
+    return { text: "", cursor: { ...cursor, failure: messageOf(error) } satisfies Reading };
   }
 }
 

@@ -12,7 +12,9 @@ export async function migrate(settings: Settings): Promise<void> {
     (from) =>
       withStored(settings, async (to) => {
         const { threads, journal, keyv, notes, passages } = await copyStore(from, to);
-        const copied = `${threads} threads, ${journal} events, ${keyv} records, ${notes} notes and ${passages} passages`;
+        const copied = Object.entries({ thread: threads, event: journal, record: keyv, note: notes, passage: passages })
+          .map(([noun, count]) => `${count} ${noun}${count === 1 ? "" : "s"}`)
+          .join(", ");
         process.stdout.write(`Copied ${copied}. The workspaces stay in ${settings.DATA_DIR}.\n`);
       }),
     "bot",

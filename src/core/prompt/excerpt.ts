@@ -7,7 +7,7 @@ import { head, MOST_CHARS_A_TOKEN, tail, tokensIn } from "../tokens.ts";
 
 const POINTER_TOKENS = 60;
 /** These words mark a text whose whole is stored apart, and so must be erased apart. */
-export const READ_ON = "call read_more";
+export const READ_ON = "call read_more with id";
 
 export function wholeKey(thread: ThreadId, id: string): string {
   return `${thread}:whole:${id}`;
@@ -37,5 +37,5 @@ export async function excerpt(
   const start = head(opening, (tokens - POINTER_TOKENS) * 0.75);
   const end = tail(sliceOf(parts, length - reach), (tokens - POINTER_TOKENS) * 0.25);
   const missing = length - start.length - end.length;
-  return `${start}\n[${missing} characters are left out here. To see them, ${READ_ON} with id "${id}" and from ${start.length}.]\n${end}`;
+  return `${start}\n[${missing} characters are left out here. To see them, ${READ_ON} "${id}" and from ${start.length}.]\n${end}`;
 }

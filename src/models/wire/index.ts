@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isRecord, type Message } from "../../core/messages.ts";
+import { isRecord, type JsonSchema, type Message } from "../../core/messages.ts";
 import { type Model, ModelError, type ModelProfile, type ModelRequest } from "../../core/ports/model.ts";
 import type { Log } from "../../core/ports/store.ts";
 import type { Settings } from "../../settings/index.ts";
@@ -25,6 +25,13 @@ function wellFormed<Data>(data: Data): Data {
   if (!isRecord(data)) return data;
   if (!mended.has(data)) mended.set(data, Object.fromEntries(Object.entries(data).map(wellFormed)));
   return mended.get(data) as Data;
+}
+
+/** llama.cpp spells a string's length out in its grammar, and Ollama crashes on a long one. The reply is checked anyway. */
+function withoutLengths(schema: JsonSchema): JsonSchema {
+  return JSON.parse(
+    JSON.stringify(schema, (key, value) => (key === "maxLength" && !isRecord(value) ? undefined : value)),
+  );
 }
 
 /** Providers refuse an assistant turn that holds nothing. */
@@ -66,7 +73,9 @@ export function wireModel(endpoint: Endpoint, adapter: Adapter, queue: FairQueue
     const current = await profile();
     const messages = (current.vision ? request.messages : request.messages.map(withoutImages)).filter(hasContent);
     const temperature = request.temperature ?? settings.MODEL_TEMPERATURE;
-    const build = (): Body => adapter.body(wellFormed({ ...request, unlisted: [], messages, temperature }), current);
+    const schema = request.schema && withoutLengths(request.schema);
+    const build = (): Body =>
+      adapter.body(wellFormed({ ...request, unlisted: [], messages, temperature, schema }), current);
     let body = build();
     if (request.schema && rejections.includes(adapter.schemaField, body[adapter.schemaField])) {
       const text = `Reply with only JSON that fits this schema: ${JSON.stringify(request.schema)}`;

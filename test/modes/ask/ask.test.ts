@@ -32,6 +32,7 @@ describe("a search", () => {
     agent.replies([search("Orlan barrage"), "Done."]);
     await agent.say("How old is the designer of the Orlan barrage?");
     expect(agent.model.turns[1].results[0].includes("1921")).toBe(follows);
+    expect(JSON.stringify(agent.posts).includes("Also searched: Wend Works")).toBe(follows);
   });
 
   it("is cited by code for a small model, only after the sentences that it bears out", async () => {

@@ -32,6 +32,8 @@ export const ollama: Dialect = {
   *check({ body }) {
     if (!Number.isInteger(body.options?.num_ctx)) yield 'option "num_ctx" must be of type integer';
     if (body.truncate !== false) yield "without truncate:false, old messages are dropped silently";
+    if (/"m(?:ax|in)(?:Length|Items)":\d{4}/.test(JSON.stringify(body.format ?? "")))
+      yield "so many repetitions crash the runner as it parses the grammar";
     if (body.format && body.tools) yield "the grammar of format blocks every tool call";
     for (const message of body.messages) {
       if (message.role === "tool" && !message.tool_name) yield "a result has no tool_name";
