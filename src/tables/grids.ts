@@ -102,7 +102,7 @@ function jsonGrids(text: string): Grid[] {
 /** As a number, an id of sixteen digits or more would lose its last ones. */
 function withLongIdsQuoted(json: string): string {
   if (!/[:,[]\s*\d{16}/.test(json)) return json;
-  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(\d{16,})(?![\d.eE])/g, (all, id) =>
+  return json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])(\d{16,})(?:\.0+)?(?![\d.eE])/g, (all, id) =>
     id ? `"${id}"` : all,
   );
 }

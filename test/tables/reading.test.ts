@@ -238,7 +238,7 @@ describe("for any values", () => {
 });
 
 it("keeps every digit of a long id in JSON", async () => {
-  const json = '[{"id": 1234567890123456789, "x": "a, 1234567890123456789"}, {"id": 1234567890123456790, "x": "b"}]';
+  const json = '[{"id": 1234567890123456789, "x": "a, 1234567890123456789"}, {"id": 1234567890123456790.0, "x": "b"}]';
   expect(await rows({ "t.json": json }, "select id, x from t")).toEqual([
     ["1234567890123456789", "a, 1234567890123456789"],
     ["1234567890123456790", "b"],
