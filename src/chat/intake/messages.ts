@@ -196,7 +196,7 @@ export async function refusedRun(
   person: string,
   mode?: string,
 ): Promise<string | undefined> {
-  if (schedulesIn(services, state).filter(({ kind }) => kind === mode).length >= MOST_SCHEDULES)
+  if (mode && schedulesIn(services, state).filter(({ kind }) => kind === mode).length >= MOST_SCHEDULES)
     return `⏰ A thread holds ${MOST_SCHEDULES} of these at most. Cancel one, or use another thread.`;
   const joins = isRunning(state) && modeOf(modes, mode).traits.conversational;
   return joins ? undefined : overRunLimit(services, person);

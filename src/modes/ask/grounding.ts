@@ -52,9 +52,13 @@ export function grounding(
     return { ...reply, raw, text: "", opaque: undefined, calls };
   }
 
+  let isOpeningUnfounded: boolean | undefined;
   function stopsAt(text: string): boolean {
     // The opening decides whether a search takes the reply's place, so the rest need not be written.
-    if (text.length >= CHARACTERS.opening) return isUnfounded(text);
+    if (text.length >= CHARACTERS.opening) {
+      isOpeningUnfounded ??= isUnfounded(text);
+      return isOpeningUnfounded;
+    }
     const promise = promiseIn(text);
     return promise !== undefined && text.length - promise.end > CHARACTERS.beyond;
   }
